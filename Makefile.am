@@ -1,0 +1,45 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS:-I%=-isystem %) $(ZSTD_CFLAGS) \
+	$(REPORT_CFLAGS) $(UNWIND_CFLAGS) $(PAPI_CFLAGS)
+# CI passes STRICT=-Werror. Tests take TEST_CFLAGS, which leave both that and -Wconversion out.
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion $(STRICT)
+TEST_CFLAGS = -std=gnu11 -Wall $(CHECK_CFLAGS)
+
+bin_PROGRAMS = prof-sample
+noinst_LIBRARIES = libreport.a
+lib_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+# Programs that the command starts for itself; they are installed beside its libraries.
+helperdir = $(pkglibdir)
+helper_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+# Check suites and scripts. Those that run offline code alone go in OFFLINE_TESTS, which CI also
+# runs under the sanitizers.
+OFFLINE_TESTS =
+TESTS = $(OFFLINE_TESTS)
+
+libreport_a_SOURCES = report/error.c report/error.h report/text.c report/text.h
+nodist_libreport_a_SOURCES =
+OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+
+prof_sample_SOURCES = src/main.c src/command.c src/command.h
+prof_sample_LDADD = $(OFFLINE_LIBS)
+
+include tests/local.mk
+include unwind/local.mk
+include sampler/local.mk
+include region/local.mk
+include report/local.mk
+include report/symbols/local.mk
+include report/flame/local.mk
+include report/export/local.mk
+include bench/local.mk
+include src/local.mk

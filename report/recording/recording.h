@@ -1,0 +1,120 @@
+/* What a recording holds: the types that its writer and its reader share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { RECORDING_MAX_EVENTS = 8 };
+
+struct recording_event {
+    const char *name;
+    const char *source; /* "papi", "perf", "timer" or "outside" */
+    const char *reason; /* Why this event and source, as a phrase for the summary. */
+    bool is_time;       /* Weights are nanoseconds, not occurrences. */
+    bool is_wall;       /* Elapsed time, so weights do not add up to CPU time. */
+    bool includes_kernel;
+    uint64_t threshold; /* As the user asked. A folded count is weight / threshold. */
+};
+
+struct recording_run {
+    char *const *argv;
+    const char *host;
+    int64_t start_unix_ns;
+    const char *job; /* Tells the ranks of one job from those of another; NULL outside a job. */
+    uint32_t rank;
+    uint32_t rank_count; /* 0 outside a job, or if unknown. */
+    const struct recording_event *events;
+    size_t event_count;
+};
+
+/* Modules that are no file. Those that the writer hands out follow them. */
+enum {
+    MODULE_MARKER, /* The address is an enum marker. */
+    MODULE_KERNEL, /* The address is the kernel's own. */
+    MODULE_FIRST_ADDED,
+};
+
+/* Frames that stand for something other than code. Views show them in square brackets. */
+enum marker {
+    /* The outermost frame of a sampled stack that does not reach the entry point. */
+    MARKER_TOO_DEEP,     /* Deeper than the limit. */
+    MARKER_BROKEN_STACK, /* No usable unwind rule, or memory that cannot be read. */
+
+    /* The innermost frame of a wall sample of a thread that is off the processor. */
+    MARKER_WAITING,
+
+    /*
+     * The innermost frame of a remainder: weight that no stack was taken for. With remainders, a
+     * time event's weights add up to the process tree's CPU time. A remainder is not a sample.
+     */
+    MARKER_KERNEL,      /* Kernel time that we may not sample. */
+    MARKER_LOST,        /* Samples that found their ring full. */
+    MARKER_THROTTLED,   /* The kernel had stopped the counter. */
+    MARKER_START_UP,    /* exec and the dynamic loader, before the sampler runs. */
+    MARKER_THREAD_TAIL, /* After a thread's last sample; its caller is the start routine. */
+    MARKER_UNARMED,     /* A thread whose counter could not be opened; likewise. */
+    MARKER_UNPROFILED,  /* Processes and threads that the sampler never entered, and exits. */
+    MARKER_COUNT,
+    MARKER_FIRST_REMAINDER = MARKER_KERNEL,
+};
+
+struct recording_thread {
+    uint32_t pid;
+    uint32_t tid;
+    const char *program; /* The root frame. After an exec, a thread is added anew. */
+    const char *name;
+};
+
+struct recording_sample {
+    uint64_t time_ns; /* Since the start. Samples come in order within a thread only. */
+    uint64_t weight;  /* In the event's units. */
+    uint32_t thread;
+    uint32_t event;
+    uint32_t stack;  /* The innermost frame's node. */
+    uint32_t region; /* 0 outside any region. */
+};
+
+enum loss_cause {
+    LOSS_RING_FULL,    /* The launcher did not drain in time. */
+    LOSS_REENTERED,    /* The interrupt came while the thread was writing to its ring. */
+    LOSS_RING_CORRUPT, /* The target overwrote its ring; counts rings, not samples. */
+    LOSS_CAUSE_COUNT,
+};
+
+struct recording_event_totals {
+    uint64_t interrupts;
+    uint64_t interrupt_cost_ns; /* What one costs outside our handler, as measured here. */
+    uint64_t handler_ns;
+    uint64_t lost[LOSS_CAUSE_COUNT];
+    /* throttle_percent is thresholds_throttled / thresholds_due. */
+    uint64_t thresholds_due;       /* Interrupts that the asked threshold called for. */
+    uint64_t thresholds_throttled; /* Those that back-off or the kernel's throttle withheld. */
+    uint64_t kernel_throttle_records;
+    uint64_t threads_unarmed;   /* Their counter could not be opened. */
+    uint64_t threads_fell_back; /* Sampled through the next source, as `--source auto` allows. */
+};
+
+/* Figures for the run so far. Each set replaces the one before. */
+struct recording_totals {
+    uint64_t elapsed_ns;
+    uint64_t paused_ns; /* Elapsed time with recording off: --delay, --duration, pause. */
+    /* The process tree's CPU time; 0 until the run ends. */
+    uint64_t user_ns;
+    uint64_t system_ns;
+    uint64_t paused_cpu_ns;   /* The part of it that was spent with recording off. */
+    uint64_t launcher_cpu_ns; /* Ours, outside the target, while it ran. */
+    uint32_t processes_left_running;
+    int32_t wait_status; /* As waitpid() gives it; -1 while the target runs. */
+    struct recording_event_totals events[RECORDING_MAX_EVENTS];
+};
+
+/* Exact times of one region path in one thread, so far. Each replaces the one before. */
+struct recording_region_times {
+    uint32_t thread;
+    uint32_t region;
+    uint64_t visits;
+    uint64_t inclusive_ns;
+    uint64_t shortest_ns;
+    uint64_t longest_ns;
+};

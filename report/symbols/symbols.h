@@ -1,0 +1,47 @@
+/* Names the addresses of one module: function, inlined frames, file and line. */
+#pragma once
+
+#include <glib.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct module_file {
+    const char *path; /* Absolute, or "[vdso]" for this machine's vDSO. */
+    const uint8_t *build_id;
+    size_t build_id_size; /* 0 if it has none. */
+    int fd;               /* Open on the file that ran, even if since replaced; or -1. */
+};
+
+/* The strings live as long as the `struct symbols`. */
+struct symbol_frame {
+    const char *name;      /* Short: no parameters or template arguments. Never NULL. */
+    const char *full_name; /* Whole, demangled. Never NULL. */
+    const char *file;      /* Of `line`; NULL if unknown. */
+    uint32_t line;         /* In an outer frame, that of the inlined call; 0 if unknown. */
+    uint32_t first_line;   /* Where the function is declared; 0 if unknown. */
+};
+
+struct symbols;
+
+/*
+ * Never returns NULL: if the file is missing or has another build id, and no debug file matches,
+ * *error says so and every address is named `module+0xADDRESS`. `debug_paths` (NULL-terminated,
+ * or NULL) are files and directories to search too. Borrows module->fd until symbols_close().
+ * Different `struct symbols` may be used in different threads at once.
+ */
+struct symbols *symbols_open(const struct module_file *module, const char *const *debug_paths,
+                             GError **error);
+
+/* For the anonymous code of a process, named from its perf map file if it wrote one. */
+struct symbols *symbols_open_anonymous(uint32_t pid);
+
+/* For kernel addresses, named from the running kernel's symbol list if that is readable. */
+struct symbols *symbols_open_kernel(void);
+
+/*
+ * Appends the frames at `address` to `frames`, an array of struct symbol_frame: the real function
+ * first, then those inlined into it, innermost last. Always appends at least one.
+ */
+void symbols_lookup(struct symbols *symbols, uint64_t address, GArray *frames);
+
+void symbols_close(struct symbols *symbols);
