@@ -5,7 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RECORDING_MAX_EVENTS = 8 };
+enum {
+    RECORDING_MAX_EVENTS = 8
+};
 
 struct recording_event {
     const char *name;

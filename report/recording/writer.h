@@ -12,7 +12,9 @@
 struct writer;
 
 /* The parent of outermost frames and of outermost regions. */
-enum { WRITER_ROOT = 0 };
+enum {
+    WRITER_ROOT = 0
+};
 
 /*
  * Creates `path`. An earlier recording there moves to `path`.old; any other file, under either
