@@ -1,0 +1,60 @@
+/* An ELF file, open for reading. Its contents are untrusted. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+
+#include "report/symbols/cursor.h"
+
+struct elf_file {
+    Elf *elf;
+    char *path;    /* NULL for an image in memory. */
+    int fd;        /* Or -1. */
+    GBytes *image; /* Or NULL. */
+};
+
+struct build_id {
+    const uint8_t *bytes;
+    size_t size; /* 0 if there is none. */
+};
+
+/*
+ * Reads `fd`, which it duplicates, or `path` if that is -1. NULL, with errno set, unless it is a
+ * regular file in ELF format.
+ */
+struct elf_file *elf_file_open(const char *path, int fd);
+
+/* Takes over `image`, which must be writable. NULL if it is not ELF. */
+struct elf_file *elf_file_from_image(GBytes *image);
+
+/* This process's vDSO, or NULL. */
+struct elf_file *elf_file_open_vdso(void);
+
+void elf_file_close(struct elf_file *file);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);
+
+/* In hexadecimal. Free it with g_free(). */
+char *build_id_text(struct build_id id);
+
+struct elf_section {
+    Elf_Scn *handle;
+    GElf_Shdr header;
+    const char *name; /* Never NULL. */
+};
+
+/* Steps through the sections; start with a zeroed `section`. */
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+/* False if there is none of that name with contents in this file. */
+bool elf_file_find_section(const struct elf_file *file, const char *name,
+                           struct elf_section *section);
+
+/* Finds the executable section that holds `address`. */
+bool elf_file_code_section(const struct elf_file *file, uint64_t address,
+                           struct elf_section *section);
+
+/* The bytes as they are in the file; none if they lie outside it. */
+struct cursor elf_section_bytes(const struct elf_section *section);

@@ -1,0 +1,73 @@
+#include "report/symbols/ranges.h"
+
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+{
+    if (start >= end)
+        return;
+    if (!ranges->entries)
+        ranges->entries = g_array_new(false, false, sizeof(struct range));
+    const struct range range = {.start = start, .end = end, .value = value};
+    g_array_append_val(ranges->entries, range);
+    ranges->sorted = false;
+}
+
+/* Searches run backwards, so of equal starts the first added goes last. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return (a->reach < b->reach) - (a->reach > b->reach);
+}
+
+void ranges_sort(struct ranges *ranges)
+{
+    ranges->sorted = true;
+    if (!ranges->entries)
+        return;
+    struct range *entries = (struct range *)ranges->entries->data;
+    for (guint i = 0; i < ranges->entries->len; i++)
+        entries[i].reach = i;
+    g_array_sort(ranges->entries, compare_ranges);
+    uint64_t reach = 0;
+    for (guint i = 0; i < ranges->entries->len; i++)
+        entries[i].reach = reach = MAX(reach, entries[i].end);
+}
+
+const struct range *ranges_floor(const struct ranges *ranges, uint64_t address)
+{
+    if (!ranges->entries)
+        return NULL;
+    const struct range *entries = (const struct range *)ranges->entries->data;
+    size_t low = 0, high = ranges->entries->len;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (entries[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &entries[low - 1] : NULL;
+}
+
+const struct range *ranges_find_next(const struct ranges *ranges, uint64_t address,
+                                     const struct range *found)
+{
+    const struct range *first = (const struct range *)ranges->entries->data;
+    while (found > first && (--found)->reach > address)
+        if (found->end > address)
+            return found;
+    return NULL;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+{
+    const struct range *floor = ranges_floor(ranges, address);
+    return floor ? ranges_find_next(ranges, address, floor + 1) : NULL;
+}
+
+void ranges_clear(struct ranges *ranges)
+{
+    g_clear_pointer(&ranges->entries, g_array_unref);
+    ranges->sorted = false;
+}

@@ -1,0 +1,39 @@
+/* Address ranges that may overlap, searched by address. Zeroed, it is empty and not yet sorted. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct range {
+    uint64_t start;
+    uint64_t end;   /* Exclusive. */
+    uint64_t reach; /* The greatest end up to this entry: where a search may stop. */
+    uint64_t value;
+};
+
+struct ranges {
+    GArray *entries;
+    bool sorted; /* Nothing was added since ranges_sort(). */
+};
+
+/* Ignores an empty range. */
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
+
+/* Call between adding and searching. */
+void ranges_sort(struct ranges *ranges);
+
+/* The range that starts last at or before `address`, whether or not it holds it; or NULL. */
+const struct range *ranges_floor(const struct ranges *ranges, uint64_t address);
+
+/*
+ * The range that holds `address` and starts last, or NULL. Of those that start together, the one
+ * added first.
+ */
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+
+/* Continues that search past `found`. */
+const struct range *ranges_find_next(const struct ranges *ranges, uint64_t address,
+                                     const struct range *found);
+
+void ranges_clear(struct ranges *ranges);
