@@ -1,0 +1,69 @@
+/*
+ * The memory in which the processes of a run keep their regions for the launcher. Its first half is
+ * an array of slots and its second holds text; both are handed out in order and never taken back.
+ * A slot is named by its index, and names only slots before it.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "region/shared/meter.h"
+
+enum slot_type {
+    SLOT_UNFINISHED, /* Handed out, but its writer has yet to fill it or died first. */
+    SLOT_THREAD,
+    SLOT_REGION,
+    SLOT_METADATA,
+};
+
+struct slot_thread {
+    uint32_t number; /* From the sampler's bind_thread(). */
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t parent_pid;
+    uint32_t uses_counter;
+    _Atomic uint64_t ended; /* When its process called exit(), or 0. */
+};
+
+struct slot_region {
+    uint32_t thread;
+    uint32_t parent;        /* 0 for an outermost region. */
+    _Atomic uint64_t began; /* Its latest visit. */
+    struct meter meter;
+};
+
+/* Slot 0. */
+struct slot_header {
+    _Atomic uint64_t slots_used; /* After this one. Either may run past the end. */
+    _Atomic uint64_t text_used;
+};
+
+/* One cache line, so that threads do not slow one another. */
+struct slot {
+    _Alignas(64) _Atomic uint32_t type; /* Stored last, with release. */
+    /* Two strings, each with its NUL: program and thread name, kind and name, or key and value. */
+    uint32_t text_offset;
+    uint32_t text_size;
+    union {
+        struct slot_header header;
+        struct slot_thread thread;
+        struct slot_region region;
+        _Atomic uint64_t metadata_version; /* Odd while the value is being rewritten. */
+    };
+};
+_Static_assert(sizeof(struct slot) == 64, "a slot is one cache line");
+
+struct area {
+    struct slot *slots;
+    size_t slot_count;
+    char *text;
+    size_t text_size;
+};
+
+static inline struct area area_of(void *memory, size_t size)
+{
+    if (memory == NULL)
+        return (struct area){0};
+    const size_t half = at_most(size / 2, UINT32_MAX);
+    return (struct area){memory, half / sizeof(struct slot), (char *)memory + half, half};
+}

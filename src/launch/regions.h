@@ -1,0 +1,24 @@
+/* Carries the targets' regions and metadata from the shared area, untrusted, to the recording. */
+#pragma once
+
+#include "report/recording/writer.h"
+
+struct regions;
+
+/* With `only_region`, regions_resolve() accepts only samples inside a region of that name. */
+struct regions *regions_new(void *area, size_t size, struct writer *writer,
+                            const char *only_region);
+
+/* `thread_number` is what the sampler's bind_thread() returns in that thread, counted from 1. */
+void regions_bind_thread(struct regions *regions, uint32_t thread_number, uint32_t writer_thread);
+
+/* Maps the value that a sample carries. False if the sample lies outside `only_region`. */
+bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer_region);
+
+/* Writes the times and metadata that changed. Call it once a second, and as the target ends. */
+void regions_flush(struct regions *regions, uint64_t now_monotonic_ns);
+
+/* Whether any thread has entered `only_region`; if none has, the user may have misspelt it. */
+bool regions_saw_only_region(const struct regions *regions);
+
+void regions_free(struct regions *regions);
