@@ -102,6 +102,7 @@ static void shorten_cxx(const char *name, GString *text)
             g_string_append_c(text, *at++);
         }
     }
+    g_string_truncate(text, strlen(g_strchomp(text->str)));
 }
 
 /* Drops generic arguments, but keeps the brackets of `<Type as Trait>` and `<impl Type>`. */
@@ -115,6 +116,14 @@ static void shorten_rust(const char *name, GString *text)
         else
             g_string_append_c(text, *at++);
     }
+    /* The newer mangling writes every method as `<path::Type>::method`. */
+    if (text->str[0] != '<')
+        return;
+    const char *end = text->str + 1;
+    while (is_identifier_char(*end) || *end == ':')
+        end++;
+    if (g_str_has_prefix(end, ">::"))
+        g_string_erase(g_string_erase(text, end - text->str, 1), 0, 1);
 }
 
 /* Removes each ".cold", ".part.0" and so on. An OpenMP body, "._omp_fn.0", stays apart. */

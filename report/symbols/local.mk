@@ -29,5 +29,20 @@ libreport_a_SOURCES += \
 	report/symbols/symbols.c \
 	report/symbols/symbols.h
 
-check_PROGRAMS += tests/symbols/lookup
+OFFLINE_LIBS += -lisal
+
+check_PROGRAMS += tests/symbols/lookup tests/symbols/mutate tests/symbols/parts
 tests_symbols_lookup_LDADD = $(OFFLINE_LIBS)
+tests_symbols_mutate_LDADD = $(OFFLINE_LIBS)
+tests_symbols_parts_CFLAGS = $(TEST_CFLAGS)
+tests_symbols_parts_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
+
+# The slow ones spend their time in compilers, which a second run under the sanitizers would repeat.
+symbols_quick = tests/symbols/damaged.sh tests/symbols/debug-files.sh \
+	tests/symbols/fortran.sh tests/symbols/go.sh tests/symbols/system.sh
+symbols_slow = tests/symbols/agree.sh tests/symbols/debuginfod.sh
+OFFLINE_TESTS += tests/symbols/parts $(symbols_quick)
+TESTS += $(symbols_slow)
+EXTRA_DIST += $(symbols_quick) $(symbols_slow) tests/symbols/agree.py \
+	tests/symbols/containers.cc tests/symbols/counter.go tests/symbols/lib.sh \
+	tests/symbols/sample.c tests/symbols/solver.f90

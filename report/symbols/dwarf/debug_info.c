@@ -142,12 +142,16 @@ static void free_unit(void *opaque)
 
 /*
  * Lists the entries with tag `wanted` below `parent`. Nearly all functions sit in namespaces
- * alone; `deep` looks inside types and other functions too.
+ * alone; `deep` looks inside types and other functions too. Returns the last entry it read.
  */
-static void collect(struct scope *scope, Dwarf_Die *parent, int wanted, bool deep, int depth)
+static const void *collect(struct scope *scope, Dwarf_Die *parent, int wanted, bool deep, int depth)
 {
+    const void *last = parent->addr;
     Dwarf_Die die;
-    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+    /* Forged sibling links could lead back into the children, and double the work at each level. */
+    for (int end = dwarf_child(parent, &die); !end && (const void *)die.addr > last;
+         end = dwarf_siblingof(&die, &die)) {
+        last = die.addr;
         const int tag = dwarf_tag(&die);
         if (tag == wanted &&
             (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))) {
@@ -159,8 +163,9 @@ static void collect(struct scope *scope, Dwarf_Die *parent, int wanted, bool dee
                                   tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
                                   tag == DW_TAG_catch_block;
         if ((is_container || deep) && depth < MAX_DWARF_DEPTH)
-            collect(scope, &die, wanted, deep, depth + 1);
+            last = collect(scope, &die, wanted, deep, depth + 1);
     }
+    return last;
 }
 
 static struct scope *inner_scope(struct scope *scope, uint64_t address, int wanted, bool deep)

@@ -5,7 +5,8 @@
 #include "report/symbols/demangle.h"
 
 enum {
-    MAX_REFERENCES = 8
+    MAX_REFERENCES = 8,
+    MAX_QUALIFIERS = 64,
 };
 
 struct functions {
@@ -125,36 +126,41 @@ static bool find_parent(struct functions *functions, Dwarf_Die *die, Dwarf_Die *
     return false;
 }
 
-/* Appends "outer::inner". A function's demangled name has the scopes around it already. */
-static void append_qualified(struct functions *functions, Dwarf_Die *die, int language,
-                             bool is_closure, int depth, GString *text)
+/* How an entry appears in a qualified name, in the demangler's style; NULL for a mere block. */
+static const char *spelling(const char *name, int tag, const char *member)
 {
-    struct declaration declaration = find_declaration(functions, die);
-    if (declaration.symbol && demangle_is_mangled(declaration.symbol) &&
-        dwarf_tag(die) == DW_TAG_subprogram) {
-        struct symbol_frame frame;
-        demangle_symbol(declaration.symbol, functions->strings, &frame);
-        g_string_append(text, frame.name);
-        return;
-    }
-    const char *name = declaration.name;
-    const int tag = dwarf_tag(die);
-    if (!name && tag == DW_TAG_namespace)
-        name = "(anonymous namespace)";
-    else if (!name && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type))
-        name = is_closure ? "{lambda}" : "{unnamed type}";
-
-    /* Fortran's symbols, too, name a procedure's module but not its host. */
-    Dwarf_Die parent;
-    if (depth < MAX_DWARF_DEPTH / MAX_REFERENCES &&
-        find_parent(functions, &declaration.die, &parent) &&
-        (!functions_is_fortran(language) || dwarf_tag(&parent) == DW_TAG_module))
-        append_qualified(functions, &parent, language,
-                         name &&
-                             (g_str_has_prefix(name, "operator()") || strcmp(name, "_FUN") == 0),
-                         depth + 1, text);
     if (name)
-        g_string_append(g_string_append(text, text->len ? "::" : ""), name);
+        return strcmp(name, "<lambda>") == 0    ? "{lambda}"
+               : strcmp(name, "~<lambda>") == 0 ? "~{lambda}"
+                                                : name;
+    if (tag == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type)
+        return NULL;
+    const bool is_closure = member && (g_str_has_prefix(member, "operator()") ||
+                                       strstr(member, "{lambda}") || strcmp(member, "_FUN") == 0);
+    return is_closure ? "{lambda}" : "{unnamed type}";
+}
+
+static void qualify(struct functions *functions, Dwarf_Die die, int language, GString *text)
+{
+    const char *name = NULL;
+    for (int depth = 0; depth < MAX_QUALIFIERS; depth++) {
+        struct declaration declaration = find_declaration(functions, &die);
+        /* A function's demangled name has the scopes around it already. */
+        struct symbol_frame enclosing = {0};
+        if (declaration.symbol && demangle_is_mangled(declaration.symbol) &&
+            dwarf_tag(&die) == DW_TAG_subprogram)
+            demangle_symbol(declaration.symbol, functions->strings, &enclosing);
+        name = enclosing.name ?: spelling(declaration.name, dwarf_tag(&die), name);
+        if (name)
+            g_string_prepend(g_string_prepend(text, text->len ? "::" : ""), name);
+        if (enclosing.name || !find_parent(functions, &declaration.die, &die))
+            return;
+        /* Fortran's symbols, too, name a procedure's module but not its host. */
+        if (functions_is_fortran(language) && dwarf_tag(&die) != DW_TAG_module)
+            return;
+    }
 }
 
 bool functions_is_fortran(int language)
@@ -185,7 +191,7 @@ static void make_name(struct functions *functions, Dwarf_Die *origin, int langua
     } else {
         /* gcc gives no symbol to functions that other units cannot see. */
         g_autoptr(GString) text = g_string_new(NULL);
-        append_qualified(functions, origin, language, false, 0, text);
+        qualify(functions, *origin, language, text);
         demangle_readable(text->str, functions->strings, frame);
     }
 }

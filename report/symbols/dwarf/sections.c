@@ -1,8 +1,7 @@
 #include "report/symbols/dwarf/sections.h"
 
+#include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 enum {
@@ -10,7 +9,8 @@ enum {
     COMPRESSION_ZLIB = 1,         /* ELFCOMPRESS_ZLIB */
     COMPRESSION_ZSTD = 2,         /* ELFCOMPRESS_ZSTD, which older headers lack */
     MAX_COMPRESSION_RATIO = 1032, /* The most that deflate can reach. */
-    INFLATE_STEP = 16 * 1024,
+    MIN_INFLATE_STEP = 128 * 1024,
+    MAX_INFLATE_STEP = 64 << 20,
     LONGEST_LENGTH_FIELD = 12,
 };
 
@@ -28,7 +28,7 @@ struct section {
     uint8_t *bytes;
     size_t size;
     size_t ready; /* Bytes past this are still zero. */
-    z_stream zlib;
+    struct inflate_state *zlib;
     ZSTD_DStream *zstd;
 };
 
@@ -65,20 +65,22 @@ static void locate(const struct elf_file *file, const char *name, struct section
 
 /* Each returns how many bytes it made of the `wanted`; 0 at the end or at damage. */
 
+/* Through ISA-L, which is more than twice as fast as zlib and can also stop part way. */
 static size_t inflate_zlib(struct section *section, size_t wanted)
 {
-    z_stream *stream = &section->zlib;
-    if (!stream->state) {
+    if (!section->zlib) {
+        section->zlib = g_new(struct inflate_state, 1);
+        isal_inflate_init(section->zlib);
         /* As a raw stream, past its header: the checksum at its end is seldom reached. */
         cursor_take(&section->stored, 2);
-        if (inflateInit2(stream, -MAX_WBITS) != Z_OK)
-            return 0;
     }
-    stream->next_in = section->stored.at;
-    stream->avail_in = (uInt)MIN(section->stored.left, UINT_MAX);
+    struct inflate_state *stream = section->zlib;
+    stream->next_in = (uint8_t *)section->stored.at;
+    stream->avail_in = (uint32_t)MIN(section->stored.left, INT32_MAX);
     stream->next_out = section->bytes + section->ready;
-    stream->avail_out = (uInt)MIN(wanted, UINT_MAX);
-    inflate(stream, Z_NO_FLUSH);
+    stream->avail_out = (uint32_t)MIN(wanted, MAX_INFLATE_STEP);
+    if (isal_inflate(stream) < 0)
+        return 0;
     cursor_take(&section->stored, (uint64_t)(stream->next_in - section->stored.at));
     return (size_t)(stream->next_out - section->bytes) - section->ready;
 }
@@ -101,7 +103,7 @@ static struct cursor need(struct section *section, uint64_t end)
 {
     while (section->ready < MIN(end, section->size)) {
         const size_t wanted =
-            MIN(MAX(end - section->ready, INFLATE_STEP), section->size - section->ready);
+            MIN(MAX(end - section->ready, MIN_INFLATE_STEP), section->size - section->ready);
         const size_t made = section->compression == COMPRESSION_ZLIB ? inflate_zlib(section, wanted)
                             : section->compression == COMPRESSION_ZSTD
                                 ? inflate_zstd(section, wanted)
@@ -161,6 +163,12 @@ static bool build_image(struct sections *sections)
     return sections->image_elf;
 }
 
+/* libdw hands out strings without looking for their ends. */
+static bool is_terminated(const struct section *strings)
+{
+    return !strings->size || strings->bytes[strings->size - 1] == '\0';
+}
+
 struct sections *sections_open(const struct elf_file *file)
 {
     struct sections *sections = g_new0(struct sections, 1);
@@ -174,7 +182,9 @@ struct sections *sections_open(const struct elf_file *file)
             each->bytes = (uint8_t *)each->stored.at;
             each->ready = each->size;
         }
-        sections->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+        if (is_terminated(&sections->all[SECTION_STR]) &&
+            is_terminated(&sections->all[SECTION_LINE_STR]))
+            sections->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     } else if (build_image(sections)) {
         sections->dwarf = dwarf_begin_elf(sections->image_elf, DWARF_C_READ, NULL);
     }
@@ -239,7 +249,7 @@ void sections_close(struct sections *sections)
     if (sections->image)
         munmap(sections->image, sections->image_size);
     for (size_t id = 0; id < SECTION_COUNT; id++) {
-        inflateEnd(&sections->all[id].zlib);
+        g_free(sections->all[id].zlib);
         ZSTD_freeDStream(sections->all[id].zstd);
     }
     g_free(sections);
