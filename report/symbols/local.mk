@@ -1,5 +1,5 @@
 libreport_a_SOURCES += \
-	report/symbols/cursor.h \
+	report/symbols/fields.h \
 	report/symbols/demangle.c \
 	report/symbols/demangle.h \
 	report/symbols/dwarf/debug_info.c \

@@ -50,17 +50,17 @@ static void add_die_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t value
 /* libdw's own reader of this section visits every unit, which would inflate them all. */
 static void read_listed_ranges(struct debug_info *info)
 {
-    for (struct cursor all = sections_whole(info->sections, SECTION_ARANGES); all.left;) {
+    for (struct cursor all = sections_whole(info->sections, SECTION_ARANGES); cursor_left(&all);) {
         size_t offset_size;
         struct cursor set = sections_take_contribution(&all, &offset_size);
         cursor_take(&set, 2); /* The version. */
-        const uint64_t unit = cursor_number(&set, offset_size);
-        if (cursor_number(&set, 2) != 8) /* The sizes of an address and of a segment. */
+        const uint64_t unit = cursor_get_fixed(&set, offset_size);
+        if (cursor_get_fixed(&set, 2) != 8) /* The sizes of an address and of a segment. */
             continue;
         cursor_take(&set, offset_size); /* Pads the header to a whole number of pairs. */
-        while (set.left) {
-            const uint64_t start = cursor_number(&set, 8);
-            add_live_range(&info->listed_ranges, start, start + cursor_number(&set, 8), unit);
+        while (cursor_left(&set)) {
+            const uint64_t start = cursor_get_fixed(&set, 8);
+            add_live_range(&info->listed_ranges, start, start + cursor_get_fixed(&set, 8), unit);
         }
     }
     ranges_sort(&info->listed_ranges);
@@ -252,10 +252,10 @@ static bool attach_shared_file(struct debug_info *info, const struct elf_file *f
     if (!elf_file_find_section(file, ".gnu_debugaltlink", &section))
         return true;
     struct cursor link = elf_section_bytes(&section);
-    const char *name = cursor_string(&link);
-    if (name)
-        info->shared_file =
-            debug_file_find_shared(file, name, (struct build_id){link.at, link.left}, debug_paths);
+    const char *name = cursor_get_string(&link);
+    if (*name)
+        info->shared_file = debug_file_find_shared(
+            file, name, (struct build_id){link.at, cursor_left(&link)}, debug_paths);
     if (!info->shared_file || !(info->shared_sections = sections_open(info->shared_file)))
         return false;
     sections_whole(info->shared_sections, SECTION_INFO);

@@ -47,31 +47,32 @@ static const char *read_field(struct cursor *header, uint64_t form, struct secti
 {
     switch (form) {
     case DW_FORM_string:
-        return cursor_string(header);
+        return cursor_get_string(header);
     case DW_FORM_strp:
     case DW_FORM_line_strp: {
         struct cursor text = cursor_from(
             sections_whole(sections, form == DW_FORM_strp ? SECTION_STR : SECTION_LINE_STR),
-            cursor_number(header, offset_size));
-        return cursor_string(&text);
+            cursor_get_fixed(header, offset_size));
+        return cursor_get_string(&text);
     }
     case DW_FORM_udata:
-        *number = cursor_leb128(header, false);
+        *number = cursor_get(header);
         return NULL;
     case DW_FORM_data1:
     case DW_FORM_data2:
     case DW_FORM_data4:
     case DW_FORM_data8:
-        *number = cursor_number(header, form == DW_FORM_data1 ? 1 : 2u << (form - DW_FORM_data2));
+        *number =
+            cursor_get_fixed(header, form == DW_FORM_data1 ? 1 : 2u << (form - DW_FORM_data2));
         return NULL;
     case DW_FORM_data16:
         cursor_take(header, 16);
         return NULL;
     case DW_FORM_block:
-        cursor_take(header, cursor_leb128(header, false));
+        cursor_get_column(header);
         return NULL;
     default: /* Its size is unknown, so nothing after it can be read. */
-        cursor_take(header, UINT64_MAX);
+        cursor_fail(header);
         return NULL;
     }
 }
@@ -82,13 +83,13 @@ static void read_paths_v5(struct cursor *header, struct sections *sections, size
     struct {
         uint64_t content, form;
     } fields[UINT8_MAX];
-    const size_t field_count = cursor_number(header, 1);
+    const size_t field_count = cursor_get_fixed(header, 1);
     for (size_t i = 0; i < field_count; i++) {
-        fields[i].content = cursor_leb128(header, false);
-        fields[i].form = cursor_leb128(header, false);
+        fields[i].content = cursor_get(header);
+        fields[i].form = cursor_get(header);
     }
-    uint64_t count = cursor_leb128(header, false);
-    for (; count && field_count && !header->overrun; count--) {
+    uint64_t count = cursor_get(header);
+    for (; count && field_count && !header->failed; count--) {
         struct path path = {0};
         for (size_t i = 0; i < field_count; i++) {
             uint64_t number = 0;
@@ -107,11 +108,11 @@ static void read_paths_v4(struct cursor *header, bool are_files, GArray *paths)
 {
     struct path path = {0};
     g_array_append_val(paths, path);
-    while ((path.name = cursor_string(header)) && *path.name) {
+    while (*(path.name = cursor_get_string(header))) {
         if (are_files) {
-            path.directory = cursor_leb128(header, false);
-            cursor_leb128(header, false); /* Its time, */
-            cursor_leb128(header, false); /* and its size. */
+            path.directory = cursor_get(header);
+            cursor_get(header); /* Its time, */
+            cursor_get(header); /* and its size. */
         }
         g_array_append_val(paths, path);
     }
@@ -121,18 +122,18 @@ static void read_header(struct lines *lines, struct sections *sections, struct c
 {
     size_t offset_size;
     struct cursor table = sections_take_contribution(&whole, &offset_size);
-    const uint64_t version = cursor_number(&table, 2);
+    const uint64_t version = cursor_get_fixed(&table, 2);
     if (version < 2 || version > 5)
         return;
     cursor_take(&table, version >= 5 ? 2 : 0); /* The sizes of an address and a segment. */
-    struct cursor header = cursor_take(&table, cursor_number(&table, offset_size));
-    lines->instruction_size = (uint8_t)cursor_number(&header, 1);
+    struct cursor header = cursor_take(&table, cursor_get_fixed(&table, offset_size));
+    lines->instruction_size = (uint8_t)cursor_get_fixed(&header, 1);
     cursor_take(&header, version >= 4 ? 2 : 1); /* Operations per instruction, and is_stmt. */
-    const int8_t line_base = (int8_t)cursor_number(&header, 1);
-    const uint32_t line_range = (uint32_t)cursor_number(&header, 1);
-    lines->opcode_base = (uint8_t)cursor_number(&header, 1);
+    const int8_t line_base = (int8_t)cursor_get_fixed(&header, 1);
+    const uint32_t line_range = (uint32_t)cursor_get_fixed(&header, 1);
+    lines->opcode_base = (uint8_t)cursor_get_fixed(&header, 1);
     lines->operand_counts = cursor_take(&header, lines->opcode_base - UINT64_C(1));
-    if (header.overrun || !line_range)
+    if (header.failed || !line_range)
         return;
     for (uint32_t opcode = lines->opcode_base; opcode <= UINT8_MAX; opcode++) {
         const uint32_t step = opcode - lines->opcode_base;
@@ -173,7 +174,7 @@ const char *lines_file(struct lines *lines, uint64_t number)
     if (number >= lines->files->len)
         return NULL;
     struct path *file = &g_array_index(lines->files, struct path, number);
-    if (file->whole || !file->name)
+    if (file->whole || !file->name || !*file->name)
         return file->whole;
     g_autoptr(GString) path = g_string_new(file->name);
     const char *directory = NULL;
@@ -196,8 +197,8 @@ static inline bool next_row(const struct lines *lines, struct state *state)
     if (state->ends_sequence)
         *state = (struct state){.program = state->program, .file = 1, .line = 1};
     struct cursor *program = &state->program;
-    while (program->left) {
-        const uint64_t opcode = cursor_number(program, 1);
+    while (cursor_left(program)) {
+        const uint64_t opcode = cursor_get_fixed(program, 1);
         if (opcode >= lines->opcode_base) {
             state->address += lines->special_steps[opcode].address;
             state->line += lines->special_steps[opcode].line;
@@ -205,34 +206,34 @@ static inline bool next_row(const struct lines *lines, struct state *state)
         }
         switch (opcode) {
         case 0: {
-            struct cursor extended = cursor_take(program, cursor_leb128(program, false));
-            const uint64_t kind = cursor_number(&extended, 1);
+            struct cursor extended = cursor_get_column(program);
+            const uint64_t kind = cursor_get_fixed(&extended, 1);
             if (kind == DW_LNE_end_sequence)
                 return state->ends_sequence = true;
             if (kind == DW_LNE_set_address)
-                state->address = cursor_number(&extended, extended.left);
+                state->address = cursor_get_fixed(&extended, cursor_left(&extended));
             break;
         }
         case DW_LNS_copy:
             return true;
         case DW_LNS_advance_pc:
-            state->address += cursor_leb128(program, false) * lines->instruction_size;
+            state->address += cursor_get(program) * lines->instruction_size;
             break;
         case DW_LNS_advance_line:
-            state->line += (uint32_t)cursor_leb128(program, true);
+            state->line += (uint32_t)cursor_get_signed(program);
             break;
         case DW_LNS_set_file:
-            state->file = (uint32_t)cursor_leb128(program, false);
+            state->file = (uint32_t)cursor_get(program);
             break;
         case DW_LNS_const_add_pc:
             state->address += lines->special_steps[UINT8_MAX].address;
             break;
         case DW_LNS_fixed_advance_pc:
-            state->address += cursor_number(program, 2);
+            state->address += cursor_get_fixed(program, 2);
             break;
         default:
             for (uint8_t count = lines->operand_counts.at[opcode - 1]; count; count--)
-                cursor_leb128(program, false);
+                cursor_get(program);
         }
     }
     return false;

@@ -48,18 +48,19 @@ static void locate(const struct elf_file *file, const char *name, struct section
     struct elf_section found;
     if (elf_file_find_section(file, plain_name, &found)) {
         section->stored = elf_section_bytes(&found);
-        section->size = section->stored.left;
+        section->size = cursor_left(&section->stored);
         if (found.header.sh_flags & SHF_COMPRESSED) {
             struct cursor header = cursor_take(&section->stored, sizeof(Elf64_Chdr));
-            section->compression = (uint32_t)cursor_number(&header, 8);
-            section->size = cursor_number(&header, 8);
+            section->compression = (uint32_t)cursor_get_fixed(&header, 8);
+            section->size = cursor_get_fixed(&header, 8);
         }
     } else if (elf_file_find_section(file, gnu_name, &found)) {
         section->stored = cursor_from(elf_section_bytes(&found), strlen("ZLIB"));
-        section->size = GUINT64_FROM_BE(cursor_number(&section->stored, 8));
+        section->size = GUINT64_FROM_BE(cursor_get_fixed(&section->stored, 8));
         section->compression = COMPRESSION_ZLIB;
     }
-    if (section->size > section->stored.left * (section->compression ? MAX_COMPRESSION_RATIO : 1))
+    if (section->size >
+        cursor_left(&section->stored) * (section->compression ? MAX_COMPRESSION_RATIO : 1))
         section->size = 0;
 }
 
@@ -76,7 +77,7 @@ static size_t inflate_zlib(struct section *section, size_t wanted)
     }
     struct inflate_state *stream = section->zlib;
     stream->next_in = (uint8_t *)section->stored.at;
-    stream->avail_in = (uint32_t)MIN(section->stored.left, INT32_MAX);
+    stream->avail_in = (uint32_t)MIN(cursor_left(&section->stored), INT32_MAX);
     stream->next_out = section->bytes + section->ready;
     stream->avail_out = (uint32_t)MIN(wanted, MAX_INFLATE_STEP);
     if (isal_inflate(stream) < 0)
@@ -89,7 +90,7 @@ static size_t inflate_zstd(struct section *section, size_t wanted)
 {
     if (!section->zstd && !(section->zstd = ZSTD_createDStream()))
         return 0;
-    ZSTD_inBuffer in = {section->stored.at, section->stored.left, 0};
+    ZSTD_inBuffer in = {section->stored.at, cursor_left(&section->stored), 0};
     ZSTD_outBuffer out = {section->bytes + section->ready, wanted, 0};
     while (!ZSTD_isError(ZSTD_decompressStream(section->zstd, &out, &in)) && !out.pos &&
            in.pos < in.size)
@@ -112,7 +113,7 @@ static struct cursor need(struct section *section, uint64_t end)
         if (!made)
             section->size = section->ready;
     }
-    return (struct cursor){.at = section->bytes, .left = section->ready};
+    return cursor_over(section->bytes, section->ready);
 }
 
 /* libdw reads nothing but ELF, so the inflated sections get headers around them. */
@@ -200,9 +201,9 @@ Dwarf *sections_dwarf(const struct sections *sections)
 
 static uint64_t read_length(struct cursor *cursor, size_t *offset_size)
 {
-    const uint64_t length = cursor_number(cursor, 4);
+    const uint64_t length = cursor_get_fixed(cursor, 4);
     *offset_size = length == UINT32_MAX ? 8 : 4;
-    return length == UINT32_MAX ? cursor_number(cursor, 8) : length;
+    return length == UINT32_MAX ? cursor_get_fixed(cursor, 8) : length;
 }
 
 struct cursor sections_take_contribution(struct cursor *cursor, size_t *offset_size)
@@ -216,8 +217,8 @@ struct cursor sections_contribution(struct sections *sections, enum section_id i
     struct cursor field = cursor_from(need(section, offset + LONGEST_LENGTH_FIELD), offset);
     size_t offset_size;
     const uint64_t length = read_length(&field, &offset_size);
-    if (field.overrun || length > section->size)
-        return (struct cursor){.overrun = true};
+    if (field.failed || length > section->size)
+        return (struct cursor){.failed = true};
     const uint64_t size = length + (offset_size == 8 ? LONGEST_LENGTH_FIELD : 4);
     struct cursor rest = cursor_from(need(section, offset + size), offset);
     return cursor_take(&rest, size);
@@ -229,9 +230,9 @@ void sections_need_unit(struct sections *sections, uint64_t offset)
     while (info->ready < info->size && sections->units_end <= offset) {
         const struct cursor unit =
             sections_contribution(sections, SECTION_INFO, sections->units_end);
-        if (unit.overrun)
+        if (unit.failed)
             return;
-        sections->units_end += unit.left;
+        sections->units_end += cursor_left(&unit);
     }
 }
 

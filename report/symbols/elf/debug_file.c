@@ -121,8 +121,9 @@ struct elf_file *debug_file_unpack_mini(const struct elf_file *binary)
     uint8_t *image = g_try_malloc(MAX_MINI_DEBUG_SIZE);
     uint64_t memory_limit = MAX_MINI_DEBUG_SIZE;
     size_t read = 0, size = 0;
-    if (!image || lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &read, packed.left,
-                                            image, &size, MAX_MINI_DEBUG_SIZE) != LZMA_OK) {
+    if (!image ||
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &read, cursor_left(&packed),
+                                  image, &size, MAX_MINI_DEBUG_SIZE) != LZMA_OK) {
         g_free(image);
         return NULL;
     }

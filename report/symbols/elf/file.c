@@ -130,5 +130,5 @@ struct cursor elf_section_bytes(const struct elf_section *section)
     const Elf_Data *data = elf_rawdata(section->handle, NULL);
     if (!data || !data->d_buf)
         return (struct cursor){0};
-    return (struct cursor){.at = data->d_buf, .left = data->d_size};
+    return cursor_over(data->d_buf, data->d_size);
 }

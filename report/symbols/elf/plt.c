@@ -10,17 +10,18 @@ static uint64_t x86_64_slot(const struct elf_section *section, uint64_t offset)
     static const uint8_t indirect_jump[] = {0xff, 0x25}, nop[] = {0x66, 0x90};
     const struct cursor code = elf_section_bytes(section);
     /* A jump of six bytes and a filler of two make a short stub. */
-    const bool is_short = code.left >= 8 && memcmp(code.at, indirect_jump, 2) == 0 &&
+    const bool is_short = cursor_left(&code) >= 8 && memcmp(code.at, indirect_jump, 2) == 0 &&
                           memcmp(code.at + 6, nop, 2) == 0;
     const uint64_t size = is_short ? 8 : 16;
     struct cursor rest = cursor_from(code, offset - offset % size);
     const struct cursor stub = cursor_take(&rest, size);
-    const uint8_t *jump = stub.at ? memmem(stub.at, stub.left, indirect_jump, 2) : NULL;
+    const uint8_t *jump =
+        !stub.failed ? memmem(stub.at, cursor_left(&stub), indirect_jump, 2) : NULL;
     if (!jump)
         return 0;
     struct cursor operand = cursor_from(stub, (uint64_t)(jump - stub.at) + 2);
-    const int32_t distance = (int32_t)cursor_number(&operand, 4);
-    return operand.overrun
+    const int32_t distance = (int32_t)cursor_get_fixed(&operand, 4);
+    return operand.failed
                ? 0
                : section->header.sh_addr + (uint64_t)(operand.at - code.at) + (uint64_t)distance;
 }
@@ -31,11 +32,11 @@ static uint64_t aarch64_slot(const struct elf_section *section, uint64_t offset)
     const struct cursor code = elf_section_bytes(section);
     offset -= offset % 4;
     struct cursor here = cursor_from(code, offset);
-    if (cursor_number(&here, 4) == bti_c)
+    if (cursor_get_fixed(&here, 4) == bti_c)
         offset += 4;
     for (uint64_t back = 0; back < longest_stub && back <= offset; back += 4) {
         struct cursor stub = cursor_from(code, offset - back);
-        const uint64_t adrp = cursor_number(&stub, 4), ldr = cursor_number(&stub, 4);
+        const uint64_t adrp = cursor_get_fixed(&stub, 4), ldr = cursor_get_fixed(&stub, 4);
         /* adrp x16, PAGE; ldr x17, [x16, OFFSET] */
         if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
             continue;
