@@ -18,9 +18,19 @@ enum {
 
 /*
  * Creates `path`. An earlier recording there moves to `path`.old; any other file, under either
- * name, is left alone and makes this fail.
+ * name, is left alone and makes this fail, as does a recording that another run is writing. An
+ * empty file, a pipe or a device is written in place.
  */
 struct writer *writer_open(const char *path, const struct recording_run *run, GError **error);
+
+/*
+ * A path from which this process can read the recording, also after writer_finish(): `path`
+ * itself, or a copy in memory if that is /dev/null. NULL for a pipe. Free it with g_free().
+ */
+char *writer_readable_path(struct writer *writer);
+
+/* For a rank: writer_finish() is to leave to the job those names that any rank can look up. */
+void writer_share_names(struct writer *writer);
 
 /* Returns the module's id. Takes over module->fd, and copies the rest. */
 uint32_t writer_add_module(struct writer *writer, const struct module_file *module);

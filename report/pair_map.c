@@ -1,0 +1,55 @@
+#include "report/pair_map.h"
+
+void pair_map_grow(struct pair_map *map)
+{
+    const struct pair_map old = *map;
+    if (old.capacity == 0)
+        map->seed = (uint64_t)g_get_monotonic_time() * 0x9e3779b97f4a7c15U ^ (uintptr_t)map;
+    map->capacity = MAX(64, old.capacity * 2);
+    map->slots = g_new0(struct pair_slot, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].id != 0)
+            *pair_map_probe(map, old.slots[i].first, old.slots[i].second) = old.slots[i];
+    g_free(old.slots);
+}
+
+void pair_map_clear(struct pair_map *map)
+{
+    g_free(map->slots);
+    *map = (struct pair_map){0};
+}
+
+void tree_init(struct tree *tree)
+{
+    enum {
+        FIRST_CAPACITY = 256
+    };
+    *tree = (struct tree){
+        .nodes = g_new0(struct tree_node, FIRST_CAPACITY), .count = 1, .capacity = FIRST_CAPACITY};
+}
+
+void tree_clear(struct tree *tree)
+{
+    g_clear_pointer(&tree->nodes, g_free);
+    pair_map_clear(&tree->later_children);
+}
+
+uint32_t tree_intern(struct tree *tree, uint32_t parent, uint32_t key)
+{
+    const uint32_t first = tree->nodes[parent].first_child;
+    if (first == 0) {
+        tree->nodes[parent].first_child = tree->count;
+    } else {
+        if (tree->nodes[first].key == key)
+            return first;
+        const uint32_t child = pair_map_intern(&tree->later_children, parent, key, tree->count);
+        if (child != tree->count)
+            return child;
+    }
+    if (tree->count == tree->capacity) {
+        tree->capacity *= 2;
+        tree->nodes = g_renew(struct tree_node, tree->nodes, tree->capacity);
+    }
+    tree->nodes[tree->count] = (struct tree_node){.parent = parent, .key = key};
+    return tree->count++;
+}

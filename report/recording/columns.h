@@ -1,0 +1,67 @@
+/* The columns of the chunks that have several, as their encoders and decoders both number them. */
+#pragma once
+
+#include "report/recording/bytes.h"
+
+enum {
+    LOCATION_MODULE,
+    LOCATION_ADDRESS,
+    LOCATION_COLUMNS
+};
+enum {
+    STACK_PARENT,
+    STACK_LOCATION,
+    STACK_COLUMNS
+};
+enum {
+    FUNCTION_FILES,
+    FUNCTION_NAMES,
+    FUNCTION_FIRST_LINE,
+    FUNCTION_COLUMNS
+};
+enum {
+    NAME_LOCATION,
+    NAME_DEPTH,
+    NAME_FUNCTION,
+    NAME_FILE,
+    NAME_LINE,
+    NAME_COLUMNS
+};
+
+enum {
+    SAMPLE_THREAD,
+    SAMPLE_EVENT,
+    SAMPLE_REGION,
+    SAMPLE_STACK,
+    SAMPLE_WEIGHT,
+    SAMPLE_TIME,
+    SAMPLE_COLUMNS,
+    TALLY_COUNT = SAMPLE_TIME,
+};
+
+enum {
+    MAX_COLUMNS = SAMPLE_COLUMNS,
+    SAMPLE_TIME_UNIT_NS = 1000
+};
+
+/*
+ * Ids are handed out in order of first use. So one above all before it is put as the small step
+ * up, and any other as itself, which is the same bytes each time for zstd to find.
+ */
+static inline void buffer_put_rising(struct buffer *buffer, uint64_t *highest, uint32_t id)
+{
+    buffer_put(buffer, id > *highest ? 2 * (id - *highest) - 1 : 2 * (uint64_t)id);
+    if (id > *highest)
+        *highest = id;
+}
+
+static inline uint32_t cursor_get_rising(struct cursor *cursor, uint64_t *highest, uint32_t limit)
+{
+    const uint64_t code = cursor_get(cursor);
+    const uint64_t id = code & 1 ? *highest + code / 2 + 1 : code / 2;
+    if (id >= limit)
+        return (uint32_t)cursor_fail(cursor);
+    if (id > *highest)
+        *highest = id;
+    return (uint32_t)id;
+}
