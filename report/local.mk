@@ -3,12 +3,19 @@ CONTAINER_FILES = report/recording/bytes.c report/recording/bytes.h \
 	report/recording/container.c report/recording/container.h \
 	report/recording/rows.c report/recording/rows.h report/recording/recording.h
 
-libreport_a_SOURCES += $(CONTAINER_FILES)
-
-libreport_a_SOURCES += \
+libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/pair_map.c report/pair_map.h \
 	report/parallel.c report/parallel.h \
+	report/profile/builder.c report/profile/builder.h \
+	report/profile/filter.c report/profile/filter.h \
+	report/profile/finish.c \
+	report/profile/from_folded.c \
+	report/profile/from_recording.c \
+	report/profile/load.c \
+	report/profile/profile.c report/profile/profile.h \
+	report/profile/sums.c report/profile/sums.h \
 	report/recording/catalog.c report/recording/catalog.h \
+	report/recording/columns.h \
 	report/recording/decoder.c report/recording/decoder.h \
 	report/recording/encoder.c report/recording/encoder.h \
 	report/recording/naming.c report/recording/naming.h \
@@ -16,4 +23,7 @@ libreport_a_SOURCES += \
 	report/recording/reader.c report/recording/reader.h \
 	report/recording/rename.c report/recording/rename.h \
 	report/recording/writer.c report/recording/writer.h \
-	report/recording/columns.h
+	report/table.c report/table.h \
+	report/views/fold.c report/views/fold.h
+
+prof_sample_SOURCES += src/view.c src/view.h src/commands/fold.c

@@ -1,11 +1,17 @@
 #include "report/text.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 char *text_printable(const char *name)
 {
-    GString *text = g_string_new(NULL);
+    const char *plain_end = name;
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    GString *text = g_string_new_len(name, plain_end - name);
+    name = plain_end;
     while (*name != '\0') {
         const gunichar character = g_utf8_get_char_validated(name, -1);
         const bool printable = g_unichar_validate(character) && !g_unichar_iscntrl(character);
@@ -17,4 +23,39 @@ char *text_printable(const char *name)
         }
     }
     return g_string_free(text, FALSE);
+}
+
+char *text_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
+    return *word != '\0' && word[strspn(word, plain)] == '\0' ? g_strdup(word)
+                                                              : g_shell_quote(word);
+}
+
+static char *three_digits(double value, const char *unit)
+{
+    const int decimals = fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+    return g_strdup_printf("%.*f %s", decimals, value, unit);
+}
+
+char *text_seconds(double seconds)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    if (seconds == 0)
+        return g_strdup("0 s");
+    size_t unit = 0;
+    for (; fabs(seconds) < 0.9995 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        seconds *= 1000;
+    return three_digits(seconds, units[unit]);
+}
+
+char *text_count(double count)
+{
+    static const char *const units[] = {"k", "M", "G", "T", "P", "E"};
+    if (fabs(count) < 1e5)
+        return g_strdup_printf("%.5g", count);
+    size_t unit = 0;
+    for (count /= 1000; fabs(count) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        count /= 1000;
+    return three_digits(count, units[unit]);
 }

@@ -5,3 +5,12 @@
  * invalid bytes become \xNN. Free it with g_free().
  */
 char *text_printable(const char *name);
+
+/* Returns `word` as it must be typed to a shell, quoted only if need be. Free it with g_free(). */
+char *text_shell_word(const char *word);
+
+/* Three significant digits and a unit: "1.25 s", "340 ms". Free it with g_free(). */
+char *text_seconds(double seconds);
+
+/* Likewise "12.5 M", but a whole number below 100,000 in full. Free it with g_free(). */
+char *text_count(double count);

@@ -126,7 +126,10 @@ uint32_t catalog_intern_location(struct catalog *catalog, uint32_t module, uint6
 uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const char *kind,
                                const char *name)
 {
-    struct catalog_region region = {.parent = parent, .kind = catalog_intern_string(catalog, kind)};
+    struct catalog_region region = {parent, .depth = catalog_region(catalog, parent)->depth + 1};
+    if (region.depth > CATALOG_MAX_REGION_DEPTH)
+        return parent;
+    region.kind = catalog_intern_string(catalog, kind);
     region.name = catalog_intern_string(catalog, name);
     const uint32_t id = pair_map_intern(&catalog->region_ids, pair_of(region.kind, region.name),
                                         parent, catalog->regions->len);

@@ -54,6 +54,7 @@ struct catalog_region {
     uint32_t parent;
     uint32_t kind; /* String ids. */
     uint32_t name;
+    uint32_t depth;
 };
 
 struct catalog {

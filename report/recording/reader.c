@@ -220,3 +220,29 @@ bool recording_list_directory(const char *directory, GPtrArray *paths, GError **
     qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, by_version);
     return true;
 }
+
+bool recording_list(const char *const *arguments, GPtrArray *paths, bool *has_directory,
+                    GError **error)
+{
+    for (; *arguments != NULL; arguments++) {
+        struct stat status = {0};
+        if (strcmp(*arguments, "-") != 0 && stat(*arguments, &status) != 0)
+            return fail(error,
+                        "cannot read %s: %s\nName a recording, or make one with `prof-sample "
+                        "COMMAND`.",
+                        *arguments, g_strerror(errno));
+        *has_directory |= S_ISDIR(status.st_mode);
+        if (!S_ISDIR(status.st_mode))
+            g_ptr_array_add(paths, g_strdup(*arguments));
+        else if (!recording_list_directory(*arguments, paths, error))
+            return false;
+    }
+    return true;
+}
+
+char *recording_rank_key(const struct recording_run *run)
+{
+    if (run->job == NULL)
+        return NULL;
+    return g_strdup_printf("%u %jd %s", run->rank, (intmax_t)run->start_unix_ns, run->job);
+}

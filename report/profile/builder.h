@@ -1,0 +1,89 @@
+/* A profile while its inputs are being read. For the files of this folder only. */
+#pragma once
+
+#include "report/pair_map.h"
+#include "report/profile/profile.h"
+#include "report/recording/reader.h"
+
+enum {
+    BUILDER_MAX_EVENTS = 64,
+    NOT_SELECTED = -1
+};
+
+struct builder {
+    const struct profile_request *request;
+    uint64_t from_ns;
+    uint64_t until_ns;
+    /* Holds the raw strings, which are known here by their ids, and the regions. */
+    struct catalog *catalog;
+    struct profile *profile; /* Only its strings, warnings and whole-run figures so far. */
+
+    /* These become the profile's arrays. */
+    GArray *functions;
+    GArray *frames;
+    GArray *tallies;
+    GArray *events;
+    GArray *runs;
+    GArray *threads;
+    GArray *region_times;
+    GArray *samples;
+    struct tree tree; /* Its keys are frames. */
+    GArray *depths;   /* uint16_t, for each node. */
+
+    GPtrArray *printable; /* By string id, once needed. */
+    struct pair_map function_ids;
+    struct pair_map frame_ids;
+    GArray *location_spans;  /* struct span into location_frames, by the catalog's location. */
+    GArray *location_frames; /* uint32_t */
+    GArray *region_selected; /* bool, by the catalog's region. */
+    GHashTable *events_seen; /* Names, selected or not. */
+    GHashTable *ranks_seen;  /* Of recording_rank_key(). */
+    uint32_t repeated_ranks;
+    struct builder_costs {
+        double overhead_ns;
+        double cpu_ns; /* Where a run did not end, as far as its samples tell. */
+        double thresholds_due;
+        double thresholds_throttled;
+        uint64_t lost_samples;
+    } costs;
+};
+
+struct span {
+    uint32_t first;
+    uint32_t count;
+};
+
+void builder_init(struct builder *builder, const struct profile_request *request);
+void builder_clear(struct builder *builder);
+
+/* A printable copy that lasts as long as the profile. */
+const char *builder_text(struct builder *builder, const char *raw);
+
+void builder_warn(struct builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The frame for something that has only a name. */
+uint32_t builder_plain_frame(struct builder *builder, const char *name, enum function_kind kind);
+
+/* The frames of one of the catalog's locations, outermost first. Valid until the next call. */
+const uint32_t *builder_location_frames(struct builder *builder, uint32_t location,
+                                        uint32_t *count);
+
+/* The frame for a name from a folded file, where our own markers are known again. */
+uint32_t builder_folded_frame(struct builder *builder, const char *name);
+
+uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame);
+
+/* The index of the profile's event of this name, or NOT_SELECTED. */
+int builder_add_event(struct builder *builder, const struct recording_event *event);
+
+/* Adds a run's figures. `events` gives the profile's for each of its own, `weights` their sums. */
+void builder_note_totals(struct builder *builder, const struct recorded_run *run, const int *events,
+                         const uint64_t *weights);
+
+/* On failure, these may have added part of the input. */
+bool builder_add_recording(struct builder *builder, const char *path, GBytes *bytes,
+                           GError **error);
+bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error);
+
+/* Applies the filters on stacks, orders everything, and hands over the profile. */
+struct profile *builder_finish(struct builder *builder, GError **error);

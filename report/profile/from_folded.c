@@ -1,0 +1,230 @@
+/* Adds another tool's folded stacks to a profile: lines of "root;...;leaf COUNT". */
+
+#include <math.h>
+#include <string.h>
+
+#include "report/error.h"
+#include "report/profile/builder.h"
+
+/* Counts are kept in millionths while a file with fractions is among the inputs. */
+static const double fraction_scale = 1e6;
+
+struct line {
+    uint32_t node;
+    double count;
+};
+
+struct parser {
+    struct builder *builder;
+    const char *path;
+    size_t number;
+    GArray *lines;
+    /* Folded files are sorted, so most of a line is the same as the last. */
+    const char *previous;
+    struct step {
+        size_t length; /* Up to and with this frame's semicolon. */
+        uint32_t node;
+    } steps[PROFILE_MAX_DEPTH];
+    size_t step_count;
+};
+
+/* As UTF-8, with a NUL after it. Windows PowerShell redirects output as UTF-16. */
+static char *decode(GBytes *bytes, size_t *size)
+{
+    const char *data = g_bytes_get_data(bytes, size);
+    if (*size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
+        return g_convert(data, (gssize)*size, "UTF-8", "UTF-16", NULL, size, NULL);
+    char *text = g_malloc(*size + 1);
+    text[*size] = '\0';
+    return memcpy(text, data, *size);
+}
+
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+static bool bad_line(const struct parser *parser, const char *line, const char *why, GError **error)
+{
+    enum {
+        SHOWN = 60
+    };
+    const size_t length = strlen(line);
+    return fail(error,
+                "%s, line %zu: %s: '%s%s'\nA file is either a recording or folded stacks, with "
+                "lines such as 'main;parse 42'.",
+                parser->path, parser->number, why, length > SHOWN ? "..." : "",
+                line + (length > SHOWN ? length - SHOWN : 0));
+}
+
+static uint32_t add_stack(struct parser *parser, char *stack)
+{
+    size_t common = 0;
+    while (stack[common] != '\0' && stack[common] == parser->previous[common])
+        common++;
+    while (parser->step_count > 0 && parser->steps[parser->step_count - 1].length > common)
+        parser->step_count--;
+    struct step step = {0};
+    if (parser->step_count > 0)
+        step = parser->steps[parser->step_count - 1];
+    parser->previous = stack;
+
+    for (char *name = stack + step.length;;) {
+        char *const separator = strchrnul(name, ';'), *end = separator;
+        for (name += strspn(name, " \t"); end > name && is_blank(end[-1]);)
+            end--;
+        if (end > name) {
+            const char saved = *end;
+            *end = '\0';
+            step.node = builder_child(parser->builder, step.node,
+                                      builder_folded_frame(parser->builder, name));
+            *end = saved;
+        }
+        if (*separator == '\0')
+            break;
+        name = separator + 1;
+        step.length = (size_t)(name - stack);
+        if (parser->step_count < PROFILE_MAX_DEPTH)
+            parser->steps[parser->step_count++] = step;
+    }
+    if (step.node != 0)
+        return step.node;
+    return builder_child(parser->builder, 0, builder_folded_frame(parser->builder, "[no stack]"));
+}
+
+static bool parse_line(struct parser *parser, char *text, char *end, GError **error)
+{
+    while (end > text && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    if (text == end)
+        return true;
+    char *count = end;
+    while (count > text && !is_blank(count[-1]))
+        count--;
+
+    char *count_end;
+    struct line line = {.count = g_ascii_strtod(count, &count_end)};
+    const bool is_number =
+        count_end == end && strspn(count, "0123456789.eE+-") == (size_t)(end - count);
+    /* Some tools write a header, or comments. No function's name starts so. */
+    if (text[0] == '#' && (!is_number || is_blank(text[1])))
+        return true;
+    if (!is_number || count == text)
+        return bad_line(parser, text, "it does not end in a space and a count", error);
+    if (line.count < 0 || !isfinite(line.count))
+        return bad_line(parser, text, "its count is out of range", error);
+    count[-1] = '\0';
+    line.node = add_stack(parser, text);
+    if (line.count > 0)
+        g_array_append_val(parser->lines, line);
+    return true;
+}
+
+static bool parse(struct parser *parser, char *text, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    for (parser->number = 1; *text != '\0' && *text != '\x1a'; parser->number++) {
+        if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+            text += strlen(byte_order_mark);
+        char *end = text + strcspn(text, "\r\n");
+        char *next = end + strspn(end, "\r");
+        next += *next == '\n';
+        if (!parse_line(parser, text, end, error))
+            return false;
+        text = next;
+    }
+    return true;
+}
+
+/* Changes the unit of the tallies that earlier files gave. */
+static void use_fractions(struct builder *builder, uint32_t event_id)
+{
+    struct profile_event *event = &g_array_index(builder->events, struct profile_event, event_id);
+    event->scale = 1 / fraction_scale;
+    event->unfiltered_weight *= (uint64_t)fraction_scale;
+    for (uint32_t i = 0; i < builder->tallies->len; i++) {
+        struct profile_tally *tally = &g_array_index(builder->tallies, struct profile_tally, i);
+        if (tally->event == event_id)
+            tally->weight *= (uint64_t)fraction_scale;
+    }
+}
+
+static bool add_tallies(const struct parser *parser, uint32_t event_id, GError **error)
+{
+    struct builder *builder = parser->builder;
+    struct profile_event *event = &g_array_index(builder->events, struct profile_event, event_id);
+    const struct line *lines = (void *)parser->lines->data;
+    double total = (double)event->unfiltered_weight * event->scale;
+    bool has_fractions = event->scale != 1;
+    for (uint32_t i = 0; i < parser->lines->len; i++) {
+        total += lines[i].count;
+        has_fractions |= lines[i].count != floor(lines[i].count);
+    }
+    const double scale = has_fractions ? fraction_scale : 1;
+    if (total * scale >= 0x1p62)
+        return fail(error, "%s: the counts add up to more than %.1e\nScale them down.",
+                    parser->path, 0x1p62 / scale);
+    if (has_fractions && event->scale == 1)
+        use_fractions(builder, event_id);
+    event->info.threshold = (uint64_t)scale;
+
+    for (uint32_t i = 0; i < parser->lines->len; i++) {
+        const struct profile_tally tally = {
+            .weight = (uint64_t)llround(lines[i].count * scale),
+            .samples = (uint64_t)ceil(lines[i].count),
+            .node = lines[i].node,
+            .thread = builder->threads->len - 1,
+            .event = event_id,
+        };
+        event->unfiltered_weight += tally.weight;
+        g_array_append_val(builder->tallies, tally);
+    }
+    return true;
+}
+
+bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error)
+{
+    size_t size;
+    g_autofree char *text = decode(bytes, &size);
+    if (text == NULL || memchr(text, '\0', size) != NULL)
+        return fail(
+            error,
+            "%s is neither a prof-sample recording nor folded stacks\nMake a recording "
+            "with `prof-sample COMMAND`, or fold another tool's profile with its own script.",
+            path);
+    const struct profile_filter *filter = &builder->request->filter;
+    if (filter->threads || filter->processes || filter->ranks || filter->regions || filter->time)
+        return fail(error,
+                    "%s holds folded stacks, which have no threads, ranks, regions or times\n"
+                    "Select from it with --focus and --ignore.",
+                    path);
+
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+    g_autofree struct parser *parser = g_new0(struct parser, 1);
+    parser->builder = builder;
+    parser->path = path;
+    parser->lines = lines;
+    parser->previous = "";
+    if (!parse(parser, text, error))
+        return false;
+    if (lines->len == 0)
+        return fail(error, "%s holds no stacks", path);
+
+    const struct recording_event counts = {.name = "samples", .source = "folded", .threshold = 1};
+    const int event = builder_add_event(builder, &counts);
+    const struct profile_run run = {
+        .path = builder_text(builder, path),
+        .command = "",
+        .host = "",
+        .is_complete = true,
+        .is_folded = true,
+        .events = event != NOT_SELECTED ? (uint64_t)1 << event : 0,
+        .metadata = g_new0(const char *, 1),
+    };
+    const struct profile_thread thread = {
+        .run = builder->runs->len, .program = run.path, .name = run.path};
+    g_array_append_val(builder->runs, run);
+    g_array_append_val(builder->threads, thread);
+    return event == NOT_SELECTED || add_tallies(parser, (uint32_t)event, error);
+}

@@ -1,0 +1,424 @@
+/* Adds the runs of a recording to a profile. */
+
+#include <string.h>
+
+#include "report/error.h"
+#include "report/profile/builder.h"
+#include "report/recording/naming.h"
+#include "report/text.h"
+
+/* Inlining and regions multiply frames. This bounds the product by the size of the file. */
+enum {
+    FREE_STEPS = 4 << 20,
+    STEPS_PER_BYTE = 256
+};
+
+struct thread_use {
+    int64_t own;       /* Its index in the profile, or NOT_SELECTED. */
+    uint32_t in_tally; /* Another's, when threads are merged. */
+};
+
+/* The node that a stack of the file last became, and under which top node. */
+struct placed {
+    uint32_t top;
+    uint32_t node;
+};
+
+struct import {
+    struct builder *builder;
+    struct recording *recording;
+    struct placed *placed;
+    GArray *path; /* uint32_t; scratch. */
+    int64_t steps_left;
+
+    /* For the present run. */
+    const struct recorded_run *run;
+    struct thread_use *threads;
+    int events[RECORDING_MAX_EVENTS];
+    uint64_t weights[RECORDING_MAX_EVENTS];
+    bool has_overflowed;
+    struct pair_map tally_ids;
+    uint32_t first_thread;
+};
+
+static bool region_is_named(const struct catalog *catalog, uint32_t region, const char *list)
+{
+    enum {
+        MAX_PATH_PARTS = 16
+    };
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (int parts = 0; region != 0 && parts < MAX_PATH_PARTS; parts++) {
+        g_string_prepend(path, catalog_string(catalog, catalog_region(catalog, region)->name));
+        if (filter_find(list, path->str, NULL) >= 0)
+            return true;
+        if (strchr(list, '/') == NULL)
+            break;
+        g_string_prepend_c(path, '/');
+        region = catalog_region(catalog, region)->parent;
+    }
+    return false;
+}
+
+static void select_new_regions(struct builder *builder)
+{
+    const char *list = builder->request->filter.regions;
+    GArray *selected = builder->region_selected;
+    for (uint32_t id = selected->len; id < builder->catalog->regions->len; id++) {
+        const uint32_t parent = catalog_region(builder->catalog, id)->parent;
+        const bool is_selected =
+            list == NULL || (id > 0 && (g_array_index(selected, bool, parent) ||
+                                        region_is_named(builder->catalog, id, list)));
+        g_array_append_val(selected, is_selected);
+    }
+}
+
+static char *quote_command(char *const *argv)
+{
+    GString *command = g_string_new(NULL);
+    for (; *argv != NULL; argv++) {
+        g_autofree char *word = text_shell_word(*argv);
+        g_string_append_printf(command, "%s%s", command->len > 0 ? " " : "", word);
+    }
+    return g_string_free(command, FALSE);
+}
+
+static void add_run(struct import *import)
+{
+    struct builder *builder = import->builder;
+    const struct recorded_run *from = import->run;
+    g_autofree char *command = quote_command(from->run.argv);
+    const char **metadata = g_new0(const char *, from->metadata->len + 1);
+    for (uint32_t i = 0; i < from->metadata->len; i++)
+        metadata[i] = builder_text(builder, from->metadata->pdata[i]);
+    struct profile_run run = {
+        .path = builder_text(builder, import->recording->path),
+        .command = builder_text(builder, command),
+        .host = builder_text(builder, from->run.host),
+        .job = from->run.job != NULL ? builder_text(builder, from->run.job) : NULL,
+        .rank = from->run.rank,
+        .rank_count = from->run.rank_count,
+        .start_unix_ns = from->run.start_unix_ns,
+        .is_complete = from->is_complete,
+        .has_times = !from->is_untimed,
+        .metadata = metadata,
+        .totals = from->totals,
+    };
+    for (size_t i = 0; i < from->run.event_count; i++) {
+        import->events[i] = builder_add_event(builder, &from->events[i]);
+        if (import->events[i] != NOT_SELECTED)
+            run.events |= (uint64_t)1 << import->events[i];
+    }
+    g_array_append_val(builder->runs, run);
+}
+
+static bool thread_is_selected(const struct profile_filter *filter,
+                               const struct recording_thread *thread)
+{
+    return (filter->threads == NULL ||
+            filter_find(filter->threads, thread->name, &thread->tid) >= 0) &&
+           (filter->processes == NULL ||
+            filter_find(filter->processes, thread->program, &thread->pid) >= 0);
+}
+
+static void add_threads(struct import *import)
+{
+    struct builder *builder = import->builder;
+    const struct profile_request *request = builder->request;
+    const bool merges = request->merge_threads && !request->under_threads;
+    struct pair_map first_of_program = {0};
+    import->first_thread = builder->threads->len;
+    for (uint32_t i = 0; i < import->run->threads->len; i++) {
+        const struct recording_thread *from =
+            &g_array_index(import->run->threads, struct recording_thread, i);
+        import->threads[i].own = NOT_SELECTED;
+        if (!thread_is_selected(&request->filter, from))
+            continue;
+        const struct profile_thread thread = {
+            .run = builder->runs->len - 1,
+            .pid = from->pid,
+            .tid = from->tid,
+            .program = builder_text(builder, from->program),
+            .name = builder_text(builder, from->name),
+        };
+        const uint32_t id = builder->threads->len;
+        g_array_append_val(builder->threads, thread);
+        import->threads[i].own = id;
+        import->threads[i].in_tally =
+            merges ? pair_map_intern(&first_of_program, (uintptr_t)thread.program, 0, id + 1) - 1
+                   : id;
+    }
+    pair_map_clear(&first_of_program);
+}
+
+static void add_region_times(struct import *import)
+{
+    const GArray *rows = import->run->region_times;
+    for (uint32_t i = 0; i < rows->len; i++) {
+        struct recording_region_times times = g_array_index(rows, struct recording_region_times, i);
+        const int64_t thread = import->threads[times.thread].own;
+        times.thread = (uint32_t)thread;
+        if (thread != NOT_SELECTED && times.region != 0 &&
+            g_array_index(import->builder->region_selected, bool, times.region))
+            g_array_append_val(import->builder->region_times, times);
+    }
+}
+
+/* A selected sample, and the key of its tally. */
+struct keyed {
+    const struct recorded_sample *from;
+    uint64_t place;
+    uint32_t owner;
+    uint32_t tally;
+};
+
+static size_t select_samples(struct import *import, const struct recorded_sample *samples,
+                             size_t count, struct keyed *keyed)
+{
+    const struct builder *builder = import->builder;
+    const struct pair_map *ids = &import->tally_ids;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct recording_sample *sample = &samples[i].sample;
+        const struct thread_use *thread = &import->threads[sample->thread];
+        uint64_t *weight = &import->weights[sample->event];
+        import->has_overflowed |= __builtin_add_overflow(*weight, sample->weight, weight);
+        if (thread->own == NOT_SELECTED || import->events[sample->event] == NOT_SELECTED ||
+            sample->time_ns < builder->from_ns || sample->time_ns >= builder->until_ns ||
+            !g_array_index(builder->region_selected, bool, sample->region))
+            continue;
+        struct keyed *next = &keyed[kept++];
+        next->from = &samples[i];
+        next->place = pair_of(sample->region, sample->stack);
+        next->owner =
+            (thread->in_tally - import->first_thread) * RECORDING_MAX_EVENTS + sample->event;
+        __builtin_prefetch(&ids->slots[pair_map_home(ids, next->place, next->owner)]);
+    }
+    return kept;
+}
+
+/*
+ * The tables outgrow the cache, so this goes over the batch once for each and fetches ahead.
+ * Until place_tallies(), a tally's `node` is the file's stack and a sample's is its tally.
+ */
+static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
+{
+    struct import *import = context;
+    struct builder *builder = import->builder;
+    struct keyed keyed[RECORDING_BATCH_SIZE];
+    const struct keyed *end = keyed + select_samples(import, samples, count, keyed);
+
+    uint32_t tally_count = builder->tallies->len;
+    for (struct keyed *item = keyed; item < end; item++) {
+        item->tally =
+            pair_map_intern(&import->tally_ids, item->place, item->owner, tally_count + 1) - 1;
+        if (item->tally == tally_count)
+            tally_count++;
+        else if (item->tally < builder->tallies->len)
+            __builtin_prefetch(&g_array_index(builder->tallies, struct profile_tally, item->tally));
+    }
+    g_array_set_size(builder->tallies, tally_count);
+
+    const bool keeps_samples = builder->request->with_samples && !import->run->is_untimed;
+    for (const struct keyed *item = keyed; item < end; item++) {
+        const struct recording_sample *from = &item->from->sample;
+        const struct thread_use *thread = &import->threads[from->thread];
+        struct profile_tally *tally =
+            &g_array_index(builder->tallies, struct profile_tally, item->tally);
+        tally->weight += from->weight;
+        tally->samples += item->from->count;
+        tally->node = from->stack;
+        tally->thread = thread->in_tally;
+        tally->event = (uint32_t)import->events[from->event];
+        tally->region = from->region;
+        if (keeps_samples) {
+            const struct profile_sample sample = {from->time_ns, from->weight,
+                                                  item->tally,   (uint32_t)thread->own,
+                                                  tally->event,  from->region};
+            g_array_append_val(builder->samples, sample);
+        }
+    }
+}
+
+static uint32_t thread_node(struct builder *builder, uint32_t id)
+{
+    const struct profile_thread *thread =
+        &g_array_index(builder->threads, struct profile_thread, id);
+    const uint32_t program =
+        builder_child(builder, 0, builder_plain_frame(builder, thread->program, FUNCTION_LABEL));
+    if (!builder->request->under_threads)
+        return program;
+    g_autofree char *label = profile_thread_label(
+        thread, &g_array_index(builder->runs, struct profile_run, thread->run));
+    return builder_child(builder, program, builder_plain_frame(builder, label, FUNCTION_LABEL));
+}
+
+static uint32_t region_node(struct import *import, uint32_t node, uint32_t region)
+{
+    struct builder *builder = import->builder;
+    g_array_set_size(import->path, 0);
+    for (; region != 0 && --import->steps_left > 0;
+         region = catalog_region(builder->catalog, region)->parent)
+        g_array_append_val(import->path, catalog_region(builder->catalog, region)->name);
+    for (uint32_t i = import->path->len; i-- > 0;) {
+        const char *name =
+            catalog_string(builder->catalog, g_array_index(import->path, uint32_t, i));
+        node = builder_child(builder, node, builder_plain_frame(builder, name, FUNCTION_REGION));
+    }
+    return node;
+}
+
+/* The node under which a tally's stack hangs. `known` remembers the answers. */
+static uint32_t top_node(struct import *import, struct pair_map *known,
+                         const struct profile_tally *tally)
+{
+    const uint32_t region = import->builder->request->under_regions ? tally->region : 0;
+    const uint32_t node = pair_map_find(known, tally->thread, region);
+    return node != 0
+               ? node
+               : pair_map_intern(
+                     known, tally->thread, region,
+                     region_node(import, thread_node(import->builder, tally->thread), region));
+}
+
+static uint32_t place_stack(struct import *import, uint32_t top, uint32_t stack)
+{
+    const struct recorded_stack *stacks = (void *)import->recording->stacks->data;
+    if (import->path->len < import->recording->stacks->len)
+        g_array_set_size(import->path, import->recording->stacks->len);
+    uint32_t *path = (void *)import->path->data;
+    size_t length = 0;
+    for (; stack != 0 && import->placed[stack].top != top; stack = stacks[stack].parent)
+        path[length++] = stack;
+
+    uint32_t node = stack != 0 ? import->placed[stack].node : top;
+    while (length > 0 && import->steps_left > 0) {
+        stack = path[--length];
+        uint32_t count;
+        const uint32_t *frames =
+            builder_location_frames(import->builder, stacks[stack].location, &count);
+        for (uint32_t i = 0; i < count; i++)
+            node = builder_child(import->builder, node, frames[i]);
+        import->steps_left -= count;
+        import->placed[stack] = (struct placed){top, node};
+    }
+    return node;
+}
+
+/* Takes the tallies of one top node together, so that each stack is placed once under each. */
+static void place_tallies(struct import *import, uint32_t first_tally, uint32_t first_sample)
+{
+    struct builder *builder = import->builder;
+    const uint32_t count = builder->tallies->len - first_tally;
+    if (count == 0)
+        return;
+    struct profile_tally *tallies =
+        &g_array_index(builder->tallies, struct profile_tally, first_tally);
+
+    struct group {
+        uint32_t top;
+        uint32_t first;
+    };
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+    g_autofree uint32_t *next = g_new(uint32_t, count);
+    struct pair_map tops = {0}, group_ids = {0};
+    for (uint32_t i = count; i-- > 0;) {
+        const struct group empty = {top_node(import, &tops, &tallies[i]), count};
+        const uint32_t id = pair_map_intern(&group_ids, empty.top, 0, groups->len + 1) - 1;
+        if (id == groups->len)
+            g_array_append_val(groups, empty);
+        next[i] = g_array_index(groups, struct group, id).first;
+        g_array_index(groups, struct group, id).first = i;
+    }
+    pair_map_clear(&tops);
+    pair_map_clear(&group_ids);
+
+    for (uint32_t id = 0; id < groups->len; id++) {
+        const struct group *group = &g_array_index(groups, struct group, id);
+        for (uint32_t i = group->first; i < count && import->steps_left > 0; i = next[i])
+            tallies[i].node = place_stack(import, group->top, tallies[i].node);
+    }
+    for (uint32_t i = first_sample; i < builder->samples->len; i++) {
+        uint32_t *node = &g_array_index(builder->samples, struct profile_sample, i).node;
+        *node = tallies[*node - first_tally].node;
+    }
+}
+
+static bool import_run(struct import *import, GError **error)
+{
+    struct builder *builder = import->builder;
+    const char *path = import->recording->path;
+    if (import->run->is_untimed && builder->request->filter.time != NULL)
+        return fail(error,
+                    "%s is merged, so its samples have no times\n"
+                    "Use --time on the recordings that it was made from.",
+                    path);
+    g_autofree struct thread_use *threads =
+        g_new0(struct thread_use, import->run->threads->len + 1);
+    import->threads = threads;
+    add_run(import);
+    add_threads(import);
+    add_region_times(import);
+
+    const uint32_t first_tally = builder->tallies->len, first_sample = builder->samples->len;
+    const struct recording_visitor visitor = {.samples = add_samples, .context = import};
+    memset(import->weights, 0, sizeof import->weights);
+    pair_map_grow(&import->tally_ids);
+    const bool is_read = recording_visit(import->recording, import->run, &visitor, error);
+    pair_map_clear(&import->tally_ids);
+    import->threads = NULL;
+    if (!is_read)
+        return false;
+    place_tallies(import, first_tally, first_sample);
+    if (import->steps_left <= 0 || import->has_overflowed)
+        return fail(error, "%s is corrupt: its %s are beyond all reason\nRecord again.", path,
+                    import->has_overflowed ? "weights" : "stacks");
+    builder_note_totals(builder, import->run, import->events, import->weights);
+    return true;
+}
+
+/* A merged file may sit beside the ranks that it was made from. */
+static bool is_new(struct builder *builder, const struct recording_run *run, GPtrArray *keys)
+{
+    g_autofree char *key = recording_rank_key(run);
+    if (key == NULL)
+        return true;
+    if (g_hash_table_contains(builder->ranks_seen, key)) {
+        builder->repeated_ranks++;
+        return false;
+    }
+    g_ptr_array_add(keys, key);
+    return g_hash_table_add(builder->ranks_seen, g_steal_pointer(&key));
+}
+
+bool builder_add_recording(struct builder *builder, const char *path, GBytes *bytes, GError **error)
+{
+    g_autoptr(Recording) recording = recording_parse(path, bytes, builder->catalog, error);
+    if (recording == NULL)
+        return false;
+    naming_run(builder->catalog, &(struct naming){.keep_open = true});
+    select_new_regions(builder);
+
+    g_autofree struct placed *placed = g_new0(struct placed, recording->stacks->len);
+    g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    struct import import = {
+        .builder = builder,
+        .recording = recording,
+        .placed = placed,
+        .path = scratch,
+        .steps_left = FREE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(bytes),
+    };
+    const char *ranks = builder->request->filter.ranks;
+    for (uint32_t i = 0; i < recording->runs->len; i++) {
+        import.run = recording->runs->pdata[i];
+        if ((ranks == NULL || filter_has_rank(ranks, import.run->run.rank)) &&
+            is_new(builder, &import.run->run, keys) && !import_run(&import, error)) {
+            for (uint32_t k = 0; k < keys->len; k++)
+                g_hash_table_remove(builder->ranks_seen, keys->pdata[k]);
+            return false;
+        }
+    }
+    if (!recording->is_complete && recording->runs->len > 1)
+        builder_warn(builder, "%s is truncated, so it may lack some runs", path);
+    return true;
+}

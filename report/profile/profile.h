@@ -1,0 +1,210 @@
+/*
+ * The one model that every view reads: any number of recordings or folded files, filtered, named,
+ * and summed into one call tree.
+ *
+ *     tally -> node -> frame -> function       which stack, and how much of which event
+ *           -> thread -> run                   who ran it
+ *           -> region                          under which annotation
+ *
+ * Things refer to each other by index. Every string is valid UTF-8 without control characters
+ * (see text_printable()), and never NULL unless it says so; a view escapes only for its own
+ * syntax. sums.h adds tallies up.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "report/profile/filter.h"
+#include "report/recording/recording.h"
+
+enum {
+    /* Frames below this depth are folded into one marker, so a view may recurse over the tree. */
+    PROFILE_MAX_DEPTH = 10000,
+};
+
+enum function_kind {
+    FUNCTION_CODE,
+    FUNCTION_LABEL,     /* The root, a program's name, or a thread's. */
+    FUNCTION_REGION,    /* With `under_regions`. */
+    FUNCTION_MARKER,    /* [too deep], [broken stack] or [waiting]. */
+    FUNCTION_REMAINDER, /* Weight that no stack was taken for, such as [kernel]. Always a leaf. */
+};
+
+/* One for each name in each module, so overloads are one function unless `full_names` is set. */
+struct profile_function {
+    const char *name;      /* The one to show. */
+    const char *full_name; /* Of the first overload met. */
+    const char *module;    /* Its path; "" if it has none. */
+    const char *file;      /* "" if unknown. */
+    uint32_t first_line;   /* 0 if unknown. */
+    enum function_kind kind;
+    enum marker marker; /* For markers and remainders. */
+};
+
+/* Without `with_lines` there is one frame for each function, with the same index, and no line. */
+struct profile_frame {
+    uint32_t function;
+    uint32_t line;        /* Being run, or calling the next frame; 0 if unknown. */
+    const char *file;     /* Of `line`; "" if unknown. */
+    const char *raw_file; /* The same, as bytes to open. Not for showing. */
+    bool is_inlined;      /* Into the frame above. Without `with_lines`: wherever it was seen. */
+};
+
+/*
+ * Node 0 is the root, "all", and its children are the programs. Nodes are in depth-first order
+ * with siblings sorted by name, so a node's subtree is the range [node, end), and its children are
+ *     for (child = node + 1; child < nodes[node].end; child = nodes[child].end)
+ * Every leaf has a tally, of one event or another.
+ */
+struct profile_node {
+    uint32_t parent; /* The root's is 0. */
+    uint32_t frame;
+    uint32_t end;
+    uint32_t depth; /* The root's is 0. */
+};
+
+/* Samples with one stack. Several tallies may have the same node, thread, event and region. */
+struct profile_tally {
+    uint64_t weight;  /* In the event's units. */
+    uint64_t samples; /* 0 for a remainder. */
+    uint32_t node;    /* The innermost frame. */
+    uint32_t thread;
+    uint32_t event;
+    uint32_t region;
+};
+
+struct profile_sample {
+    uint64_t time_ns; /* Since the start of its run. */
+    uint64_t weight;
+    uint32_t node;
+    uint32_t thread;
+    uint32_t event;
+    uint32_t region;
+};
+
+/* One for each name; different events are never summed. */
+struct profile_event {
+    /* Of the first run that has it, but with the least threshold of any; that is at least 1. */
+    struct recording_event info;
+    /* weight * scale is seconds for a time event, and occurrences for any other. */
+    double scale;
+    uint64_t weight; /* Of its tallies. Below 2^63. */
+    uint64_t samples;
+    uint64_t unfiltered_weight;
+    struct recording_event_totals totals; /* Summed over the runs; interrupt_cost_ns is the mean. */
+};
+
+/* What one launcher recorded: a rank of a job, or a whole process tree. Or one folded file. */
+struct profile_run {
+    const char *path;
+    const char *command; /* Quoted as for a shell; "" for a folded file. */
+    const char *host;
+    const char *job; /* NULL outside a job. */
+    uint32_t rank;
+    uint32_t rank_count;
+    int64_t start_unix_ns;
+    bool is_complete;
+    bool is_folded;
+    bool has_times;                 /* False if merged or folded: it gives no profile_sample. */
+    uint64_t events;                /* Bit N is set if it recorded the profile's event N. */
+    const char *const *metadata;    /* Key, value, key, value, NULL. */
+    struct recording_totals totals; /* Its `events` are in the run's order, not the profile's. */
+};
+
+struct profile_thread {
+    uint32_t run;
+    uint32_t pid;
+    uint32_t tid;
+    const char *program;
+    const char *name;
+};
+
+/* A path of nested regions. Region 0 stands for none; a parent comes before its children. */
+struct profile_region {
+    uint32_t parent;
+    const char *kind;
+    const char *name;
+};
+
+struct profile {
+    struct profile_function *functions; /* Some may have no node, after filtering. */
+    struct profile_frame *frames;
+    struct profile_node *nodes;
+    struct profile_tally *tallies;
+    struct profile_event *events; /* A view of a single event shows the first. */
+    struct profile_run *runs;
+    struct profile_thread *threads; /* Those that the filter lets through. */
+    struct profile_region *regions;
+    /* Exact, for the selected threads and regions; the other filters cannot apply. */
+    struct recording_region_times *region_times;
+    struct profile_sample *samples; /* With `with_samples`: sorted by thread, then time. */
+    uint32_t function_count;
+    uint32_t frame_count;
+    uint32_t node_count;
+    uint32_t tally_count;
+    uint32_t event_count; /* 0 only for a recording of regions alone. */
+    uint32_t run_count;
+    uint32_t thread_count;
+    uint32_t region_count;
+    uint32_t region_time_count;
+    uint32_t sample_count;
+
+    /* Of the selected runs as a whole, whatever the other filters. */
+    uint64_t elapsed_ns; /* The longest run's. */
+    uint64_t cpu_ns;     /* Of the process trees; 0 if unknown. */
+    uint64_t launcher_cpu_ns;
+    uint64_t lost_samples;
+    double overhead_percent; /* What sampling took, as a share of cpu_ns; NAN if unknown. */
+    double throttle_percent;
+    bool is_complete;
+
+    GPtrArray *warnings; /* For the user: incomplete, damaged or missing inputs, and the like. */
+    GStringChunk *strings;
+};
+
+/* Zero asks for everything, summed by function. */
+struct profile_request {
+    struct profile_filter filter;
+    bool full_names;
+    bool with_lines;    /* Frames, and so nodes, differ by file, line and inlining. */
+    bool with_samples;  /* Fills `samples`. */
+    bool merge_threads; /* Faster: a tally's thread is only right as to its run and program. */
+    bool under_threads; /* Puts each thread's label between the program and its stacks. */
+    bool under_regions; /* Likewise the region path. */
+};
+
+/*
+ * `paths` ends with NULL. Each is a recording, a directory of them, a folded file, or "-". Of
+ * several inputs, those that cannot be read become warnings, provided that one can be.
+ */
+struct profile *profile_load(const char *const *paths, const struct profile_request *request,
+                             GError **error);
+
+void profile_free(struct profile *profile);
+typedef struct profile Profile; /* For g_autoptr(). */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+static inline const struct profile_function *profile_node_function(const struct profile *profile,
+                                                                   uint32_t node)
+{
+    return &profile->functions[profile->frames[profile->nodes[node].frame].function];
+}
+
+/* "name (tid)", after the rank in a job. Free it with g_free(). */
+char *profile_thread_label(const struct profile_thread *thread, const struct profile_run *run);
+
+/* "outer/inner". Free it with g_free(). */
+char *profile_region_path(const struct profile *profile, uint32_t region);
+
+/* A weight as people read it: "1.25 s", "340 ms" or "12.5 M". Free it with g_free(). */
+char *profile_format_weight(const struct profile_event *event, double weight);
+
+/*
+ * Sets matches[f] for each function that the user's pattern names, and returns how many. If some
+ * are called exactly that, it names those; otherwise it is a regular expression, or failing that
+ * a substring, in any letter case.
+ */
+uint32_t profile_match_functions(const struct profile *profile, const char *pattern, bool *matches);
+
+/* In square brackets, as views show it. */
+const char *profile_marker_name(enum marker marker);

@@ -1,0 +1,44 @@
+/* Adds up a profile's tallies. Free each result with g_free(). */
+#pragma once
+
+#include "report/profile/profile.h"
+
+struct sum {
+    uint64_t weight;
+    uint64_t samples;
+};
+
+struct sums {
+    struct sum self;  /* Of the stacks that end here. */
+    struct sum total; /* Of those that pass through. Recursion counts once. */
+};
+
+static inline void sum_add(struct sum *sum, struct sum more)
+{
+    sum->weight += more.weight;
+    sum->samples += more.samples;
+}
+
+/* One event's sums for each node. */
+struct sums *sums_by_node(const struct profile *profile, uint32_t event);
+
+/* From those, the sums for each function. */
+struct sums *sums_by_function(const struct profile *profile, const struct sums *by_node);
+
+/* Or for any grouping of frames, such as by file: keys[frame] is below `key_count`. */
+struct sums *sums_by_key(const struct profile *profile, const struct sums *by_node,
+                         const uint32_t *keys, uint32_t key_count);
+
+/* 0 if `whole` is. */
+double sums_percent(uint64_t part, uint64_t whole);
+
+struct interval {
+    double low;
+    double high;
+};
+
+/*
+ * The 95% interval (Wilson's) of a share in percent that was estimated from `samples` samples in
+ * all. It covers the noise of sampling, not the program's own variation from run to run.
+ */
+struct interval sums_interval(double percent, uint64_t samples);

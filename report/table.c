@@ -1,0 +1,190 @@
+#include "report/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "report/text.h"
+
+enum {
+    GAP = 2,
+    LEAST_NAME_WIDTH = 12
+};
+
+struct column {
+    enum table_column_kind kind;
+    size_t width;
+};
+
+struct table {
+    GArray *columns;
+    GPtrArray *cells; /* The headings, then the rows. */
+    bool has_headings;
+    size_t width_limit;
+};
+
+size_t terminal_width(FILE *out)
+{
+    struct winsize size;
+    if (ioctl(fileno(out), TIOCGWINSZ, &size) != 0)
+        return 0;
+    const char *columns = getenv("COLUMNS");
+    guint64 width;
+    if (columns != NULL && g_ascii_string_to_unsigned(columns, 10, 1, 10000, &width, NULL))
+        return width;
+    return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+bool terminal_has_colour(FILE *out)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return isatty(fileno(out)) && (no_colour == NULL || *no_colour == '\0') &&
+           g_strcmp0(getenv("TERM"), "dumb") != 0;
+}
+
+static size_t character_width(const char *text)
+{
+    if ((unsigned char)*text < 0x80)
+        return 1;
+    const gunichar character = g_utf8_get_char(text);
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+static size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text != '\0'; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+struct table *table_new(void)
+{
+    struct table *table = g_new0(struct table, 1);
+    table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+    table->cells = g_ptr_array_new_with_free_func(g_free);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    g_array_unref(table->columns);
+    g_ptr_array_unref(table->cells);
+    g_free(table);
+}
+
+void table_column(struct table *table, enum table_column_kind kind, const char *heading)
+{
+    const struct column column = {.kind = kind};
+    g_array_append_val(table->columns, column);
+    table->has_headings |= *heading != '\0';
+    table_cell_take(table, g_strdup(heading));
+}
+
+void table_cell_take(struct table *table, char *text)
+{
+    char *cell = text_printable(text);
+    g_free(text);
+    struct column *column =
+        &g_array_index(table->columns, struct column, table->cells->len % table->columns->len);
+    column->width = MAX(column->width, text_width(cell));
+    g_ptr_array_add(table->cells, cell);
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    table_cell_take(table, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void table_limit_width(struct table *table, size_t width)
+{
+    table->width_limit = width;
+}
+
+/* Takes from the widest, where a note counts double. */
+static void fit(struct column *columns, size_t count, size_t limit)
+{
+    size_t total = GAP * (count - 1);
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].kind >= TABLE_NAME)
+            columns[i].width = MIN(columns[i].width, MAX(limit, LEAST_NAME_WIDTH));
+        total += columns[i].width;
+    }
+    for (; total > limit; total--) {
+        struct column *widest = NULL;
+        size_t most = 0;
+        for (struct column *column = columns; column < columns + count; column++) {
+            const size_t claim = column->width * (column->kind == TABLE_NOTE ? 2 : 1);
+            if (column->kind >= TABLE_NAME && column->width > LEAST_NAME_WIDTH && claim > most) {
+                widest = column;
+                most = claim;
+            }
+        }
+        if (widest == NULL)
+            return;
+        widest->width--;
+    }
+}
+
+/* Returns the width appended. The end of a qualified name or a path says most, so more is kept. */
+static size_t append_within(GString *line, const char *text, size_t limit)
+{
+    static const char ellipsis[] = "..";
+    size_t width = text_width(text);
+    if (width > limit) {
+        const size_t room = limit - strlen(ellipsis);
+        const size_t indent = MIN(strspn(text, " "), room / 2);
+        const char *cut = text;
+        for (size_t head = 0; head + character_width(cut) <= indent + (room - indent) / 3;
+             cut = g_utf8_next_char(cut))
+            head += character_width(cut);
+        g_string_append(g_string_append_len(line, text, cut - text), ellipsis);
+        for (text = cut, width += strlen(ellipsis); width > limit; text = g_utf8_next_char(text))
+            width -= character_width(text);
+    }
+    g_string_append(line, text);
+    return width;
+}
+
+static void print_row(FILE *out, const struct column *columns, size_t count, char *const *cells,
+                      const char *style, const char *note_style)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    size_t owed = 0; /* Spaces are written only before text, so that no line ends in them. */
+    for (size_t i = 0; i < count; i++) {
+        const struct column *column = &columns[i];
+        if (*cells[i] == '\0') {
+            owed += column->width + GAP;
+            continue;
+        }
+        const char *cell_style = column->kind == TABLE_NOTE ? note_style : style;
+        const size_t before =
+            column->kind == TABLE_RIGHT ? column->width - text_width(cells[i]) : 0;
+        g_string_append_printf(line, "%*s%s", (int)(owed + before), "", cell_style);
+        owed = column->width - before - append_within(line, cells[i], column->width) + GAP;
+        if (*cell_style != '\0')
+            g_string_append(line, "\033[m");
+    }
+    fprintf(out, "%s\n", line->str);
+}
+
+void table_print(const struct table *table, FILE *out)
+{
+    const size_t count = table->columns->len;
+    g_autofree struct column *columns = g_memdup2(table->columns->data, count * sizeof *columns);
+    const size_t terminal = terminal_width(out);
+    if (terminal > 0 || table->width_limit > 0)
+        fit(columns, count, terminal > 0 ? terminal : table->width_limit);
+
+    const bool has_colour = terminal_has_colour(out);
+    const char *bold = has_colour ? "\033[1m" : "", *dim = has_colour ? "\033[2m" : "";
+    char *const *cells = (char *const *)table->cells->pdata;
+    if (table->has_headings)
+        print_row(out, columns, count, cells, bold, bold);
+    for (size_t first = count; first + count <= table->cells->len; first += count)
+        print_row(out, columns, count, cells + first, "", dim);
+}

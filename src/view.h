@@ -1,0 +1,30 @@
+/* What the subcommands that show a profile share: their RECORDING arguments and their filters. */
+#pragma once
+
+#include <argp.h>
+
+#include "report/profile/profile.h"
+
+#define DEFAULT_RECORDING "prof-sample.prof"
+
+/* Starts zeroed, but for the parts of `request` that the subcommand itself needs. */
+struct view {
+    struct profile_request request;
+    const char *const *paths; /* The rest of argv; NULL if there was none. */
+};
+
+/*
+ * An argp child. Its input is a struct view: at ARGP_KEY_INIT, set state->child_inputs[N]. It takes
+ * all the arguments that the parent's parser leaves by returning ARGP_ERR_UNKNOWN. Its options have
+ * keys from 0x1000, and the short option -e.
+ */
+extern const struct argp view_argp;
+
+/*
+ * Loads view->paths; without any, DEFAULT_RECORDING or, if there is none, piped input.
+ * Prints warnings, and on failure the error, and then returns NULL.
+ */
+struct profile *view_load(const struct view *view);
+
+/* Likewise for a view of one event: fails if there is none, and says so if there are others. */
+struct profile *view_load_one_event(const struct view *view);
