@@ -23,7 +23,17 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/recording/reader.c report/recording/reader.h \
 	report/recording/rename.c report/recording/rename.h \
 	report/recording/writer.c report/recording/writer.h \
+	report/summary.c report/summary.h \
 	report/table.c report/table.h \
-	report/views/fold.c report/views/fold.h
+	report/views/balance.c report/views/balance.h \
+	report/views/calls.c report/views/calls.h \
+	report/views/flat.c report/views/flat.h \
+	report/views/fold.c report/views/fold.h \
+	report/views/overview.c report/views/overview.h \
+	report/views/overview_text.c \
+	report/views/regions.c report/views/regions.h \
+	report/views/report.c report/views/report.h \
+	report/views/row.c report/views/row.h \
+	report/views/units.c report/views/units.h
 
-prof_sample_SOURCES += src/view.c src/view.h src/commands/fold.c
+prof_sample_SOURCES += src/view.c src/view.h src/commands/fold.c src/commands/report.c

@@ -1,8 +1,10 @@
 #include "report/text.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 char *text_printable(const char *name)
@@ -28,6 +30,13 @@ char *text_printable(const char *name)
 char *text_shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
+    g_autofree char *printable = text_printable(word);
+    if (strcmp(printable, word) != 0) {
+        g_autofree char *escaped = g_strescape(word, NULL);
+        g_autoptr(GString) quoted = g_string_new(escaped);
+        g_string_replace(quoted, "'", "\\'", 0);
+        return g_strconcat("$'", quoted->str, "'", NULL);
+    }
     return *word != '\0' && word[strspn(word, plain)] == '\0' ? g_strdup(word)
                                                               : g_shell_quote(word);
 }
@@ -58,4 +67,15 @@ char *text_count(double count)
     for (count /= 1000; fabs(count) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
         count /= 1000;
     return three_digits(count, units[unit]);
+}
+
+char *text_own_command(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *found = g_find_program_in_path("prof-sample");
+    g_autofree char *target = found != NULL ? realpath(found, NULL) : NULL;
+    if (self == NULL || g_strcmp0(self, target) == 0)
+        return g_strdup("prof-sample");
+    return text_shell_word(strchr(program_invocation_name, '/') != NULL ? program_invocation_name
+                                                                        : self);
 }

@@ -14,3 +14,7 @@ char *text_seconds(double seconds);
 
 /* Likewise "12.5 M", but a whole number below 100,000 in full. Free it with g_free(). */
 char *text_count(double count);
+
+/* What to type to run this program: its name if PATH leads to it, else a path. Free it with
+ * g_free(). */
+char *text_own_command(void);

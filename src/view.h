@@ -5,8 +5,6 @@
 
 #include "report/profile/profile.h"
 
-#define DEFAULT_RECORDING "prof-sample.prof"
-
 /* Starts zeroed, but for the parts of `request` that the subcommand itself needs. */
 struct view {
     struct profile_request request;

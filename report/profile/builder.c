@@ -296,7 +296,7 @@ void builder_note_totals(struct builder *builder, const struct recorded_run *run
                               (double)totals->handler_ns;
         costs->thresholds_due += (double)totals->thresholds_due;
         costs->thresholds_throttled += (double)totals->thresholds_throttled;
-        costs->lost_samples += totals->lost[LOSS_RING_FULL] + totals->lost[LOSS_REENTERED];
+        costs->lost_samples += totals->lost[LOSS_RING_FULL];
         if (events[i] == NOT_SELECTED)
             continue;
         struct profile_event *event =

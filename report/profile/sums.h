@@ -42,3 +42,11 @@ struct interval {
  * all. It covers the noise of sampling, not the program's own variation from run to run.
  */
 struct interval sums_interval(double percent, uint64_t samples);
+
+/* The node whose own time a leaf's is: for [waiting], the function that waits. */
+static inline uint32_t sums_owner(const struct profile *profile, uint32_t node)
+{
+    return profile_node_function(profile, node)->marker == MARKER_WAITING
+               ? profile->nodes[node].parent
+               : node;
+}

@@ -18,7 +18,8 @@ enum module_kind {
 };
 
 enum {
-    CATALOG_MAX_INLINE_DEPTH = 256
+    CATALOG_MAX_INLINE_DEPTH = 256,
+    CATALOG_MAX_REGION_DEPTH = 4096, /* A deeper region counts as its ancestor at this depth. */
 };
 
 struct catalog_module {

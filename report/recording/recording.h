@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define DEFAULT_RECORDING "prof-sample.prof"
+
 enum {
     RECORDING_MAX_EVENTS = 8
 };
@@ -79,7 +81,6 @@ struct recording_sample {
 
 enum loss_cause {
     LOSS_RING_FULL,    /* The launcher did not drain in time. */
-    LOSS_REENTERED,    /* The interrupt came while the thread was writing to its ring. */
     LOSS_RING_CORRUPT, /* The target overwrote its ring; counts rings, not samples. */
     LOSS_CAUSE_COUNT,
 };

@@ -89,7 +89,6 @@ static const struct field event_fields[] = {
     FIELD(recording_event_totals, interrupt_cost_ns),
     FIELD(recording_event_totals, handler_ns),
     FIELD(recording_event_totals, lost[LOSS_RING_FULL]),
-    FIELD(recording_event_totals, lost[LOSS_REENTERED]),
     FIELD(recording_event_totals, lost[LOSS_RING_CORRUPT]),
     FIELD(recording_event_totals, thresholds_due),
     FIELD(recording_event_totals, thresholds_throttled),

@@ -1,0 +1,15 @@
+/* How evenly ranks, processes or threads share each function and region. */
+#pragma once
+
+#include "report/views/units.h"
+
+/*
+ * An object with "over", "count", "all", "functions" and "regions". A unit that never ran a
+ * function counts as zero for it. Left out are ranks that did not record the first event, and
+ * threads and processes with neither a sample nor a region.
+ */
+json_t *balance_build(const struct profile *profile, enum unit_kind kind,
+                      const struct view_options *options, size_t *left_out);
+
+void balance_print(const struct profile *profile, const json_t *balance,
+                   const struct view_options *options, FILE *out);

@@ -1,0 +1,211 @@
+#include "report/views/regions.h"
+
+#include <inttypes.h>
+
+#include "report/pair_map.h"
+#include "report/text.h"
+
+enum {
+    HOTTEST_COUNT = 3,
+    MAX_INDENT = 40
+};
+
+struct heat {
+    uint32_t region;
+    uint32_t function;
+    uint64_t weight;
+};
+
+struct region {
+    struct recording_region_times times; /* Of all threads. */
+    uint64_t children_ns;
+    uint64_t own_weight; /* Of the first event, outside the regions within. */
+    struct heat hottest[HOTTEST_COUNT];
+    bool is_used;
+    uint32_t first_child;
+    uint32_t next_sibling;
+};
+
+struct regions {
+    const struct profile *profile;
+    struct region *all;
+    struct sum *sums; /* By region, then by event; with the regions within. */
+    json_t *rows;
+};
+
+static void add_times(const struct profile *profile, struct region *regions)
+{
+    for (uint32_t i = 0; i < profile->region_time_count; i++) {
+        const struct recording_region_times *more = &profile->region_times[i];
+        struct recording_region_times *times = &regions[more->region].times;
+        if (more->visits > 0)
+            times->shortest_ns =
+                times->visits == 0 ? more->shortest_ns : MIN(times->shortest_ns, more->shortest_ns);
+        times->longest_ns = MAX(times->longest_ns, more->longest_ns);
+        times->visits += more->visits;
+        times->inclusive_ns += more->inclusive_ns;
+        regions[more->region].is_used = true;
+        regions[profile->regions[more->region].parent].children_ns += more->inclusive_ns;
+    }
+}
+
+static void rank_heat(struct region *region, struct heat heat)
+{
+    region->own_weight += heat.weight;
+    for (size_t i = 0; i < HOTTEST_COUNT; i++) {
+        if (heat.weight > region->hottest[i].weight) {
+            const struct heat displaced = region->hottest[i];
+            region->hottest[i] = heat;
+            heat = displaced;
+        }
+    }
+}
+
+static void add_samples(struct regions *regions)
+{
+    const struct profile *profile = regions->profile;
+    g_autoptr(GArray) heats = g_array_new(FALSE, FALSE, sizeof(struct heat));
+    struct pair_map ids = {0};
+    for (uint32_t i = 0; i < profile->tally_count; i++) {
+        const struct profile_tally *tally = &profile->tallies[i];
+        regions->all[tally->region].is_used = true;
+        sum_add(&regions->sums[(size_t)tally->region * profile->event_count + tally->event],
+                (struct sum){tally->weight, tally->samples});
+        if (tally->event != 0 || tally->region == 0)
+            continue;
+        const uint32_t frame = profile->nodes[sums_owner(profile, tally->node)].frame;
+        const struct heat heat = {tally->region, profile->frames[frame].function, 0};
+        const uint32_t id = pair_map_intern(&ids, heat.region, heat.function, heats->len + 1) - 1;
+        if (id == heats->len)
+            g_array_append_val(heats, heat);
+        g_array_index(heats, struct heat, id).weight += tally->weight;
+    }
+    pair_map_clear(&ids);
+    for (uint32_t i = 0; i < heats->len; i++) {
+        const struct heat heat = g_array_index(heats, struct heat, i);
+        rank_heat(&regions->all[heat.region], heat);
+    }
+}
+
+static json_t *describe_events(const struct regions *regions, uint32_t id)
+{
+    const struct profile *profile = regions->profile;
+    json_t *events = json_array();
+    for (uint32_t i = 0; i < profile->event_count; i++) {
+        const struct profile_event *event = &profile->events[i];
+        const struct sum sum = regions->sums[(size_t)id * profile->event_count + i];
+        json_t *row = json_pack("{ss}", "name", event->info.name);
+        row_set_count(row, "samples", sum.samples);
+        row_set(row, "total", row_weight(event, (double)sum.weight));
+        row_set(row, "total_percent", json_real(sums_percent(sum.weight, event->weight)));
+        json_array_append_new(events, row);
+    }
+    return events;
+}
+
+static json_t *describe(const struct regions *regions, uint32_t id, uint32_t depth)
+{
+    const struct profile *profile = regions->profile;
+    const struct region *region = &regions->all[id];
+    const struct recording_region_times *times = &region->times;
+    g_autofree char *path = profile_region_path(profile, id);
+    json_t *row = json_pack("{ss ss ss}", "name", profile->regions[id].name, "path", path, "kind",
+                            profile->regions[id].kind);
+    row_set_count(row, "depth", depth);
+    row_set_count(row, "visits", times->visits);
+    row_set_seconds(row, "inclusive_seconds", times->inclusive_ns);
+    row_set_seconds(row, "exclusive_seconds",
+                    times->inclusive_ns - MIN(region->children_ns, times->inclusive_ns));
+    row_set_seconds(row, "min_seconds", times->shortest_ns);
+    row_set_seconds(row, "mean_seconds", times->inclusive_ns / MAX(times->visits, 1));
+    row_set_seconds(row, "max_seconds", times->longest_ns);
+    row_set_count(row, "samples", regions->sums[(size_t)id * profile->event_count].samples);
+    row_set(row, "events", describe_events(regions, id));
+
+    json_t *hottest = json_array();
+    for (size_t i = 0; i < HOTTEST_COUNT && region->hottest[i].weight > 0; i++)
+        json_array_append_new(
+            hottest,
+            json_pack("{ss sf}", "name", profile->functions[region->hottest[i].function].name,
+                      "percent", sums_percent(region->hottest[i].weight, region->own_weight)));
+    row_set(row, "hottest", hottest);
+    return row;
+}
+
+static void add_rows(const struct regions *regions, uint32_t parent, uint32_t depth)
+{
+    for (uint32_t id = regions->all[parent].first_child; id != 0;
+         id = regions->all[id].next_sibling) {
+        if (regions->all[id].is_used)
+            json_array_append_new(regions->rows, describe(regions, id, depth));
+        add_rows(regions, id, depth + regions->all[id].is_used);
+    }
+}
+
+json_t *regions_build(const struct profile *profile)
+{
+    if (profile->region_count == 1)
+        return json_array();
+    const size_t event_count = profile->event_count;
+    g_autofree struct region *all = g_new0(struct region, profile->region_count);
+    g_autofree struct sum *sums = g_new0(struct sum, profile->region_count * event_count + 1);
+    struct regions regions = {profile, all, sums, json_array()};
+    add_times(profile, all);
+    add_samples(&regions);
+    for (uint32_t id = profile->region_count - 1; id > 0; id--) {
+        const uint32_t parent = profile->regions[id].parent;
+        all[id].next_sibling = all[parent].first_child;
+        all[parent].first_child = id;
+        for (size_t event = 0; event < event_count; event++)
+            sum_add(&sums[parent * event_count + event], sums[id * event_count + event]);
+    }
+    add_rows(&regions, 0, 0);
+    return regions.rows;
+}
+
+static char *list_hottest(const json_t *hottest)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(hottest); i++) {
+        const json_t *function = json_array_get(hottest, i);
+        if (i == 0 || row_get(function, "percent") >= 10)
+            g_string_append_printf(text, "%s%s %.0f%%", i > 0 ? ", " : "",
+                                   row_text(function, "name"), row_get(function, "percent"));
+    }
+    return g_string_free(text, FALSE);
+}
+
+struct table *regions_table(const struct profile *profile, const json_t *rows, size_t limit)
+{
+    static const struct {
+        const char *heading;
+        const char *key;
+    } times[] = {{"incl", "inclusive_seconds"},
+                 {"excl", "exclusive_seconds"},
+                 {"min", "min_seconds"},
+                 {"mean", "mean_seconds"},
+                 {"max", "max_seconds"}};
+    struct table *table = table_new();
+    table_column(table, TABLE_NAME, "region");
+    table_column(table, TABLE_RIGHT, "visits");
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        table_column(table, TABLE_RIGHT, times[i].heading);
+    for (uint32_t i = 0; i < profile->event_count; i++)
+        table_column(table, TABLE_RIGHT,
+                     profile->event_count == 1 ? "samples" : profile->events[i].info.name);
+    table_column(table, TABLE_NOTE, profile->event_count > 0 ? "hottest" : "");
+
+    for (size_t i = 0; i < json_array_size(rows) && (limit == 0 || i < limit); i++) {
+        const json_t *row = json_array_get(rows, i);
+        table_cell(table, "%*s%s", (int)MIN(2 * row_count(row, "depth"), MAX_INDENT), "",
+                   row_text(row, "name"));
+        table_cell(table, "%" PRIu64, row_count(row, "visits"));
+        for (size_t t = 0; t < G_N_ELEMENTS(times); t++)
+            table_cell_take(table, text_seconds(row_get(row, times[t].key)));
+        for (uint32_t event = 0; event < profile->event_count; event++)
+            table_cell(table, "%" PRIu64,
+                       row_count(json_array_get(json_object_get(row, "events"), event), "samples"));
+        table_cell_take(table, list_hottest(json_object_get(row, "hottest")));
+    }
+    return table;
+}

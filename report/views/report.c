@@ -1,0 +1,127 @@
+#include "report/views/report.h"
+
+#include "report/error.h"
+#include "report/views/overview.h"
+#include "report/views/regions.h"
+
+void report_prepare(const struct report *report, struct profile_request *request)
+{
+    const enum grouping grouping = report->view == REPORT_FLAT ? report->grouping : BY_FUNCTION;
+    request->with_lines = grouping == BY_LINE || grouping == BY_FILE;
+    request->merge_threads = grouping != BY_THREAD && grouping != BY_PROCESS &&
+                             (report->view != REPORT_BALANCE || report->unit_kind == UNIT_RANK);
+}
+
+/* Each section adds its member to the JSON and, unless that is all that is wanted, prints it. */
+struct page {
+    const struct report *report;
+    const struct profile *profile;
+    json_t *json;
+    FILE *out; /* NULL for JSON. */
+};
+
+static void print_left_out(const struct page *page, size_t count)
+{
+    if (count > 0)
+        fprintf(page->out, "... and %zu more; --limit 0 shows all\n", count);
+}
+
+static void print_table(const struct page *page, struct table *table, size_t left_out)
+{
+    fputc('\n', page->out);
+    table_print(table, page->out);
+    table_free(table);
+    print_left_out(page, left_out);
+}
+
+static void add_flat(const struct page *page, enum grouping grouping)
+{
+    const struct view_options *options = &page->report->options;
+    size_t left_out;
+    json_t *rows = flat_build(page->profile, grouping, options, &left_out);
+    if (page->out != NULL)
+        print_table(page, flat_table(page->profile, grouping, options, rows), left_out);
+    g_autofree char *key =
+        g_strconcat(flat_grouping_name(grouping), grouping == BY_PROCESS ? "es" : "s", NULL);
+    row_set(page->json, key, rows);
+}
+
+static void add_calls(const struct page *page, const bool *roots)
+{
+    const struct report *report = page->report;
+    json_t *rows = calls_build(page->profile, report->direction, roots, &report->options);
+    if (page->out != NULL)
+        print_table(page, calls_table(page->profile, report->direction, rows), 0);
+    row_set(page->json, "tree", rows);
+}
+
+static void add_regions(const struct page *page)
+{
+    json_t *rows = regions_build(page->profile);
+    const size_t count = json_array_size(rows), limit = page->report->options.limit;
+    if (page->out != NULL && count > 0)
+        print_table(page, regions_table(page->profile, rows, limit),
+                    limit > 0 && count > limit ? count - limit : 0);
+    row_set(page->json, "regions", rows);
+}
+
+static void add_balance(const struct page *page, enum unit_kind kind)
+{
+    size_t left_out;
+    json_t *balance = balance_build(page->profile, kind, &page->report->options, &left_out);
+    if (page->out != NULL) {
+        fputc('\n', page->out);
+        balance_print(page->profile, balance, &page->report->options, page->out);
+        print_left_out(page, left_out);
+    }
+    row_set(page->json, "balance", balance);
+}
+
+static bool check(const struct report *report, const struct profile *profile, bool *roots,
+                  GError **error)
+{
+    if ((report->view == REPORT_FLAT || report->view == REPORT_CALLS) && profile->event_count == 0)
+        return fail(error,
+                    "%s has region times but no samples\nPlain `prof-sample report` shows them.",
+                    profile->runs[0].path);
+    if (report->view == REPORT_REGIONS && profile->region_count == 1 && !report->as_json)
+        return fail(
+            error,
+            "the program marked no regions\nSee prof-sample(3) for PROF_BEGIN and PROF_END.");
+    if (report->view == REPORT_CALLS && report->function != NULL &&
+        profile_match_functions(profile, report->function, roots) == 0)
+        return fail(error,
+                    "no sampled function matches '%s'\n`prof-sample report --limit 0` lists them.",
+                    report->function);
+    return true;
+}
+
+bool report_write(const struct report *report, const struct profile *profile, FILE *out,
+                  GError **error)
+{
+    g_autofree bool *roots = g_new0(bool, profile->function_count);
+    if (!check(report, profile, roots, error))
+        return false;
+    json_auto_t *json = overview_build(profile);
+    const struct page page = {report, profile, json, report->as_json ? NULL : out};
+    if (!report->as_json)
+        overview_print(profile, json, out);
+
+    const bool is_usual = report->view == REPORT_USUAL;
+    if (report->view == REPORT_FLAT || (is_usual && profile->event_count > 0))
+        add_flat(&page, is_usual ? BY_FUNCTION : report->grouping);
+    if (report->view == REPORT_CALLS)
+        add_calls(&page, report->function != NULL ? roots : NULL);
+    if (report->view == REPORT_REGIONS || is_usual || report->as_json)
+        add_regions(&page);
+    if (report->view == REPORT_BALANCE)
+        add_balance(&page, report->unit_kind);
+    else if (is_usual && profile->run_count > 1 && profile->runs[0].job != NULL)
+        add_balance(&page, UNIT_RANK);
+
+    if (report->as_json) {
+        json_dumpf(json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+        fputc('\n', out);
+    }
+    return true;
+}

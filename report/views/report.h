@@ -1,0 +1,30 @@
+/* The whole of `prof-sample report`: an overview, then the table that was asked for. */
+#pragma once
+
+#include "report/views/balance.h"
+#include "report/views/calls.h"
+#include "report/views/flat.h"
+
+enum report_view {
+    REPORT_USUAL, /* Functions, then regions if there are any, and for a job its balance. */
+    REPORT_FLAT,
+    REPORT_CALLS,
+    REPORT_REGIONS,
+    REPORT_BALANCE,
+};
+
+struct report {
+    enum report_view view;
+    struct view_options options;
+    enum grouping grouping;
+    enum direction direction;
+    const char *function; /* Whose callers or callees to show; NULL for the whole tree. */
+    enum unit_kind unit_kind;
+    bool as_json;
+};
+
+/* Sets the parts of a request that this report needs. */
+void report_prepare(const struct report *report, struct profile_request *request);
+
+bool report_write(const struct report *report, const struct profile *profile, FILE *out,
+                  GError **error);

@@ -1,0 +1,173 @@
+#include "report/views/row.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "report/text.h"
+
+json_t *row_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *row_weight(const struct profile_event *event, double weight)
+{
+    if (event->scale == 1 && weight == floor(weight) && fabs(weight) < 0x1p63)
+        return json_integer((json_int_t)weight);
+    return row_number(weight * event->scale);
+}
+
+void row_set(json_t *row, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(row, key, value);
+}
+
+void row_set_count(json_t *row, const char *key, uint64_t count)
+{
+    row_set(row, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
+}
+
+void row_set_seconds(json_t *row, const char *key, uint64_t ns)
+{
+    row_set(row, key, json_real((double)ns / 1e9));
+}
+
+void row_set_text(json_t *row, const char *key, const char *text)
+{
+    row_set(row, key, text != NULL ? json_string(text) : json_null());
+}
+
+double row_get(const json_t *row, const char *key)
+{
+    const json_t *value = json_object_get(row, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+uint64_t row_count(const json_t *row, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(row, key));
+}
+
+const char *row_text(const json_t *row, const char *key)
+{
+    const char *text = json_string_value(json_object_get(row, key));
+    return text != NULL ? text : "";
+}
+
+char *row_format(const struct profile_event *event, double value)
+{
+    return (event->info.is_time ? text_seconds : text_count)(value);
+}
+
+const char *row_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+json_t *row_for_function(const struct profile_function *function)
+{
+    static const char *const kinds[] = {
+        [FUNCTION_CODE] = "code",           [FUNCTION_LABEL] = "label",
+        [FUNCTION_REGION] = "region",       [FUNCTION_MARKER] = "marker",
+        [FUNCTION_REMAINDER] = "remainder",
+    };
+    return json_pack("{ss ss ss ss sI}", "name", function->name, "kind", kinds[function->kind],
+                     "module", function->module, "file", function->file, "line",
+                     (json_int_t)function->first_line);
+}
+
+/* The names of a measure's members. */
+struct keys {
+    const char *weight;
+    const char *samples;
+    const char *percent;
+    const char *low;
+    const char *high;
+    const char *ratio;
+};
+
+#define KEYS(measure)                                                                              \
+    {                                                                                              \
+        measure, measure "_samples", measure "_percent", measure "_percent_low",                   \
+            measure "_percent_high", measure "_ratio"                                              \
+    }
+
+static const struct keys self_keys = KEYS("self"), total_keys = KEYS("total");
+
+static const struct keys *keys_of(const char *measure)
+{
+    return strcmp(measure, "self") == 0 ? &self_keys : &total_keys;
+}
+
+static void add_measure(json_t *row, const struct keys *keys, const struct profile_event *event,
+                        struct sum sum)
+{
+    const double percent = sums_percent(sum.weight, event->weight);
+    const struct interval interval = sums_interval(percent, event->samples);
+    /* A remainder is measured, not sampled. */
+    const bool is_exact = sum.samples == 0 && sum.weight > 0;
+    row_set(row, keys->weight, row_weight(event, (double)sum.weight));
+    row_set_count(row, keys->samples, sum.samples);
+    row_set(row, keys->percent, json_real(percent));
+    row_set(row, keys->low, json_real(is_exact ? percent : interval.low));
+    row_set(row, keys->high, json_real(is_exact ? percent : interval.high));
+}
+
+void row_add_shares(json_t *row, const struct profile *profile, const struct sums *by_event)
+{
+    json_t *others = profile->event_count > 1 ? json_array() : NULL;
+    for (uint32_t i = 0; i < profile->event_count; i++) {
+        json_t *shares = i == 0 ? row : json_pack("{ss}", "name", profile->events[i].info.name);
+        add_measure(shares, &self_keys, &profile->events[i], by_event[i].self);
+        add_measure(shares, &total_keys, &profile->events[i], by_event[i].total);
+        if (i > 0) {
+            row_set(shares, self_keys.ratio,
+                    row_number(row_get(shares, "self") / row_get(row, "self")));
+            row_set(shares, total_keys.ratio,
+                    row_number(row_get(shares, "total") / row_get(row, "total")));
+            json_array_append_new(others, shares);
+        }
+    }
+    if (others != NULL)
+        row_set(row, "events", others);
+}
+
+void row_add_event_columns(struct table *table, const struct profile *profile)
+{
+    for (uint32_t i = 1; i < profile->event_count; i++) {
+        const struct recording_event *first = &profile->events[0].info;
+        g_autofree char *ratio = g_strconcat("per ", first->is_time ? "s" : first->name, NULL);
+        table_column(table, TABLE_RIGHT, profile->events[i].info.name);
+        table_column(table, TABLE_RIGHT, ratio);
+    }
+}
+
+void row_add_event_cells(struct table *table, const struct profile *profile, const json_t *row,
+                         const char *measure)
+{
+    const struct keys *keys = keys_of(measure);
+    for (uint32_t i = 1; i < profile->event_count; i++) {
+        const json_t *shares = json_array_get(json_object_get(row, "events"), i - 1);
+        const double ratio = row_get(shares, keys->ratio);
+        table_cell(table, "%.1f%%", row_get(shares, keys->percent));
+        if (isnan(ratio))
+            table_cell(table, "-");
+        else if (profile->events[i].info.is_time || ratio >= 100)
+            table_cell_take(table,
+                            row_format(&profile->events[i], ratio >= 100 ? round(ratio) : ratio));
+        else
+            table_cell(table, "%.3g", ratio);
+    }
+}
+
+void row_add_share_cells(struct table *table, const json_t *row, const char *measure)
+{
+    const struct keys *keys = keys_of(measure);
+    const double low = row_get(row, keys->low), high = row_get(row, keys->high);
+    table_cell(table, "%.1f%%", row_get(row, keys->percent));
+    if (low == high)
+        table_cell(table, "-");
+    else
+        table_cell(table, "%.1f-%.1f", low, high);
+}

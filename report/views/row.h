@@ -1,0 +1,53 @@
+/*
+ * Each view of `report` is built as JSON, and its text is printed from that, so the two cannot
+ * disagree. These are the parts that the views have in common.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "report/profile/sums.h"
+#include "report/table.h"
+
+struct view_options {
+    bool by_total;      /* Sort by total share, not self. */
+    size_t limit;       /* Rows; 0 for all. */
+    double min_percent; /* Of a branch of a tree. */
+    uint32_t max_depth; /* 0 for any. */
+};
+
+/* Null if it is not finite. */
+json_t *row_number(double value);
+
+/* In seconds for a time event, otherwise in occurrences. */
+json_t *row_weight(const struct profile_event *event, double weight);
+
+void row_set(json_t *row, const char *key, json_t *value);
+void row_set_count(json_t *row, const char *key, uint64_t count);
+void row_set_seconds(json_t *row, const char *key, uint64_t ns);
+void row_set_text(json_t *row, const char *key, const char *text);
+
+/* NAN, 0 and "" if there is no such member. */
+double row_get(const json_t *row, const char *key);
+uint64_t row_count(const json_t *row, const char *key);
+const char *row_text(const json_t *row, const char *key);
+
+/* A row_weight() as people read it. Free it with g_free(). */
+char *row_format(const struct profile_event *event, double value);
+
+json_t *row_for_function(const struct profile_function *function);
+
+/* Adds the first event's shares and their intervals, and under "events" those of any others. */
+void row_add_shares(json_t *row, const struct profile *profile, const struct sums *by_event);
+
+/* The columns for `measure`, "self" or "total", of each further event, and its ratio to the first.
+ */
+void row_add_event_columns(struct table *table, const struct profile *profile);
+void row_add_event_cells(struct table *table, const struct profile *profile, const json_t *row,
+                         const char *measure);
+
+/* Two cells: the share in `measure`, and its interval. */
+void row_add_share_cells(struct table *table, const json_t *row, const char *measure);
+
+/* The last part of a path. */
+const char *row_base_name(const char *path);

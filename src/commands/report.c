@@ -1,0 +1,202 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/views/report.h"
+#include "src/command.h"
+#include "src/view.h"
+
+enum {
+    OPTION_JSON = 0x100,
+    OPTION_BY,
+    OPTION_TOP_DOWN,
+    OPTION_BOTTOM_UP,
+    OPTION_CALLERS,
+    OPTION_CALLEES,
+    OPTION_REGIONS,
+    OPTION_BALANCE,
+    OPTION_SORT,
+    OPTION_MIN_PERCENT,
+    OPTION_DEPTH,
+};
+
+enum {
+    TERMINAL_ROWS = 25
+};
+static const double tree_min_percent = 0.5;
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "Tables (choose one):", 1},
+    {"by", OPTION_BY, "WHAT", 0, "function, line, file, module, thread, process or rank", 0},
+    {"top-down", OPTION_TOP_DOWN, NULL, 0, "The call tree, from the programs down", 0},
+    {"tree", 0, NULL, OPTION_ALIAS, NULL, 0},
+    {"bottom-up", OPTION_BOTTOM_UP, NULL, 0, "From each sampled function up to its callers", 0},
+    {"callers", OPTION_CALLERS, "FUNCTION", 0, "Who calls it (a name or a regex)", 0},
+    {"callees", OPTION_CALLEES, "FUNCTION", 0, "What it calls", 0},
+    {"regions", OPTION_REGIONS, NULL, 0, "The region tree alone", 0},
+    {"balance", OPTION_BALANCE, "OVER", 0, "Min, mean and max over each rank, process or thread",
+     0},
+    {NULL, 0, NULL, 0, "Their form:", 2},
+    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
+    {"sort", OPTION_SORT, "SHARE", 0, "By self (the default) or total", 0},
+    {"limit", 'n', "ROWS", 0, "0 for all; by default 25 on a terminal, otherwise all", 0},
+    {"min-percent", OPTION_MIN_PERCENT, "P", 0, "Leave out smaller branches of a tree (0.5)", 0},
+    {"depth", OPTION_DEPTH, "LEVELS", 0, "Of a tree; 0 for all (1 for callers and callees)", 0},
+    {0},
+};
+
+struct arguments {
+    struct view view;
+    struct report report;
+    bool has_limit;
+    bool has_depth;
+    bool has_min_percent;
+};
+
+static void choose_view(struct argp_state *state, enum report_view view)
+{
+    struct report *report = &((struct arguments *)state->input)->report;
+    if (report->view != REPORT_USUAL)
+        argp_error(state, "choose one table at a time");
+    report->view = view;
+}
+
+static void choose_calls(struct argp_state *state, enum direction direction, const char *function)
+{
+    struct report *report = &((struct arguments *)state->input)->report;
+    choose_view(state, REPORT_CALLS);
+    report->direction = direction;
+    report->function = function;
+}
+
+/* In any letter case, singular or plural. */
+static bool is_word(const char *typed, const char *word)
+{
+    const size_t length = strlen(word);
+    return g_ascii_strncasecmp(typed, word, length) == 0 &&
+           (typed[length] == '\0' ||
+            g_ascii_strcasecmp(typed + length, word[length - 1] == 's' ? "es" : "s") == 0);
+}
+
+static enum grouping parse_grouping(struct argp_state *state, const char *text)
+{
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        if (is_word(text, flat_grouping_name(grouping)))
+            return grouping;
+    argp_error(state, "--by takes function, line, file, module, thread, process or rank");
+    return BY_FUNCTION;
+}
+
+static enum unit_kind parse_unit(struct argp_state *state, const char *text)
+{
+    for (enum unit_kind kind = UNIT_THREAD; kind <= UNIT_RANK; kind++)
+        if (is_word(text, units_kind_name(kind)))
+            return kind;
+    argp_error(state, "--balance takes rank, process or thread");
+    return UNIT_RANK;
+}
+
+static uint32_t parse_count(struct argp_state *state, const char *option, const char *text)
+{
+    guint64 count = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &count, NULL))
+        argp_error(state, "%s takes a whole number, or 0 for all", option);
+    return (uint32_t)count;
+}
+
+static double parse_percent(struct argp_state *state, const char *text)
+{
+    char *end;
+    const double percent = g_ascii_strtod(text, &end);
+    if (end == text || end[*end == '%'] != '\0' || !(percent >= 0 && percent <= 100))
+        argp_error(state, "--min-percent takes a number from 0 to 100");
+    return percent;
+}
+
+static void apply_defaults(struct arguments *arguments)
+{
+    struct report *report = &arguments->report;
+    if (!arguments->has_limit && report->view != REPORT_CALLS && !report->as_json &&
+        terminal_width(stdout) > 0)
+        report->options.limit = TERMINAL_ROWS;
+    if (!arguments->has_depth && report->function != NULL)
+        report->options.max_depth = 1;
+    if (!arguments->has_min_percent && report->options.max_depth != 1)
+        report->options.min_percent = tree_min_percent;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    struct report *report = &arguments->report;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &arguments->view;
+        return 0;
+    case OPTION_BY:
+        choose_view(state, REPORT_FLAT);
+        report->grouping = parse_grouping(state, argument);
+        return 0;
+    case OPTION_TOP_DOWN:
+    case OPTION_CALLEES:
+        choose_calls(state, TO_CALLEES, argument);
+        return 0;
+    case OPTION_BOTTOM_UP:
+    case OPTION_CALLERS:
+        choose_calls(state, TO_CALLERS, argument);
+        return 0;
+    case OPTION_REGIONS:
+        choose_view(state, REPORT_REGIONS);
+        return 0;
+    case OPTION_BALANCE:
+        choose_view(state, REPORT_BALANCE);
+        report->unit_kind = parse_unit(state, argument);
+        return 0;
+    case OPTION_JSON:
+        report->as_json = true;
+        return 0;
+    case OPTION_SORT:
+        report->options.by_total = is_word(argument, "total");
+        if (!report->options.by_total && !is_word(argument, "self"))
+            argp_error(state, "--sort takes self or total");
+        return 0;
+    case 'n':
+        report->options.limit = parse_count(state, "--limit", argument);
+        arguments->has_limit = true;
+        return 0;
+    case OPTION_DEPTH:
+        report->options.max_depth = parse_count(state, "--depth", argument);
+        arguments->has_depth = true;
+        return 0;
+    case OPTION_MIN_PERCENT:
+        report->options.min_percent = parse_percent(state, argument);
+        arguments->has_min_percent = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int run_report(int argc, char **argv)
+{
+    const struct argp argp = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "[RECORDING...]",
+        .doc = "Shows where the time, or another event, went. A RECORDING is a file (by "
+               "default " DEFAULT_RECORDING
+               "), a directory of them, another tool's folded stacks, or - for standard input.",
+        .children = (const struct argp_child[]){{.argp = &view_argp, .group = 10}, {0}},
+    };
+    struct arguments arguments = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    apply_defaults(&arguments);
+    report_prepare(&arguments.report, &arguments.view.request);
+    g_autoptr(Profile) profile = view_load(&arguments.view);
+    if (profile == NULL)
+        return EXIT_OWN_FAILURE;
+    g_autoptr(GError) error = NULL;
+    return report_write(&arguments.report, profile, stdout, &error) ? EXIT_SUCCESS
+                                                                    : command_failed(error);
+}
+
+COMMAND("report", "Show functions, call trees, regions and imbalance", run_report);
