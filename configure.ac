@@ -11,6 +11,7 @@ AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_FC
 : "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_INSTALLDIR
@@ -23,7 +24,7 @@ AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([glibc 2.35 or later is needed])])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([ZSTD], [libzstd])
-PKG_CHECK_MODULES([REPORT], [libdw libelf jansson zlib liblzma libprotobuf-c])
+PKG_CHECK_MODULES([REPORT], [libdw libelf jansson zlib liblzma libprotobuf-c libisal])
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic])
 PKG_CHECK_MODULES([PAPI], [papi])
 AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [PAPI_LIBS="$PAPI_LIBS -lpfm"],

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdint.h>
+#include <ucontext.h>
+
+/* DWARF numbers. SPARE is the one other register that a caller's frame is often found through. */
+enum {
+    REGISTER_SPARE = 3,
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17,
+};
+
+enum {
+    ARCH_RED_ZONE = 128,    /* Live bytes below the stack pointer. */
+    ARCH_LINK_REGISTER = -1 /* Where a call leaves its return address; -1 for the stack. */
+};
+
+static inline uint64_t arch_code_address(uint64_t return_address)
+{
+    return return_address;
+}
+
+static inline void arch_read_context(const ucontext_t *context, uint64_t value[REGISTER_COUNT])
+{
+    static const uint8_t slot[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+    };
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        value[i] = (uint64_t)context->uc_mcontext.gregs[slot[i]];
+}

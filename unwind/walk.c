@@ -1,0 +1,185 @@
+#include "unwind/walk.h"
+
+#include <stddef.h>
+
+#define BIT(index) (UINT64_C(1) << (index))
+
+enum {
+    WORD = sizeof(uint64_t),
+    RECENT_MAPPINGS = 4,
+    SCANNED_WORDS = 16,              /* How far up a return address is sought without a rule. */
+    LARGEST_GUESS = 1 << 20,         /* A frame pointer further up than this is some other value. */
+    STEPPED = UNWIND_NOT_LEARNED + 1 /* Beside enum unwind_end: the walk goes on. */
+};
+
+/* The mappings met in this walk: a stack goes back and forth between a few. */
+struct recent {
+    struct unwind_mapping mappings[RECENT_MAPPINGS];
+    unsigned count;
+};
+
+static inline bool read_word(struct unwind_walk *walk, uint64_t address, uint64_t *word)
+{
+    if (address % WORD != 0)
+        return false;
+    if ((address < walk->low || address >= walk->high) &&
+        (walk->reach == NULL || !walk->reach(walk, address)))
+        return false;
+    *word = *(const uint64_t *)(address + walk->shift);
+    return true;
+}
+
+static inline unwind_frame locate(struct unwind_walk *walk, struct recent *recent, uint64_t address)
+{
+    for (unsigned i = 0; i < recent->count && i < RECENT_MAPPINGS; i++) {
+        const struct unwind_mapping *mapping = &recent->mappings[i];
+        if (address >= mapping->start && address < mapping->end)
+            return unwind_frame_at((uint32_t)mapping->module, address - mapping->bias);
+    }
+    struct unwind_mapping found;
+    if (!walk->find_mapping(walk, address, &found))
+        return unwind_frame_at(UNWIND_NO_MODULE, address);
+    recent->mappings[recent->count++ % RECENT_MAPPINGS] = found;
+    return unwind_frame_at((uint32_t)found.module, address - found.bias);
+}
+
+static inline uint16_t rule_at(struct unwind_walk *walk, unwind_frame frame)
+{
+    if (!table_can_hold(frame))
+        return RULE_NONE;
+    /* The rule goes in the address's unused bits. Relaxed: one word, and rules never change. */
+    const uint64_t rule_bits = (uint64_t)UINT16_MAX << 32;
+    _Atomic uint64_t *slot =
+        &walk->cache->entries[(frame * UINT64_C(0x9e3779b97f4a7c15) >> 40) % UNWIND_CACHE_SIZE];
+    const uint64_t entry = atomic_load_explicit(slot, memory_order_relaxed);
+    if ((entry & ~rule_bits) == frame)
+        return (uint16_t)(entry >> 32);
+
+    const uint16_t rule = table_find_rule(walk->table, frame);
+    if (rule == RULE_NOT_LEARNED)
+        walk->wanted = frame;
+    else
+        atomic_store_explicit(slot, frame | (uint64_t)rule << 32, memory_order_relaxed);
+    return rule;
+}
+
+static inline int evaluate(struct unwind_walk *walk, struct unwind_value value, uint64_t caller_sp,
+                           uint64_t *result)
+{
+    if (value.base == BASE_CALLER_SP)
+        *result = caller_sp;
+    else if (value.base < REGISTER_COUNT && (walk->registers.known & BIT(value.base)))
+        *result = walk->registers.value[value.base];
+    else
+        return UNWIND_BROKEN;
+    *result += (uint64_t)value.offset;
+    if (!value.loads)
+        return STEPPED;
+    if (!read_word(walk, *result, result))
+        return UNWIND_UNREADABLE;
+    *result += (uint64_t)value.addend;
+    return STEPPED;
+}
+
+static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule)
+{
+    struct unwind_registers *registers = &walk->registers;
+    uint64_t sp, pc, fp = 0, spare = 0;
+    int status = evaluate(walk, rule->sp, 0, &sp);
+    if (status != STEPPED || (status = evaluate(walk, rule->pc, sp, &pc)) != STEPPED)
+        return status;
+    pc = arch_code_address(pc);
+
+    /* Only a loaded stack pointer may go down: it belongs to another stack. */
+    const uint64_t callee_sp = registers->value[REGISTER_SP];
+    if (!rule->sp.loads && (sp < callee_sp || (sp == callee_sp && !registers->interrupted)))
+        return UNWIND_BROKEN;
+
+    uint64_t known = BIT(REGISTER_SP) | BIT(REGISTER_PC);
+    if (evaluate(walk, rule->fp, sp, &fp) == STEPPED)
+        known |= BIT(REGISTER_FP);
+    if (evaluate(walk, rule->spare, sp, &spare) == STEPPED)
+        known |= BIT(REGISTER_SPARE);
+    registers->value[REGISTER_SP] = sp;
+    registers->value[REGISTER_PC] = pc;
+    registers->value[REGISTER_FP] = fp;
+    registers->value[REGISTER_SPARE] = spare;
+    registers->known = known;
+    /* A signal frame is the one that holds both in a saved context. */
+    registers->interrupted = rule->sp.loads && rule->pc.loads && rule->pc.base == REGISTER_SP;
+    return STEPPED;
+}
+
+/* Steps as if the function had no frame and its return address were `slot` words up. */
+static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int32_t slot)
+{
+    struct unwind_rule rule = {
+        .sp = {.base = REGISTER_SP, .offset = (slot + 1) * WORD},
+        .pc = {.base = BASE_CALLER_SP, .offset = -WORD, .loads = true},
+        .fp = {.base = REGISTER_FP},
+        .spare = {.base = REGISTER_SPARE},
+    };
+    if (ARCH_LINK_REGISTER >= 0) {
+        rule.sp.offset = 0;
+        rule.pc = (struct unwind_value){.base = (uint8_t)ARCH_LINK_REGISTER};
+    }
+    uint64_t candidate;
+    const uint64_t sp = walk->registers.value[REGISTER_SP] + (uint64_t)rule.sp.offset;
+    if (evaluate(walk, rule.pc, sp, &candidate) != STEPPED)
+        return UNWIND_BROKEN;
+    const uint16_t caller = rule_at(walk, locate(walk, recent, arch_code_address(candidate) - 1));
+    if (caller == RULE_NOT_LEARNED)
+        return UNWIND_NOT_LEARNED;
+    return caller >= RULE_FIRST ? apply(walk, &rule) : UNWIND_BROKEN;
+}
+
+static int guess_frame_pointer(struct unwind_walk *walk)
+{
+    static const struct unwind_rule rule = {
+        .sp = {.base = REGISTER_FP, .offset = 2 * WORD},
+        .pc = {.base = REGISTER_FP, .offset = WORD, .loads = true},
+        .fp = {.base = REGISTER_FP, .loads = true},
+        .spare = {.base = REGISTER_SPARE},
+    };
+    const uint64_t *value = walk->registers.value;
+    return value[REGISTER_FP] - value[REGISTER_SP] < LARGEST_GUESS ? apply(walk, &rule)
+                                                                   : UNWIND_BROKEN;
+}
+
+/* For code without unwind entries: stubs, hand-written assembly, JIT output. */
+static int guess(struct unwind_walk *walk, struct recent *recent)
+{
+    const bool may_be_frameless = walk->registers.interrupted;
+    int status = may_be_frameless ? guess_frameless(walk, recent, 0) : UNWIND_BROKEN;
+    if (status == UNWIND_BROKEN)
+        status = guess_frame_pointer(walk);
+    if (!may_be_frameless || ARCH_LINK_REGISTER >= 0)
+        return status;
+    for (int32_t slot = 1; slot < SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
+        status = guess_frameless(walk, recent, slot);
+    return status;
+}
+
+enum unwind_end unwind_walk(struct unwind_walk *walk)
+{
+    struct recent recent;
+    recent.count = 0;
+    while (walk->depth < walk->capacity) {
+        const bool interrupted = walk->registers.interrupted;
+        const uint64_t pc = walk->registers.value[REGISTER_PC];
+        const unwind_frame frame = locate(walk, &recent, pc - !interrupted);
+        const uint16_t rule = rule_at(walk, frame);
+        const int status = rule >= RULE_FIRST       ? apply(walk, &walk->table->rules[rule])
+                           : rule == RULE_OUTERMOST ? UNWIND_WHOLE
+                           : rule == RULE_NONE      ? guess(walk, &recent)
+                                                    : UNWIND_NOT_LEARNED;
+        if (status == UNWIND_NOT_LEARNED)
+            return UNWIND_NOT_LEARNED;
+        /* An address in no module that leads nowhere was probably no return address. */
+        if (status == STEPPED || interrupted || unwind_frame_module(frame) != UNWIND_NO_MODULE)
+            walk->frames[walk->depth++] = frame;
+        if (status != STEPPED)
+            return (enum unwind_end)status;
+    }
+    return UNWIND_TOO_DEEP;
+}
