@@ -1,0 +1,21 @@
+/* Tells whether a program can take the sampler. Allocates nothing, so a vfork child may call it. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+enum executable_kind {
+    EXECUTABLE_PRELOADABLE, /* Or nothing says otherwise: exec will have its own say. */
+    EXECUTABLE_STATIC,
+    EXECUTABLE_GO,         /* Its runtime takes over signals and thread-local storage. */
+    EXECUTABLE_PRIVILEGED, /* setuid, setgid or file capabilities: the loader ignores us. */
+    EXECUTABLE_FOREIGN,    /* Another architecture or C library: the loader would object to us. */
+};
+
+/* Follows a script's "#!" line to its interpreter. `path` is relative to `directory`, as openat().
+ */
+enum executable_kind executable_inspect(int directory, const char *path);
+
+/* The file that execvp() would run for `name`: `name` itself, or `buffer`. NULL if there is none.
+ */
+const char *executable_search(const char *name, char buffer[PATH_MAX]);

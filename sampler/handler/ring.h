@@ -1,0 +1,24 @@
+/* The writing end of a ring. Signal-safe. */
+#pragma once
+
+#include <stddef.h>
+
+#include "sampler/protocol.h"
+
+/*
+ * Returns room for a record, and in *size how much there is: at least `least` bytes. NULL if the
+ * ring is too full for that.
+ */
+void *ring_reserve(struct ring *ring, size_t least, size_t *size);
+
+/* Publishes the record that was written to the reserved room. */
+void ring_commit(struct ring *ring, struct record *record, enum record_kind kind, size_t size);
+
+/* The bytes that the reader has yet to take. */
+size_t ring_backlog(const struct ring *ring);
+
+/* Tells the reader that the tallies or the identity have changed. */
+void ring_touch(struct ring *ring);
+
+/* Wakes the launcher, if it sleeps. */
+void ring_wake_launcher(struct control *control);

@@ -1,0 +1,22 @@
+/* What PAPI asks of the system, as the plugin's stand-ins for those calls see it. */
+#pragma once
+
+#include "sampler/papi/plugin.h"
+#include "sampler/state.h"
+
+struct papi_calls {
+    /* While arming: whom the counters are for, and the group that PAPI has opened last. */
+    pid_t tid;
+    int signal;
+    struct papi_counter *counters;
+    size_t capacity, opened;
+
+    bool dispatching;
+    bool overflowed;
+    char *papi_tls; /* This thread's block of libpapi's thread-local storage. */
+};
+
+extern THREAD_LOCAL struct papi_calls papi_calls;
+
+/* The handler that PAPI believes it has installed. */
+extern void (*papi_signal_handler)(int, siginfo_t *, void *);

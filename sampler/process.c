@@ -1,0 +1,172 @@
+#include "sampler/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+#include "sampler/handler/foreign.h"
+#include "sampler/handler/mappings.h"
+#include "sampler/session.h"
+#include "sampler/source/papi.h"
+#include "sampler/thread.h"
+#include "sampler/wrap/wrap.h"
+
+extern void *__libc_stack_end;
+
+enum {
+    UPDATE_ATTEMPTS = 100
+};
+
+static const char *library_path;
+static struct ticket ticket;
+
+static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    mappings_note(&(struct loaded_object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr,
+                                          info->dlpi_phnum});
+    return 0;
+}
+
+void process_note_modules(void)
+{
+    /* If this gives up, the handler still finds each module that it meets. */
+    for (int attempt = 0; attempt < UPDATE_ATTEMPTS; attempt++) {
+        if (mappings_begin_update()) {
+            dl_iterate_phdr(note_module, NULL);
+            mappings_end_update();
+            return;
+        }
+        SYSCALL(sched_yield);
+    }
+}
+
+static bool is_traced(void)
+{
+    char status[512] = "";
+    const long fd = SYSCALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    SYSCALL(read, fd, status, sizeof status - 1);
+    SYSCALL(close, fd);
+    const char *tracer = strstr(status, "TracerPid:\t");
+    return tracer != NULL && tracer[strlen("TracerPid:\t")] != '0';
+}
+
+/* SIGURG is ignored by default and passed on silently by debuggers; sigtrap leaves no choice. */
+static int choose_signal(void)
+{
+    bool uses_perf = false;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        uses_perf |= process.config.events[event].source == SOURCE_PERF;
+    return uses_perf && process.config.may_use_sigtrap && !is_traced() ? SIGTRAP : SIGURG;
+}
+
+static void find_main_stack(struct thread *thread)
+{
+    /* Whatever the limit, the kernel maps nothing else this close below the stack. */
+    const rlim_t largest = (rlim_t)1 << 36;
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    const uint64_t top = getauxval(AT_EXECFN);
+    thread->stack_high = (uint64_t)__libc_stack_end + 2 * sizeof(uint64_t);
+    thread->stack_low =
+        top - (limit.rlim_cur < largest ? limit.rlim_cur : largest) + 2 * process.page_size;
+}
+
+static THREAD_LOCAL signal_bits mask_before_fork;
+
+static void before_fork(void)
+{
+    mask_before_fork = change_mask(SIG_SETMASK, UINT64_MAX & ~signal_bit(process.signal));
+    papi_hold();
+}
+
+static void after_fork_in_parent(void)
+{
+    papi_release();
+    change_mask(SIG_SETMASK, mask_before_fork);
+}
+
+static void after_fork_in_child(void)
+{
+    const int saved_errno = errno;
+    change_mask(SIG_SETMASK, UINT64_MAX);
+    papi_release();
+    mappings_abandon_update();
+    process.pid = (pid_t)SYSCALL(getpid);
+    if (this_thread != NULL)
+        thread_restart_after_fork(this_thread);
+    change_mask(SIG_SETMASK, mask_before_fork);
+    errno = saved_errno;
+}
+
+static void start(void)
+{
+    Dl_info self;
+    if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &ticket))
+        return;
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    struct thread *thread = thread_allocate();
+    if (libc == NULL || thread == NULL || !session_attach(&ticket))
+        return;
+    library_path = self.dli_fname;
+    process.clock_gettime = dlsym(libc, "clock_gettime");
+    process.sigaction = dlsym(libc, "sigaction");
+    process.pid = (pid_t)SYSCALL(getpid);
+    process.page_size = getauxval(AT_PAGESZ);
+
+    process_note_modules();
+    papi_load(library_path);
+    const char *executable = (const char *)getauxval(AT_EXECFN);
+    threads_initialise(basename(executable));
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+
+    const int signal = choose_signal();
+    process.sigaction(signal, NULL, &process.program_action);
+    process.signal = signal;
+    install_handler();
+    find_main_stack(thread);
+    thread_begin(thread, ticket.pid == process.pid ? ticket.accounted_ns : 0,
+                 __libc_single_threaded);
+}
+
+bool process_start(void)
+{
+    /* Start-up is single-threaded. Until the C library has set itself up, it is too early. */
+    static bool tried;
+    if (!tried && environ != NULL) {
+        tried = true;
+        const int saved_errno = errno;
+        wrap_resolve_all();
+        start();
+        errno = saved_errno;
+    }
+    return process.signal != 0;
+}
+
+const char *process_library_path(void)
+{
+    return launcher_listens() ? library_path : NULL;
+}
+
+struct ticket process_ticket(void)
+{
+    return (struct ticket){.segment = ticket.segment, .cookie = ticket.cookie};
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    process_start();
+}
+
+/* Libraries that end after us are still sampled; this only gives the time so far its weight. */
+__attribute__((destructor)) static void on_exit_begun(void)
+{
+    thread_settle();
+}

@@ -1,0 +1,14 @@
+/* This process's end of the shared memory. */
+#pragma once
+
+#include "sampler/environment.h"
+#include "sampler/state.h"
+
+/* Sets process.control and process.config. False if the launcher has gone. */
+bool session_attach(const struct ticket *ticket);
+
+/* Returns a ring that the calling thread owns until it dies, or NULL (and counts that). */
+struct ring *session_claim_ring(const struct thread_identity *identity);
+
+/* The region library's shared memory, or NULL. */
+void *session_region_area(size_t *size);

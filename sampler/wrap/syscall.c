@@ -1,0 +1,51 @@
+/* Sends the calls that would end sampling, or the program, through our wrappers. */
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "sampler/handler/foreign.h"
+#include "sampler/wrap/wrap.h"
+
+/* As the kernel takes it on both architectures. */
+struct kernel_sigaction {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_bits mask;
+};
+
+EXPORT long wrapped_syscall(long number, long a, long b, long c, long d, long e,
+                            long f) __asm__("syscall");
+
+static long raw_sigaction(int number, const struct kernel_sigaction *action,
+                          struct kernel_sigaction *before)
+{
+    struct sigaction given = {0}, previous;
+    if (action != NULL) {
+        given.sa_handler = action->handler;
+        given.sa_flags = (int)action->flags;
+        *bits_of(&given.sa_mask) = action->mask;
+    }
+    const int result = sigaction(number, action != NULL ? &given : NULL, &previous);
+    if (result == 0 && before != NULL)
+        *before = (struct kernel_sigaction){previous.sa_handler, (unsigned)previous.sa_flags,
+                                            previous.sa_restorer, *bits_of(&previous.sa_mask)};
+    return result;
+}
+
+long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (process.signal != 0) {
+        if (number == SYS_rt_sigaction && (int)a == process.signal && d == sizeof(signal_bits))
+            return raw_sigaction((int)a, (const void *)b, (void *)c);
+        if (number == SYS_execve && a != 0)
+            return execve((const char *)a, (char *const *)b, (char *const *)c);
+        if (number == SYS_execveat && b != 0)
+            return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
+    }
+    const long result = raw_syscall6(number, a, b, c, d, e, f);
+    if (!syscall_failed(result))
+        return result;
+    errno = (int)-result;
+    return -1;
+}

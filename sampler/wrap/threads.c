@@ -1,0 +1,99 @@
+/* Follows the start of threads, and the ends that run no destructor. */
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "sampler/handler/foreign.h"
+#include "sampler/process.h"
+#include "sampler/thread.h"
+#include "sampler/wrap/wrap.h"
+
+WRAPS(pthread_create);
+WRAPS(thrd_create);
+WRAPS(_exit);
+WRAPS(ptrace);
+
+static void *run_thread(void *argument)
+{
+    struct thread *thread = argument;
+    /* glibc keeps a thread's descriptor at the top of its stack. */
+    thread->stack_high = (uint64_t)pthread_self();
+    thread->stack_low = thread->stack_high - thread->stack_size + 2 * process.page_size;
+    thread_begin(thread, 0, false);
+    errno = 0;
+    return thread->start_routine(thread->argument);
+}
+
+static struct thread *prepare(const pthread_attr_t *attributes, void *(*routine)(void *),
+                              void *argument)
+{
+    struct thread *thread = process_start() && launcher_listens() ? thread_allocate() : NULL;
+    if (thread == NULL)
+        return NULL;
+    thread->start_routine = routine;
+    thread->argument = argument;
+
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    if (attributes == NULL)
+        attributes = &defaults;
+    pthread_attr_getstacksize(attributes, &thread->stack_size);
+    sigset_t own_mask;
+    if (pthread_attr_getsigmask_np(attributes, &own_mask) == PTHREAD_ATTR_NO_SIGMASK_NP)
+        thread->creators_view = program_mask(change_mask(SIG_BLOCK, 0));
+    return thread;
+}
+
+EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                          void *(*start_routine)(void *), void *arg)
+{
+    struct thread *thread = prepare(attr, start_routine, arg);
+    if (thread == NULL)
+        return NEXT(pthread_create)(newthread, attr, start_routine, arg);
+    const int error = NEXT(pthread_create)(newthread, attr, run_thread, thread);
+    if (error != 0)
+        thread_free(thread);
+    return error;
+}
+
+EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    /* The two kinds of routine return in the same register, so one trampoline serves both. */
+    struct thread *thread = prepare(NULL, (void *(*)(void *))(void *)func, arg);
+    if (thread == NULL)
+        return NEXT(thrd_create)(thr, func, arg);
+    const int result = NEXT(thrd_create)(thr, (thrd_start_t)(void *)run_thread, thread);
+    if (result != thrd_success)
+        thread_free(thread);
+    return result;
+}
+
+EXPORT void _exit(int status)
+{
+    thread_settle();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* A debugger's child asks to be traced before its exec; the debugger must see no trap of ours. */
+EXPORT long ptrace(enum __ptrace_request request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    const pid_t pid = va_arg(arguments, pid_t);
+    void *const address = va_arg(arguments, void *);
+    void *const data = va_arg(arguments, void *);
+    va_end(arguments);
+    if (request == PTRACE_TRACEME)
+        thread_stop();
+    return NEXT(ptrace)(request, pid, address, data);
+}
