@@ -31,7 +31,7 @@ nodist_libreport_a_SOURCES =
 OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 prof_sample_SOURCES = src/main.c src/command.c src/command.h
-prof_sample_LDADD = $(OFFLINE_LIBS)
+prof_sample_LDADD = $(LAUNCH_LIBS) $(OFFLINE_LIBS)
 
 include tests/local.mk
 include unwind/local.mk

@@ -1,2 +1,22 @@
 src/command.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' \
 	-DHELPERDIR_FROM_BINDIR='"$(shell realpath -ms --relative-to="$(bindir)" "$(pkglibdir)")"'
+
+# A convenience library, so that tests can link the launcher's parts.
+noinst_LIBRARIES += liblaunch.a
+liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c \
+	src/events/event.c src/events/event.h src/events/machine.c src/events/machine.h \
+	src/events/papi_names.c src/events/papi_names.h src/events/plan.c src/events/plan.h \
+	src/events/quantity.c src/events/quantity.h src/events/request.c src/events/request.h \
+	src/launch/drain.c src/launch/drain.h src/launch/gate.c src/launch/gate.h \
+	src/launch/modules.c src/launch/modules.h src/launch/probe.c src/launch/probe.h \
+	src/launch/relay.c src/launch/relay.h src/launch/ring_reader.c src/launch/ring_reader.h \
+	src/launch/run.c src/launch/run.h src/launch/session.c src/launch/session.h \
+	src/launch/spawn.c src/launch/spawn.h src/launch/stacks.c src/launch/stacks.h \
+	src/launch/supervise.c src/launch/supervise.h \
+	src/launch/regions.c src/launch/regions.h $(REGION_SHARED_FILES)
+LAUNCH_LIBS = liblaunch.a libunwinder.a $(UNWIND_LIBS) $(PAPI_LIBS)
+
+prof_sample_SOURCES += src/commands/pause.c src/commands/record.c sampler/papi/unknown_cpu.c
+
+helper_PROGRAMS += prof-sample-probe
+prof_sample_probe_SOURCES = src/probe/main.c src/probe/report.h

@@ -1,0 +1,34 @@
+/* From the name that a user types to what the kernel and PAPI call that event. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct event {
+    char name[256]; /* As we spell it. */
+    char papi_name[256];
+    bool named_by_papi; /* A preset or a native name, not one of perf's generic ones. */
+    uint32_t perf_type;
+    uint64_t perf_config[3];
+};
+
+struct generic_event {
+    const char *name;
+    const char *alias; /* Or NULL. */
+    const char *papi_name;
+    uint32_t perf_type;
+    uint64_t perf_config;
+    const char *description;
+};
+
+/* Ends with an entry whose name is NULL. */
+extern const struct generic_event GENERIC_EVENTS[];
+
+/* Letter case does not matter. The error suggests near names, or says why it cannot be sampled. */
+bool event_resolve(const char *name, struct event *event, GError **error);
+
+bool event_is_time(const struct event *event);
+bool event_is_hardware(const struct event *event);
+bool event_is_cycles(const struct event *event);
+bool event_is_only_in_kernel(const struct event *event);

@@ -1,0 +1,82 @@
+#include "src/events/machine.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <linux/perf_event.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report/error.h"
+
+int machine_try_event(const struct event *event, bool include_kernel)
+{
+    const struct perf_event_attr attr = {
+        .type = event->perf_type,
+        .size = sizeof attr,
+        .config = event->perf_config[0],
+        .config1 = event->perf_config[1],
+        .config2 = event->perf_config[2],
+        .sample_period = 1 << 30,
+        .disabled = 1,
+        .exclude_kernel = !include_kernel,
+        .exclude_hv = 1,
+    };
+    /* In a child, because a seccomp filter may answer by killing. */
+    const pid_t child = fork();
+    if (child == 0) {
+        if (prctl(PR_GET_SECCOMP) != 0)
+            prctl(PR_SET_DUMPABLE, 0);
+        _exit(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0 ? 0 : errno);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
+bool machine_allows_perf(GError **error)
+{
+    static int failure = -1;
+    if (failure < 0)
+        failure = machine_try_event(
+            &(struct event){.perf_type = PERF_TYPE_SOFTWARE, .perf_config = {PERF_COUNT_SW_DUMMY}},
+            false);
+    if (failure == 0)
+        return true;
+    const long paranoid = machine_setting("kernel/perf_event_paranoid", 0);
+    if (failure == EACCES && paranoid > 2)
+        return fail(error,
+                    "kernel.perf_event_paranoid is %ld, which forbids perf events.\n"
+                    "Use -e cpu-time, or have root run: sysctl kernel.perf_event_paranoid=2",
+                    paranoid);
+    return fail(error,
+                "perf_event_open is forbidden here (%s).\n"
+                "Use -e cpu-time, or allow that call (for a container: --cap-add PERFMON).",
+                g_strerror(failure));
+}
+
+bool machine_has_counters(void)
+{
+    const struct event cycles = {.perf_type = PERF_TYPE_HARDWARE,
+                                 .perf_config = {PERF_COUNT_HW_CPU_CYCLES}};
+    return machine_try_event(&cycles, false) == 0;
+}
+
+bool machine_has_unlike_cores(void)
+{
+    /* Only a PMU that serves some of the cores lists which. */
+    glob_t found;
+    const bool several =
+        glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found) == 0 && found.gl_pathc > 1;
+    globfree(&found);
+    return several;
+}
+
+long machine_setting(const char *name, long otherwise)
+{
+    g_autofree char *path = g_build_filename("/proc/sys", name, NULL);
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;
+}

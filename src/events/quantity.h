@@ -1,0 +1,14 @@
+/* Numbers with units, as people type them: any letter case, fractions, an optional space. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "2000000", "2e6", "2M", "1.5k". False unless it is a whole number that fits in 63 bits. */
+bool quantity_parse_count(const char *text, uint64_t *count);
+
+/* "250us", "1.5ms", "2s", "3min", "1h"; a bare number is in units of `bare_ns`. */
+bool quantity_parse_time(const char *text, uint64_t bare_ns, uint64_t *ns);
+
+/* "1000", "4k", "99Hz", "10 kHz", "0.5". */
+bool quantity_parse_rate(const char *text, double *hertz);

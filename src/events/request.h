@@ -1,0 +1,25 @@
+/* The options that say what to sample: -e, -F and --source. */
+#pragma once
+
+#include <argp.h>
+#include <glib.h>
+
+#include "sampler/protocol.h"
+
+enum {
+    DEFAULT_RATE_HZ = 1000
+};
+
+struct request {
+    const char *events[MAX_EVENTS]; /* Each is EVENT or EVENT@THRESHOLD. */
+    size_t event_count;
+    double rate_hz;        /* 0 for the default. */
+    enum source_id source; /* SOURCE_NONE for auto. */
+    bool unguarded;        /* Never back off: for measuring what a threshold costs. */
+};
+
+/* An argp child. Its input is a zeroed struct request. */
+extern const struct argp request_argp;
+
+/* "auto", "papi", "perf" or "timer". */
+const char *source_name(enum source_id source);

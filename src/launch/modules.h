@@ -1,0 +1,20 @@
+/* The programs and libraries of a run: from the numbers in samples to files and the recording. */
+#pragma once
+
+#include "report/recording/writer.h"
+#include "sampler/protocol.h"
+#include "unwind/image.h"
+
+struct modules;
+
+struct modules *modules_new(const struct control *control, struct writer *writer);
+
+/* The module's id in the recording. Anonymous code, and a number never described, go by `pid`. */
+uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid);
+
+/* NULL if the file that ran cannot be read. `modules` is a struct modules. */
+struct image *modules_image(uint32_t number, void *modules);
+
+bool modules_is_sampler(struct modules *modules, uint32_t number);
+
+void modules_free(struct modules *modules);

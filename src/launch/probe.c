@@ -1,0 +1,103 @@
+#include "src/launch/probe.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report/error.h"
+#include "src/command.h"
+#include "src/launch/session.h"
+#include "src/launch/spawn.h"
+#include "src/probe/report.h"
+
+enum {
+    CYCLES_PERIOD = 250007,
+    IDLE_PERIOD = 1 << 30,
+    FEWEST_INTERRUPTS = 3,
+};
+
+struct trial {
+    bool survived;
+    struct probe_report report;
+    struct tally tallies[MAX_EVENTS];
+};
+
+static bool run_trial(const struct sampler_config *config, bool spin, struct trial *trial,
+                      GError **error)
+{
+    g_autoptr(session) session = session_new(config, error);
+    int output[2];
+    if (session == NULL)
+        return false;
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", g_strerror(errno));
+
+    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    const struct spawn spawn = {
+        .path = program,
+        .argv = (char *[]){program, spin ? "spin" : NULL,
+                           config->events[0].is_time ? "block" : NULL, NULL},
+        .environment = environ,
+        .session = session,
+        .stdout_fd = output[1],
+    };
+    const pid_t child = spawn_program(&spawn, error);
+    close(output[1]);
+    *trial = (struct trial){0};
+    trial->survived = read(output[0], &trial->report, sizeof trial->report) == sizeof trial->report;
+    close(output[0]);
+    if (child < 0)
+        return false;
+    waitpid(child, NULL, 0);
+
+    if (session->control->thread_count == 0)
+        return fail(error, "the sampler did not start in %s.\nReinstall prof-sample.", program);
+    memcpy(trial->tallies, session_ring(session, 0)->tallies, sizeof trial->tallies);
+    return true;
+}
+
+bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
+                 struct probe_result *result, GError **error)
+{
+    /* A timer adds only a signal to a tick that comes anyway. */
+    const bool spin = steady && event->source != SOURCE_TIMER;
+    struct sampler_config config = {may_use_sigtrap, 1, {*event}};
+    config.events[0].threshold = !spin            ? IDLE_PERIOD
+                                 : event->is_time ? PROBE_PERIOD_NS
+                                                  : CYCLES_PERIOD;
+    config.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    /* The rate is to be that of the spinning alone. */
+    config.events[0].includes_kernel &= event->is_time || event->only_in_kernel;
+    struct trial trial;
+    if (!run_trial(&config, spin, &trial, error))
+        return false;
+
+    const struct tally *tally = &trial.tallies[0];
+    *result = (struct probe_result){
+        .works =
+            trial.survived && !tally->unarmed && (!spin || tally->interrupts >= FEWEST_INTERRUPTS),
+        .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
+    };
+    if (spin && result->works && trial.report.undisturbed_ns != 0)
+        result->per_cpu_second = (uint64_t)(1e9 * (double)(tally->interrupts * CYCLES_PERIOD) /
+                                            (double)trial.report.undisturbed_ns);
+    return true;
+}
+
+bool probe_together(const struct sampler_config *config, GError **error)
+{
+    struct sampler_config strict = *config;
+    for (uint32_t i = 0; i < strict.event_count; i++) {
+        strict.events[i].fallback = SOURCE_NONE;
+        strict.events[i].threshold = IDLE_PERIOD;
+    }
+    struct trial trial;
+    if (!run_trial(&strict, false, &trial, error))
+        return false;
+    for (uint32_t i = 0; i < strict.event_count; i++)
+        if (trial.tallies[i].unarmed)
+            return fail(error,
+                        "these events cannot be counted at the same time.\n"
+                        "Sample fewer in a run; `prof-sample events --pairs` shows which fit.");
+    return true;
+}

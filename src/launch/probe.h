@@ -1,0 +1,22 @@
+/* Tries a source in a real program under the real sampler, because only a trial tells. */
+#pragma once
+
+#include <glib.h>
+
+#include "sampler/protocol.h"
+
+struct probe_result {
+    bool works;
+    uint64_t interrupt_cost_ns; /* What one takes from the target, outside our handler. */
+    uint64_t per_cpu_second;    /* How fast a steady event counts; else 0. */
+};
+
+/*
+ * A `steady` event (time, cycles) has to interrupt; any other only has to start. False only if
+ * the trial itself could not be run.
+ */
+bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
+                 struct probe_result *result, GError **error);
+
+/* False if the events cannot all be armed in one thread. */
+bool probe_together(const struct sampler_config *config, GError **error);

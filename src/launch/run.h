@@ -1,0 +1,29 @@
+/* One recorded run, from the fork to the finished file. */
+#pragma once
+
+#include "src/events/plan.h"
+
+struct run_options {
+    const char *program; /* From spawn_find_program(). */
+    char *const *argv;
+    const char *output;
+    const struct plan *plan;
+    uint64_t delay_ns, duration_ns;
+    const char *only_region;
+    bool wait_for_all, quiet;
+
+    const char *job; /* These three as in struct recording_run. */
+    uint32_t rank, rank_count;
+};
+
+struct run_outcome {
+    int wait_status;     /* The target's. */
+    int exit_status;     /* Ours, after a failure. */
+    char *readable_path; /* Where the recording can be read back; NULL if it went to a pipe. */
+};
+
+/*
+ * Call spawn_take_over_process() first. After a failure the target may still have run: the file
+ * then holds what could be written.
+ */
+bool run_and_record(const struct run_options *options, struct run_outcome *outcome, GError **error);

@@ -1,0 +1,31 @@
+/* The launcher's end of the shared memory. */
+#pragma once
+
+#include <glib.h>
+
+#include "sampler/environment.h"
+#include "sampler/protocol.h"
+
+typedef struct session {
+    struct control *control;
+    struct ticket ticket;
+    struct ring *banks[BANK_COUNT];
+    uint32_t ring_count;
+    bool is_open;
+    void *region_area; /* REGION_AREA_SIZE bytes, or NULL. */
+} session;
+
+/* Targets sample for as long as the calling thread lives and has not closed the session. */
+struct session *session_new(const struct sampler_config *config, GError **error);
+
+/* `index` is below session->ring_count. */
+struct ring *session_ring(const struct session *session, uint32_t index);
+
+/* Tells whatever still runs to stop sampling. From the thread that made the session. */
+void session_close(struct session *session);
+
+void session_free(struct session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_free)
+
+/* CLOCK_MONOTONIC, which samples are stamped with. */
+uint64_t session_now_ns(void);

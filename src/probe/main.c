@@ -1,0 +1,104 @@
+/*
+ * The trial program. The launcher runs it under the sampler, to see whether a source works and to
+ * time its interrupts: they show as gaps in a loop that reads the clock.
+ */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "sampler/handler/syscall.h"
+#include "src/probe/report.h"
+
+enum {
+    SHORTEST_GAP_NS = 700,
+    WANTED_GAPS = 15,
+    MOST_SPIN_NS = 30000000,
+    BLOCKED_SPIN_NS = 3 * PROBE_PERIOD_NS,
+};
+
+static uint64_t now_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static uint64_t median(uint64_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return count != 0 ? values[count / 2] : 0;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+}
+
+static uint64_t time_a_signal(void)
+{
+    signal(SIGUSR1, on_signal);
+    const pid_t self = getpid();
+    uint64_t costs[WANTED_GAPS];
+    for (size_t i = 0; i < WANTED_GAPS; i++) {
+        const uint64_t start = now_ns(CLOCK_MONOTONIC);
+        SYSCALL(tgkill, self, self, SIGUSR1);
+        costs[i] = now_ns(CLOCK_MONOTONIC) - start;
+    }
+    return median(costs, WANTED_GAPS);
+}
+
+static void time_interrupts(struct probe_report *report)
+{
+    /* Where reading the clock is itself slow, a gap has to stand out from that. */
+    uint64_t gaps[WANTED_GAPS];
+    for (size_t i = 0; i < WANTED_GAPS; i++) {
+        const uint64_t start = now_ns(CLOCK_MONOTONIC);
+        gaps[i] = now_ns(CLOCK_MONOTONIC) - start;
+    }
+    const uint64_t shortest = SHORTEST_GAP_NS + 4 * median(gaps, WANTED_GAPS);
+
+    size_t count = 0;
+    uint64_t before = now_ns(CLOCK_MONOTONIC);
+    while (count < WANTED_GAPS && report->undisturbed_ns < MOST_SPIN_NS) {
+        const uint64_t now = now_ns(CLOCK_MONOTONIC);
+        if (now - before < shortest) {
+            report->undisturbed_ns += now - before;
+        } else {
+            gaps[count++] = now - before;
+        }
+        before = now;
+    }
+    report->gap_ns = median(gaps, count);
+}
+
+/* Early kernels with sigtrap kill a thread that overflows while it has the signal blocked. */
+static void overflow_while_blocked(void)
+{
+    const signal_bits mask = change_mask(SIG_BLOCK, signal_bit(SIGTRAP));
+    const uint64_t start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
+        for (volatile int spin = 0; spin < 10000; spin++)
+            continue;
+    change_mask(SIG_SETMASK, mask);
+}
+
+int main(int argc, char **argv)
+{
+    struct probe_report report = {.signal_ns = time_a_signal()};
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "spin") == 0)
+            time_interrupts(&report);
+        if (strcmp(argv[i], "block") == 0)
+            overflow_while_blocked();
+    }
+    return write(STDOUT_FILENO, &report, sizeof report) == sizeof report ? 0 : 1;
+}

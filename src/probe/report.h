@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stdint.h>
+
+#define PROBE_PROGRAM "prof-sample-probe"
+
+enum {
+    PROBE_PERIOD_NS = 100000
+};
+
+/* What the trial program writes to its stdout. Only `spin` fills in the last two. */
+struct probe_report {
+    uint64_t signal_ns;      /* Sending itself a signal and handling it. */
+    uint64_t gap_ns;         /* The median interruption. */
+    uint64_t undisturbed_ns; /* How long it spun, less those. */
+};
