@@ -65,3 +65,35 @@ folded_percent() {
     awk -v part="$(folded_count "$1" "$2")" -v whole="$(folded_count "$1" "${3:-}")" \
         'BEGIN { printf "%.2f\n", whole ? 100 * part / whole : 0 }'
 }
+
+# json RECORDING FILTER: a value from `report --json`.
+json() {
+    prof-sample report --json "$1" | jq -r "$2"
+}
+
+# compile OUTPUT SOURCE [FLAG...]: SOURCE is relative to the top of the source tree.
+compile() {
+    # shellcheck disable=SC2086 # CC may hold a wrapper or flags.
+    $CC -D_GNU_SOURCE -I"$SOURCE_DIR" -O2 -g -pthread -o "$1" "$SOURCE_DIR/$2" "${@:3}"
+}
+
+# unprivileged COMMAND...: as nobody if we are root. That user may not reach the build tree, so it
+# gets a copy of the command.
+unprivileged() {
+    if ((EUID != 0)); then
+        "$@"
+        return
+    fi
+    if [[ ! -d $SCRATCH/bin ]]; then
+        mkdir "$SCRATCH/bin"
+        cp "$BUILD_DIR"/prof-sample{,-probe} "$BUILD_DIR"/.libs/libprof-sample-*.so "$SCRATCH/bin"
+        chmod a+rwx "$SCRATCH"
+    fi
+    PATH="$SCRATCH/bin:/usr/bin:/bin" HOME=$SCRATCH \
+        setpriv --reuid nobody --regid nogroup --clear-groups "$@"
+}
+
+# need_perf [unprivileged]: skips the test unless perf events are allowed.
+need_perf() {
+    "$@" prof-sample -q --source perf -o /dev/null true 2>why || skip "$(cat why)"
+}
