@@ -1,3 +1,68 @@
 REGION_SHARED_FILES = region/shared/area.h region/shared/clock.c region/shared/clock.h \
 	region/shared/meter.h
-EXTRA_DIST += src/launch/regions.c src/launch/regions.h $(REGION_SHARED_FILES)
+
+noinst_LTLIBRARIES += libregion.la
+libregion_la_SOURCES = $(REGION_SHARED_FILES) $(CONTAINER_FILES) sampler/hooks.h \
+	region/base/array.h \
+	region/base/attributes.c region/base/attributes.h \
+	region/base/errors.c region/base/errors.h \
+	region/base/paths.c region/base/paths.h \
+	region/stream/decoder.c region/stream/decoder.h \
+	region/stream/records.h region/stream/snapshot.c \
+	region/stream/stream.c region/stream/stream.h \
+	region/mark/control.c region/mark/control.h \
+	region/mark/events.h region/mark/regions.c region/mark/values.c \
+	region/mark/launcher.c region/mark/launcher.h \
+	region/mark/metadata.c region/mark/metadata.h \
+	region/mark/thread.c region/mark/thread.h \
+	region/profile/profile.c \
+	region/profile/table.c region/profile/table.h \
+	region/profile/tally.c region/profile/tally.h \
+	region/profile/times.c region/profile/times.h \
+	region/channel/channel.c region/channel/input.c \
+	region/channel/chunks.c region/channel/chunks.h \
+	region/channel/output.c region/channel/output.h
+libregion_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt
+
+lib_LTLIBRARIES += libprof-sample.la
+libprof_sample_la_SOURCES =
+libprof_sample_la_LIBADD = libregion.la $(ZSTD_LIBS)
+# Never unloaded: threads run its destructor as they end, and the sampler reads its memory.
+libprof_sample_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
+include_HEADERS = region/prof-sample.h
+
+# The command carries a copy of the library, with the inner names as private as in the real one.
+region/embedded.o: libregion.la
+	$(AM_V_GEN)$(CC) -r -nostdlib -o $@ -Wl,--whole-archive .libs/libregion.a && \
+		"$$($(CC) -print-prog-name=objcopy)" --localize-hidden -R '.gnu.*lto_*' $@
+prof_sample_LDADD += region/embedded.o
+prof_sample_SOURCES += src/commands/trace.c
+CLEANFILES += region/embedded.o
+
+pkgconfig_DATA = region/prof-sample.pc
+region/%.pc: region/%.pc.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]prefix@|$(prefix)|' -e 's|[@]libdir@|$(libdir)|' \
+		-e 's|[@]includedir@|$(includedir)|' -e 's|[@]VERSION@|$(VERSION)|' $< >$@
+EXTRA_DIST += region/prof-sample.pc.in region/fortran/prof-sample-fortran.pc.in
+CLEANFILES += $(pkgconfig_DATA)
+
+if HAVE_FORTRAN
+lib_LTLIBRARIES += libprof-sample-fortran.la
+libprof_sample_fortran_la_SOURCES = region/fortran/bindings.f90 region/fortran/prof_sample.f90
+libprof_sample_fortran_la_LIBADD = libprof-sample.la
+libprof_sample_fortran_la_LDFLAGS = -version-info 0:0:0
+region/fortran/prof_sample.lo: region/fortran/bindings.lo
+prof_sample.mod: region/fortran/prof_sample.lo
+# A module file suits one compiler; the sources are there for the others.
+fortrandir = $(pkglibdir)/fortran
+fortran_DATA = prof_sample.mod $(libprof_sample_fortran_la_SOURCES)
+pkgconfig_DATA += region/fortran/prof-sample-fortran.pc
+CLEANFILES += prof_sample.mod prof_sample_bindings.mod
+endif
+
+noinst_PROGRAMS += bench/compare/regions
+bench_compare_regions_SOURCES = bench/compare/regions.c bench/region_cost.c bench/region_cost.h
+bench_compare_regions_LDADD = libprof-sample.la
+bench_compare_regions_LDFLAGS = -no-install
+
+include tests/region/local.mk

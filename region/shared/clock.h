@@ -59,3 +59,8 @@ static inline uint64_t timescale_time(const struct timescale *scale, uint64_t ti
                ? scale->origin.ns + timescale_duration(scale, ticks - scale->origin.ticks)
                : scale->origin.ns - timescale_duration(scale, scale->origin.ticks - ticks);
 }
+
+static inline double timescale_seconds(const struct timescale *scale, uint64_t ticks)
+{
+    return (double)ticks * scale->ns_per_tick / 1e9;
+}

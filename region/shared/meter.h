@@ -101,8 +101,8 @@ static inline struct recording_region_times reading_times(const struct reading *
                                                           const struct timescale *scale)
 {
     const uint64_t mean = reading->ticks / at_least(reading->visits, 1);
-    const bool single = reading->visits <= 1;
-    const uint64_t shortest = single ? mean : at_most(~reading->shortest_inverted, mean);
+    const uint64_t shortest =
+        reading->visits <= 1 ? mean : at_most(~reading->shortest_inverted, mean);
     const uint64_t longest = at_most(at_least(reading->longest, mean), reading->ticks);
     return (struct recording_region_times){
         .visits = reading->visits,

@@ -1,0 +1,29 @@
+/* A thread's open attributes, oldest first, in the arrays that a snapshot hands out. */
+#pragma once
+
+#include "region/base/paths.h"
+
+/* Starts zeroed. */
+struct attributes {
+    size_t count;
+    size_t capacity;
+    const char **keys;
+    const char **strings; /* NULL for an integer. */
+    int64_t *integers;
+    struct attribute_store {
+        uint32_t key_index;
+        char *string; /* Kept for the next attribute in this place. */
+        size_t capacity;
+    } * stores;
+};
+
+/* Copies up to MAX_TEXT bytes of `string`; `key` must last. False if memory runs out. */
+bool attributes_push(struct attributes *attributes, uint32_t key_index, const char *key,
+                     const char *string, int64_t integer);
+
+void attributes_remove(struct attributes *attributes, size_t place);
+
+/* The place of the key's newest value, or `count` if it has none. */
+size_t attributes_find(const struct attributes *attributes, const char *key);
+
+void attributes_free(struct attributes *attributes);

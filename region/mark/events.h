@@ -1,0 +1,136 @@
+/* What a begin or an end does, once it is known to be right. All for the calling thread. */
+#pragma once
+
+#include "region/mark/control.h"
+#include "region/mark/thread.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE uint64_t thread_now(struct thread *thread)
+{
+    return thread->latest = at_least(clock_ticks(thread->uses_counter), thread->latest);
+}
+
+/* Gives a snapshot with no value to each running trace. `index` is the path or key that it names.
+ */
+ALWAYS_INLINE void trace_event(const struct thread *thread, enum record_type type, uint32_t operand,
+                               uint32_t index, uint64_t now)
+{
+    for (size_t i = 0; i < thread->running_tap_count; i++) {
+        struct stream *stream = thread->taps[i].stream;
+        if (LIKELY(stream_is_ready(stream, RECORD_USUAL_SIZE, index)) ||
+            stream_prepare(stream, RECORD_USUAL_SIZE, index,
+                           (struct context){thread->current, &thread->attributes}))
+            stream_commit(stream, stream_start(stream, type, operand, now));
+    }
+}
+
+/* `node` is a child of the current one. */
+ALWAYS_INLINE void open_region(struct thread *thread, struct node *node)
+{
+    if (thread->is_timed) {
+        const uint64_t now = thread_now(thread);
+        node->began = now;
+        meter_open(&node->meter, now);
+        if (node->shared != NULL) {
+            STORE(node->shared->began, now);
+            meter_open(&node->shared->meter, now);
+        }
+        trace_event(thread, RECORD_BEGIN, node->index, node->index, now);
+    } else {
+        node->began = 0;
+        meter_open_untimed(&node->meter);
+    }
+    thread->sampled_as = node->sampled_as;
+    thread->current = node;
+    thread->guess = &node->guess_inside;
+}
+
+/* A visit that began untimed counts from `timed_since`. */
+ALWAYS_INLINE void close_meters(struct node *node, uint64_t now, uint64_t timed_since)
+{
+    if (UNLIKELY(node->began == 0)) {
+        node->began = at_most(timed_since, now);
+        meter_close_untimed(&node->meter, now - node->began);
+        /* Under a launcher, this is a region that a forked child inherited and now ends. */
+        if (node->shared != NULL)
+            meter_open(&node->shared->meter, node->began);
+    } else {
+        meter_close(&node->meter, now);
+    }
+    const uint64_t length = now - node->began;
+    meter_note_visit(&node->meter, length);
+    if (node->shared != NULL) {
+        meter_close(&node->shared->meter, now);
+        meter_note_visit(&node->shared->meter, length);
+    }
+}
+
+ALWAYS_INLINE void leave_node(struct thread *thread)
+{
+    struct node *node = thread->current;
+    thread->sampled_as = node->parent->sampled_as;
+    thread->current = node->parent;
+    thread->guess = &node->guess_after;
+}
+
+/* Ends the current region. */
+ALWAYS_INLINE void close_region(struct thread *thread)
+{
+    struct node *node = thread->current;
+    if (thread->is_timed || node->began != 0) {
+        const uint64_t now = thread_now(thread);
+        close_meters(node, now, LOAD(control.timed_since));
+        trace_event(thread, RECORD_END, 0, 0, now);
+    } else {
+        meter_close_untimed(&node->meter, 0);
+    }
+    leave_node(thread);
+}
+
+ALWAYS_INLINE void close_attribute(struct thread *thread, size_t place)
+{
+    if (thread->running_tap_count > 0)
+        trace_event(thread, RECORD_ATTRIBUTE_END, (uint32_t)(thread->attributes.count - 1 - place),
+                    0, thread_now(thread));
+    attributes_remove(&thread->attributes, place);
+}
+
+/* Brackets an annotation. NULL if it is to be ignored, and then it needs no thread_leave(). */
+ALWAYS_INLINE struct thread *thread_enter(void)
+{
+    struct thread *thread = this_thread;
+    if (UNLIKELY(thread->epoch != LOAD(control.epoch)) &&
+        (!__atomic_load_n(&prof_tracking_, __ATOMIC_RELAXED) ||
+         (thread = thread_follow_control()) == NULL))
+        return NULL;
+    if (UNLIKELY(thread->is_busy))
+        return NULL;
+    thread->is_busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+ALWAYS_INLINE void thread_leave(struct thread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->is_busy = false;
+}
+
+/* Whether `text` is the node's `own` string, given the node's literal for it. */
+ALWAYS_INLINE bool is_same_text(const char *text, const char *literal, const char *own)
+{
+    return LIKELY(text == literal) || (text != NULL && strcmp(text, own) == 0);
+}
+
+/* An integer if `string` is NULL. Returns the token. */
+struct node *open_attribute(struct thread *thread, const char *key, const char *string,
+                            int64_t integer);
+
+/* Ends the newest attribute of the key. */
+void end_attribute(struct thread *thread, const char *key);
+
+/* The token of an attribute that is open but past a limit. */
+extern struct node ignored_attribute;

@@ -1,0 +1,175 @@
+/* Begins and ends regions, and recovers from those that do not match. */
+
+#include "region/base/errors.h"
+#include "region/mark/events.h"
+
+static const char default_kind[] = "region";
+
+/* The token of a region that is open but past a limit. */
+static struct node ignored_region;
+
+static uint64_t bloom_bits(const char *name)
+{
+    const uint32_t hash = hash_text(0, name);
+    return 1ULL << (hash % 64) | 1ULL << (hash / 64 % 64);
+}
+
+static void close_through(struct thread *thread, const struct node *node)
+{
+    while (thread->current != node->parent)
+        close_region(thread);
+}
+
+/*
+ * An end that matched nothing is either one too many or misspelt. If the region that it was in
+ * begins again, it was misspelt: end that region now, or a loop would nest it up to the limit.
+ */
+static void settle_doubt(struct thread *thread, const char *name)
+{
+    for (const struct node *node = thread->current; node->depth > 0; node = node->parent)
+        if (node->doubted_visit == LOAD(node->meter.visits) + 1 && node_is_named(node, name)) {
+            close_through(thread, node);
+            return;
+        }
+}
+
+/* Returns the node to open, or what to use as the token of a region that is not opened. */
+static __attribute__((noinline)) struct node *find_region(struct thread *thread, const char *kind,
+                                                          const char *name)
+{
+    if (name == NULL) {
+        char open[256];
+        COMPLAIN(MISTAKE_NULL, "a region with a NULL name, begun %s, is ignored",
+                 thread_describe(thread, open, sizeof open));
+        return NULL;
+    }
+    if (thread->ignored_regions == 0) {
+        if (thread->has_doubts)
+            settle_doubt(thread, name);
+        struct node *node = thread_node(thread, thread->current, *kind ? kind : default_kind, name);
+        if (node != NULL) {
+            if (kind == default_kind)
+                node->literal_kind = kind;
+            return *thread->guess = node;
+        }
+        thread->ignored_names = 0;
+    }
+    thread->ignored_regions++;
+    thread->ignored_names |= bloom_bits(name);
+    return &ignored_region;
+}
+
+ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
+{
+    struct thread *thread = thread_enter();
+    if (UNLIKELY(thread == NULL))
+        return NULL;
+    struct node *node = *thread->guess;
+    if (LIKELY(node != NULL && thread->ignored_regions == 0 &&
+               is_same_text(name, node->literal_name, node->name) &&
+               is_same_text(kind, node->literal_kind, node->kind)) ||
+        ((node = find_region(thread, kind, name)) != NULL && node != &ignored_region))
+        open_region(thread, node);
+    thread_leave(thread);
+    return node;
+}
+
+void prof_begin(const char *name)
+{
+    begin_region(default_kind, name);
+}
+
+void prof_begin_kind(const char *kind, const char *name)
+{
+    begin_region(kind != NULL ? kind : default_kind, name);
+}
+
+prof_scope *prof_scope_begin(const char *kind, const char *name)
+{
+    return (prof_scope *)begin_region(kind != NULL ? kind : default_kind, name);
+}
+
+/* Whether a region of this name has run directly inside the current one. */
+static bool has_ended_child(const struct thread *thread, const char *name)
+{
+    const struct node *child = thread->current->guess_inside;
+    for (unsigned tries = 0; child != NULL && tries < 64; tries++, child = child->guess_after)
+        if (node_is_named(child, name))
+            return true;
+    return false;
+}
+
+static void end_unmatched(struct thread *thread, const char *name)
+{
+    struct node *current = thread->current;
+    /* It may have begun while annotations were ignored. */
+    if (current->depth == 0 && LOAD(control.session) > 0)
+        return;
+    char open[256];
+    COMPLAIN(MISTAKE_REGION_END, "the end of \"%.200s\", %s, matches no begin and is ignored", name,
+             thread_describe(thread, open, sizeof open));
+    if (current->depth > 0 && !has_ended_child(thread, name)) {
+        current->doubted_visit = LOAD(current->meter.visits) + 1;
+        thread->has_doubts = true;
+    }
+}
+
+static __attribute__((noinline)) void end_by_search(struct thread *thread, const char *name)
+{
+    char open[256];
+    if (name == NULL) {
+        COMPLAIN(MISTAKE_NULL, "an end with a NULL name, %s, is ignored",
+                 thread_describe(thread, open, sizeof open));
+        return;
+    }
+    if (thread->ignored_regions > 0 && (bloom_bits(name) & ~thread->ignored_names) == 0) {
+        thread->ignored_regions--;
+        return;
+    }
+    const struct node *node = thread->current;
+    while (node->depth > 0 && !node_is_named(node, name))
+        node = node->parent;
+    if (node->depth == 0) {
+        end_unmatched(thread, name);
+        return;
+    }
+    if (node != thread->current)
+        COMPLAIN(MISTAKE_REGION_END,
+                 "\"%.200s\" ends while still %s; \"%.200s\" lacks its end, and is ended with it",
+                 name, thread_describe(thread, open, sizeof open), thread->current->name);
+    thread->ignored_regions = 0;
+    close_through(thread, node);
+}
+
+void prof_end(const char *name)
+{
+    struct thread *thread = thread_enter();
+    if (UNLIKELY(thread == NULL))
+        return;
+    const struct node *node = thread->current;
+    if (LIKELY(node->depth > 0 && thread->ignored_regions == 0 &&
+               is_same_text(name, node->literal_name, node->name)))
+        close_region(thread);
+    else
+        end_by_search(thread, name);
+    thread_leave(thread);
+}
+
+void prof_scope_end(prof_scope *scope)
+{
+    const struct node *node = (const struct node *)scope;
+    struct thread *thread = node != NULL ? thread_enter() : NULL;
+    if (UNLIKELY(thread == NULL))
+        return;
+    if (LIKELY(node == thread->current && thread->ignored_regions == 0))
+        close_region(thread);
+    else if (node == &ignored_region)
+        thread->ignored_regions -= thread->ignored_regions > 0;
+    else if (node == &ignored_attribute)
+        thread->ignored_attributes -= thread->ignored_attributes > 0;
+    else if (node_is_key(node))
+        end_attribute(thread, node->name);
+    else
+        end_by_search(thread, node->name);
+    thread_leave(thread);
+}

@@ -1,0 +1,339 @@
+#include "region/mark/thread.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "region/base/array.h"
+#include "region/base/errors.h"
+#include "region/mark/events.h"
+#include "region/mark/launcher.h"
+
+static struct thread no_thread;
+__thread struct thread *this_thread = &no_thread;
+
+/* Changed under the control's lock. */
+static struct thread *_Atomic first;
+static struct thread *last;
+static struct thread *vacant;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* The main program's read-only segments: a string there can neither change nor be unloaded. */
+static uintptr_t literals_start;
+static uintptr_t literals_end;
+
+struct thread *first_thread(void)
+{
+    return atomic_load_explicit(&first, memory_order_acquire);
+}
+
+static int find_literals(struct dl_phdr_info *program, size_t size, void *data)
+{
+    (void)size, (void)data;
+    for (const ElfW(Phdr) *header = program->dlpi_phdr;
+         header < program->dlpi_phdr + program->dlpi_phnum; header++) {
+        if (header->p_type != PT_LOAD)
+            continue;
+        if (header->p_flags & PF_W)
+            break;
+        const uintptr_t start = program->dlpi_addr + header->p_vaddr;
+        if (literals_end == 0)
+            literals_start = start;
+        else if (start > literals_end + getauxval(AT_PAGESZ))
+            break; /* Something else may be mapped in the hole. */
+        literals_end = start + header->p_memsz;
+    }
+    return 1;
+}
+
+static bool is_literal(const char *text)
+{
+    return (uintptr_t)text >= literals_start && (uintptr_t)text < literals_end;
+}
+
+const char *thread_describe(const struct thread *thread, char *text, size_t size)
+{
+    const struct node *path[4];
+    size_t count = 0;
+    for (const struct node *node = thread->current; node->depth > 0 && count < 4;
+         node = node->parent)
+        path[count++] = node;
+    if (count == 0)
+        return "outside any region";
+    size_t length =
+        (size_t)snprintf(text, size, "in \"%s", thread->current->depth > 4 ? ".../" : "");
+    while (count-- > 0 && length < size)
+        length += (size_t)snprintf(text + length, size - length, "%.56s%c", path[count]->name,
+                                   count > 0 ? '/' : '"');
+    return text;
+}
+
+static struct node *add_node(struct thread *thread, struct node *parent, const char *kind,
+                             const char *name)
+{
+    char open[256];
+    if (parent->depth == MAX_DEPTH) {
+        COMPLAIN(MISTAKE_TOO_DEEP,
+                 "\"%.200s\", %s, is nested past the limit of %d, so its time stays with its "
+                 "parent; is an end missing?",
+                 name, thread_describe(thread, open, sizeof open), MAX_DEPTH);
+        return NULL;
+    }
+    check_length(kind);
+    check_length(name);
+    const int saved_errno = errno;
+    struct node *node = paths_count(&thread->paths) <= MAX_PATHS
+                            ? paths_add(&thread->paths, parent, kind, name)
+                            : NULL;
+    errno = saved_errno;
+    if (node == NULL)
+        COMPLAIN(MISTAKE_NO_ROOM,
+                 "no room for \"%.200s\", %s: a thread may have %d region paths; keep changing "
+                 "values in attributes, not in names",
+                 name, thread_describe(thread, open, sizeof open), MAX_PATHS);
+    return node;
+}
+
+struct node *thread_node(struct thread *thread, struct node *parent, const char *kind,
+                         const char *name)
+{
+    struct node *node = paths_find(&thread->paths, parent, kind, name);
+    if (node == NULL && (node = add_node(thread, parent, kind, name)) == NULL)
+        return NULL;
+    /* Guesses lead only to nodes of this tenancy, so each passes through here before its use. */
+    if (node->tenancy != thread->tenancy) {
+        node->tenancy = thread->tenancy;
+        node->guess_inside = node->guess_after = NULL;
+        if (!node_is_key(node))
+            launcher_add_region(thread, node);
+    }
+    if (is_literal(name))
+        node->literal_name = name;
+    if (is_literal(kind))
+        node->literal_kind = kind;
+    return node;
+}
+
+static struct thread *thread_new(void)
+{
+    /* Whole cache lines, so that threads do not slow one another. */
+    const size_t size = (sizeof(struct thread) + 63) / 64 * 64;
+    struct thread *thread = aligned_alloc(64, size);
+    if (thread == NULL)
+        return NULL;
+    memset(thread, 0, size);
+    thread->number = last != NULL ? last->number + 1 : 0;
+    thread->uses_counter = control.uses_counter;
+    thread->current = &thread->paths.root;
+    thread->session = control.session;
+    atomic_store_explicit(last != NULL ? &last->next : &first, thread, memory_order_release);
+    return last = thread;
+}
+
+/* Needs the lock. */
+static struct thread *move_in(void)
+{
+    struct thread *thread = vacant;
+    if (thread != NULL)
+        vacant = thread->next_vacant;
+    else if ((thread = thread_new()) == NULL)
+        return NULL;
+    struct node *root = &thread->paths.root;
+    thread->tenancy++;
+    thread->tid = (uint32_t)gettid();
+    thread->inherited_depth = thread->inherited_attributes = 0;
+    thread->has_doubts = false;
+    thread->last_key = root;
+    thread->guess = &root->guess_inside;
+    root->guess_inside = root->guess_after = NULL;
+    root->began = thread_now(thread);
+    meter_open(&root->meter, root->began);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, thread);
+    launcher_bind(thread);
+    return thread;
+}
+
+/* Ends what was open when annotations began to be ignored, at the time that readers assume. */
+static void drop_stale_session(struct thread *thread)
+{
+    const uint64_t ended = control.session_ended;
+    for (struct node *node = thread->current; node->depth > 0; node = node->parent) {
+        if (node->began == 0)
+            meter_close_untimed(&node->meter, 0);
+        else
+            meter_close(&node->meter, ended);
+        leave_node(thread);
+    }
+    thread->attributes.count = 0;
+    thread->ignored_regions = thread->ignored_attributes = 0;
+    thread->session = control.session;
+}
+
+static void add_tap(struct thread *thread, struct trace *trace)
+{
+    for (size_t i = 0; i < thread->tap_count; i++)
+        if (thread->taps[i].trace == trace)
+            return;
+    struct stream *stream = NULL;
+    if (ARRAY_RESERVE(thread->taps, thread->tap_capacity, thread->tap_count + 1))
+        stream = stream_new(&trace->streams, &thread->paths, thread->number);
+    if (stream == NULL) {
+        COMPLAIN(MISTAKE_NO_ROOM, "no memory to trace thread %u", thread->tid);
+        return;
+    }
+    trace->holders++;
+    thread->taps[thread->tap_count++] = (struct tap){stream, trace};
+}
+
+static void follow_traces(struct thread *thread)
+{
+    for (struct trace *trace = control.traces; trace != NULL; trace = trace->next)
+        if (trace->is_running)
+            add_tap(thread, trace);
+
+    const size_t count = thread->tap_count;
+    thread->tap_count = thread->running_tap_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct tap tap = thread->taps[i];
+        if (tap.trace->is_closed) {
+            trace_release(tap.trace);
+            continue;
+        }
+        stream_note_gap(tap.stream);
+        thread->taps[thread->tap_count++] = tap;
+        if (tap.trace->is_running) {
+            thread->taps[thread->tap_count - 1] = thread->taps[thread->running_tap_count];
+            thread->taps[thread->running_tap_count++] = tap;
+        }
+    }
+}
+
+struct thread *thread_follow_control(void)
+{
+    struct thread *thread = this_thread;
+    if (thread->is_busy || control_is_held())
+        return NULL;
+    const int saved_errno = errno;
+    control_init();
+
+    control_lock();
+    const bool is_watched = control_is_watched();
+    struct thread *const following = thread != &no_thread ? thread : is_watched ? move_in() : NULL;
+    if (following != NULL) {
+        thread = following;
+        if (thread->session != control.session)
+            drop_stale_session(thread);
+        follow_traces(thread);
+        thread->is_timed = control.running_watchers > 0;
+        thread->epoch = is_watched ? control.epoch : 0;
+    }
+    this_thread = thread;
+    control_unlock();
+
+    errno = saved_errno;
+    return is_watched ? following : NULL;
+}
+
+static void end_everything(const char *occasion)
+{
+    struct thread *thread = thread_enter();
+    if (thread == NULL)
+        return;
+    char open[256];
+    if (thread->current->depth > thread->inherited_depth)
+        COMPLAIN(MISTAKE_REGION_END,
+                 "%s while still %s; \"%.200s\" lacks its end, and is ended now", occasion,
+                 thread_describe(thread, open, sizeof open), thread->current->name);
+    else if (thread->attributes.count > thread->inherited_attributes)
+        COMPLAIN(MISTAKE_ATTRIBUTE_END, "%s, but attribute \"%.200s\" lacks its end", occasion,
+                 thread->attributes.keys[thread->attributes.count - 1]);
+    while (thread->attributes.count > 0)
+        close_attribute(thread, thread->attributes.count - 1);
+    while (thread->current->depth > 0) {
+        /* A child's exit is not another visit to the regions in which it was forked. */
+        if (thread->current->began == 0)
+            thread->current->shared = NULL;
+        close_region(thread);
+    }
+    thread->ignored_regions = thread->ignored_attributes = 0;
+    thread_leave(thread);
+}
+
+static void move_out(void *data)
+{
+    struct thread *thread = this_thread;
+    if (thread != data)
+        return;
+    thread->is_busy = false;
+    end_everything("a thread ends");
+    this_thread = &no_thread;
+    meter_close(&thread->paths.root.meter, thread_now(thread));
+    control_lock();
+    launcher_unbind(thread);
+    thread->next_vacant = vacant;
+    vacant = thread;
+    control_unlock();
+}
+
+static __attribute__((destructor)) void end_program(void)
+{
+    if (first_thread() == NULL)
+        return;
+    if (this_thread != &no_thread)
+        end_everything("the program exits");
+    launcher_note_exit();
+}
+
+void threads_init(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, move_out) == 0;
+    dl_iterate_phdr(find_literals, NULL);
+}
+
+static bool reopen(struct thread *thread, const struct node *old)
+{
+    if (old->depth == 0)
+        return true;
+    struct node *node = reopen(thread, old->parent)
+                            ? thread_node(thread, thread->current, old->kind, old->name)
+                            : NULL;
+    if (node != NULL)
+        open_region(thread, node);
+    return node != NULL;
+}
+
+/*
+ * The child starts afresh, inside the regions and attributes of the thread that forked. The old
+ * threads stay allocated: tokens point into them, and freeing would copy their pages.
+ */
+void threads_restart_after_fork(void)
+{
+    const struct thread *old = this_thread;
+    first = last = vacant = NULL;
+    this_thread = &no_thread;
+    if (old->current == NULL || old->is_busy || old->session != control.session ||
+        (old->current->depth == 0 && old->attributes.count == 0))
+        return;
+    struct thread *thread = thread_enter();
+    if (thread == NULL)
+        return;
+    /* Not as new begins: untimed, and with no snapshot. The next annotation sets both back. */
+    thread->is_timed = false;
+    thread->running_tap_count = 0;
+    thread->epoch = 0;
+    reopen(thread, old->current);
+    thread->inherited_depth = thread->current->depth;
+    thread->ignored_regions = old->ignored_regions;
+    thread->ignored_names = old->ignored_names;
+    thread->ignored_attributes = old->ignored_attributes;
+    const struct attributes *open = &old->attributes;
+    for (size_t place = 0; place < open->count; place++)
+        open_attribute(thread, open->keys[place], open->strings[place], open->integers[place]);
+    thread->inherited_attributes = thread->attributes.count;
+    thread_leave(thread);
+}

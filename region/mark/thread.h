@@ -1,0 +1,77 @@
+/* What the library knows of each thread that annotates. */
+#pragma once
+
+#include "region/shared/area.h"
+#include "region/stream/stream.h"
+
+/* A thread's stream into one tracing channel. */
+struct tap {
+    struct stream *stream;
+    struct trace *trace;
+};
+
+/* Never freed: when its thread ends, a later one takes it over, with its paths and meters. */
+struct thread {
+    uint64_t epoch; /* The control's, when this thread last followed it. */
+    bool is_busy;   /* Inside an annotation; one that interrupts it is ignored. */
+    bool is_timed;
+    bool uses_counter;
+    volatile uint32_t sampled_as;
+    struct node *current;
+    struct node **guess;      /* At the next region to begin. */
+    uint64_t latest;          /* The last time read, so that time never runs backwards. */
+    size_t running_tap_count; /* Those taps come first. */
+    struct tap *taps;
+    /* Regions that are open but past a limit, and a Bloom filter of their names. */
+    uint64_t ignored_regions;
+    uint64_t ignored_names;
+    uint64_t ignored_attributes;
+    struct attributes attributes;
+    struct node *last_key; /* Its guess_after is at the next key to begin. */
+
+    size_t tap_count;
+    size_t tap_capacity;
+    uint32_t tenancy; /* Counts the threads that have had this. */
+    /* What was open at fork(); the child need not end it. */
+    size_t inherited_depth;
+    size_t inherited_attributes;
+    bool has_doubts; /* Some node's doubted_visit is set. */
+    uint32_t slot;   /* In the launcher's area, or 0. */
+    struct thread *next_vacant;
+
+    /* Other threads read these. */
+    struct paths paths; /* The root's meter is open while the thread lives. */
+    uint32_t number;
+    _Atomic uint32_t tid;
+    _Atomic uint64_t session; /* The control's; if it is behind, the open regions are stale. */
+    struct thread *_Atomic next;
+};
+
+/* Never NULL: before its first annotation, a thread has one whose epoch is never current. */
+extern __thread struct thread *this_thread
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+/* All of them, by number. Any thread may walk the list. */
+struct thread *first_thread(void);
+
+static inline struct thread *next_thread(const struct thread *thread)
+{
+    return atomic_load_explicit(&thread->next, memory_order_acquire);
+}
+
+/*
+ * Brings the calling thread up to date with the control, setting it up first if need be. NULL if
+ * annotations are to be ignored.
+ */
+struct thread *thread_follow_control(void);
+
+/* Finds or adds a child of `parent`, ready for this thread's use. NULL past a limit. */
+struct node *thread_node(struct thread *thread, struct node *parent, const char *kind,
+                         const char *name);
+
+/* Writes the open regions as "outer/inner" for a message, the innermost few of them. */
+const char *thread_describe(const struct thread *thread, char *text, size_t size);
+
+/* For the control to call once, and in the child of a fork. */
+void threads_init(void);
+void threads_restart_after_fork(void);

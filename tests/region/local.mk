@@ -1,0 +1,13 @@
+REGION_SUITES = tests/region/profile tests/region/mistakes tests/region/channel tests/region/decoder
+check_PROGRAMS += $(REGION_SUITES)
+OFFLINE_TESTS += $(REGION_SUITES)
+REGION_SUITE_LIBS = $(SUITE_LIBS) libregion.la $(ZSTD_LIBS) $(GLIB_LIBS)
+tests_region_profile_CFLAGS = $(TEST_CFLAGS)
+tests_region_profile_LDADD = $(REGION_SUITE_LIBS)
+tests_region_mistakes_CFLAGS = $(TEST_CFLAGS)
+tests_region_mistakes_LDADD = $(REGION_SUITE_LIBS)
+tests_region_channel_CFLAGS = $(TEST_CFLAGS)
+tests_region_channel_LDADD = $(REGION_SUITE_LIBS)
+tests_region_decoder_CFLAGS = $(TEST_CFLAGS)
+tests_region_decoder_LDADD = $(REGION_SUITE_LIBS)
+EXTRA_DIST += tests/region/support.h
