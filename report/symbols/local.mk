@@ -29,7 +29,10 @@ libreport_a_SOURCES += \
 	report/symbols/symbols.c \
 	report/symbols/symbols.h
 
-OFFLINE_LIBS += -lisal
+prof_sample_SOURCES += src/commands/symbolize.c
+dist_man_MANS += man/prof-sample-symbolize.1
+EXTRA_DIST += docs/names.md
+include report/annotate/local.mk
 
 check_PROGRAMS += tests/symbols/lookup tests/symbols/mutate tests/symbols/parts
 tests_symbols_lookup_LDADD = $(OFFLINE_LIBS)

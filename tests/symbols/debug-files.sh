@@ -38,7 +38,7 @@ objcopy --add-gnu-debuglink=kept/app.debug bare kept/linked
 expect_named "a debug link" kept/linked
 mv kept/app.debug kept/.debug/
 expect_named "a debug link under .debug" kept/linked
-build_sample kept/.debug/app.debug -Wl,--build-id=0x0123456789
+build_sample kept/.debug/app.debug -Wl,--build-id=0x0123456789abcdef
 expect_unnamed "another build's debug file" kept/linked kept/.debug
 mkfifo kept/app.debug
 expect_unnamed "a pipe in the debug file's place" kept/linked

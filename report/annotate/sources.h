@@ -1,0 +1,29 @@
+/* The source files that a profile names, each read once. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct source {
+    char *path;       /* Where it was found; NULL if nowhere. */
+    GPtrArray *lines; /* Without their line ends. */
+    int64_t changed_unix_ns;
+    bool was_reported; /* For the caller, so that it warns of each file once. */
+};
+
+struct sources;
+
+/*
+ * Files are looked for under each of `directories` (NULL-terminated, borrowed), by ever shorter
+ * endings of their path, and then where they were compiled.
+ */
+struct sources *sources_new(const char *const *directories);
+
+/* Never NULL. */
+struct source *sources_get(struct sources *sources, const char *path);
+
+/* Counted from 1, fit for a terminal, with tabs expanded; NULL past the end. Free with g_free(). */
+char *source_line(const struct source *source, uint32_t number);
+
+void sources_free(struct sources *sources);

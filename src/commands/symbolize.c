@@ -1,0 +1,129 @@
+#include <errno.h>
+#include <stdlib.h>
+
+#include "report/error.h"
+#include "report/recording/reader.h"
+#include "report/recording/rename.h"
+#include "report/symbols/elf/file.h"
+#include "src/command.h"
+#include "src/view.h"
+
+struct arguments {
+    GPtrArray *debug_paths;
+    const char *const *recordings;
+};
+
+static const struct argp_option options[] = {
+    {"debug-path", 'd', "PATH", 0,
+     "A debug file or unstripped binary, or a directory of them; repeatable", 0},
+    {0},
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case 'd':
+        g_ptr_array_add(arguments->debug_paths, argument);
+        return 0;
+    case ARGP_KEY_ARGS:
+        arguments->recordings = (const char *const *)state->argv + state->next;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static bool read_modules(const char *const *recordings, struct catalog *catalog, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    bool has_directory = false;
+    if (!recording_list(recordings, paths, &has_directory, error))
+        return false;
+    for (guint i = 0; i < paths->len; i++) {
+        /* One damaged rank does not keep the others from their names. */
+        g_autoptr(Recording) recording =
+            recording_open(paths->pdata[i], catalog, has_directory ? NULL : error);
+        if (!recording && !has_directory)
+            return false;
+    }
+    return true;
+}
+
+static bool belongs_to_a_module(const struct elf_file *file, const struct catalog *catalog)
+{
+    /* dwz's shared file is no module. It and files without ids are checked when they are used. */
+    GElf_Ehdr header;
+    if (gelf_getehdr(file->elf, &header) && header.e_type == ET_REL && elf_file_build_id(file).size)
+        return true;
+    for (uint32_t id = 0; id < catalog->modules->len; id++) {
+        const struct catalog_module *module = catalog_module(catalog, id);
+        const struct build_id ran = {module->file.build_id, module->file.build_id_size};
+        if (module->kind == MODULE_KIND_FILE &&
+            (ran.size ? elf_file_has_build_id(file, ran) : !elf_file_build_id(file).size))
+            return true;
+    }
+    return false;
+}
+
+/* The search passes over files that do not match, but one that the user named is a mistake. */
+static bool check_debug_path(const char *path, const struct catalog *catalog, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    struct elf_file *file = elf_file_open(path, -1);
+    if (!file)
+        return fail(error, "cannot read %s: %s", path,
+                    errno == ENOEXEC ? "it is not an ELF file" : g_strerror(errno));
+    g_autofree char *id = build_id_text(elf_file_build_id(file));
+    const bool belongs = belongs_to_a_module(file, catalog);
+    elf_file_close(file);
+    return belongs || fail(error,
+                           "build id mismatch: %s has %s, and no module that ran has the same\n"
+                           "Its names would be wrong. Give the file from the very build that ran.",
+                           path, *id ? id : "none");
+}
+
+static int name_again(const char *path, const char *const *debug_paths)
+{
+    g_autoptr(GError) error = NULL;
+    struct rename_result result;
+    if (!recording_name_again(path, debug_paths, &result, &error))
+        return command_failed(error);
+    g_autoptr(GPtrArray) problems = result.problems;
+    for (guint i = 0; i < problems->len; i++)
+        command_say("%s", (const char *)problems->pdata[i]);
+    command_say("%s: better names for %zu of %zu addresses", path, result.improved,
+                result.addresses);
+    return problems->len && !result.improved ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+}
+
+static int run_symbolize(int argc, char **argv)
+{
+    const struct argp argp = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "[RECORDING...]",
+        .doc = "Names a recording's addresses again, with the debug files that are here now, and "
+               "stores the better names in it. Only files with the right build id are used.",
+    };
+    g_autoptr(GPtrArray) debug_paths = g_ptr_array_new();
+    struct arguments arguments = {debug_paths, (const char *const[]){DEFAULT_RECORDING, NULL}};
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Catalog) catalog = catalog_new();
+    if (debug_paths->len && !read_modules(arguments.recordings, catalog, &error))
+        return command_failed(error);
+    for (guint i = 0; i < debug_paths->len; i++)
+        if (!check_debug_path(debug_paths->pdata[i], catalog, &error))
+            return command_failed(error);
+    g_ptr_array_add(debug_paths, NULL);
+
+    int status = EXIT_SUCCESS;
+    for (const char *const *path = arguments.recordings; *path; path++)
+        status = name_again(*path, (const char *const *)debug_paths->pdata) ?: status;
+    return status;
+}
+
+COMMAND("symbolize", "Name a recording again, with debug files", run_symbolize);
