@@ -17,7 +17,9 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/recording/catalog.c report/recording/catalog.h \
 	report/recording/columns.h \
 	report/recording/decoder.c report/recording/decoder.h \
+	report/recording/directory.c report/recording/directory.h \
 	report/recording/encoder.c report/recording/encoder.h \
+	report/recording/merge.c report/recording/merge.h \
 	report/recording/naming.c report/recording/naming.h \
 	report/recording/output.c report/recording/output.h \
 	report/recording/reader.c report/recording/reader.h \
@@ -36,4 +38,6 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/views/row.c report/views/row.h \
 	report/views/units.c report/views/units.h
 
-prof_sample_SOURCES += src/view.c src/view.h src/commands/fold.c src/commands/report.c
+prof_sample_SOURCES += src/view.c src/view.h \
+	src/commands/fold.c src/commands/merge.c src/commands/report.c \
+	src/launch/job.c src/launch/job.h src/launch/rank.c src/launch/rank.h

@@ -93,21 +93,35 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 const struct argp view_argp = {.options = options, .parser = parse_option};
 
+static const char *latest_default(void)
+{
+    struct stat run, job;
+    if (stat(DEFAULT_JOB_DIRECTORY, &job) != 0)
+        return DEFAULT_RECORDING;
+    if (stat(DEFAULT_RECORDING, &run) != 0)
+        return DEFAULT_JOB_DIRECTORY;
+    const bool job_is_later = job.st_mtime != run.st_mtime
+                                  ? job.st_mtime > run.st_mtime
+                                  : job.st_mtim.tv_nsec > run.st_mtim.tv_nsec;
+    return job_is_later ? DEFAULT_JOB_DIRECTORY : DEFAULT_RECORDING;
+}
+
 /*
  * Under ssh, make or a scheduler, stdin is often a pipe that nobody will write to. So without an
  * argument, it is read only where there is no recording to show.
  */
 static const char *default_path(void)
 {
+    const char *latest = latest_default();
     struct stat status;
     const bool is_fed =
         fstat(STDIN_FILENO, &status) == 0 &&
         (S_ISFIFO(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size > 0));
-    if (is_fed && access(DEFAULT_RECORDING, F_OK) != 0)
+    if (is_fed && access(latest, F_OK) != 0)
         return "-";
     if (is_fed)
-        command_say("reading " DEFAULT_RECORDING "; to read standard input, give - instead");
-    return DEFAULT_RECORDING;
+        command_say("reading %s; to read standard input, give - instead", latest);
+    return latest;
 }
 
 struct profile *view_load(const struct view *view)

@@ -19,8 +19,8 @@ struct view {
 extern const struct argp view_argp;
 
 /*
- * Loads view->paths; without any, DEFAULT_RECORDING or, if there is none, piped input.
- * Prints warnings, and on failure the error, and then returns NULL.
+ * Loads view->paths; without any, the latest recording made without -o or, if there is none, piped
+ * input. Prints warnings, and on failure the error, and then returns NULL.
  */
 struct profile *view_load(const struct view *view);
 

@@ -4,6 +4,7 @@
 
 #include "report/error.h"
 #include "report/profile/builder.h"
+#include "report/recording/directory.h"
 
 /* Past this, a job's size is not believed. */
 enum {
@@ -187,18 +188,19 @@ static bool check_filter(const struct builder *builder, GError **error)
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,
                              GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    bool has_directory = false;
-    if (!recording_list(paths, files, &has_directory, error))
+    g_auto(Inputs) inputs = {0};
+    if (!inputs_list(&inputs, paths, error))
         return NULL;
     const struct profile_filter *filter = &request->filter;
     struct builder builder;
     builder_init(&builder, request);
+    for (uint32_t i = 0; i < inputs.warnings->len; i++)
+        builder_warn(&builder, "%s", (const char *)inputs.warnings->pdata[i]);
     struct profile *profile = NULL;
     if (filter_parse_time(filter->time, &builder.from_ns, &builder.until_ns, error) &&
         (filter->ranks == NULL || filter_check_ranks(filter->ranks, error)) &&
-        add_inputs(&builder, files, error) && check_filter(&builder, error)) {
-        check_runs(&builder, has_directory);
+        add_inputs(&builder, inputs.paths, error) && check_filter(&builder, error)) {
+        check_runs(&builder, inputs.has_directory);
         profile = builder_finish(&builder, error);
     }
     builder_clear(&builder);

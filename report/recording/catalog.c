@@ -34,7 +34,7 @@ struct catalog *catalog_new(void)
     g_rec_mutex_init(&catalog->shared_names_lock);
     catalog->string_ids = g_hash_table_new(g_str_hash, g_str_equal);
     catalog->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    catalog->directories_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    catalog->shared_names_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     catalog_intern_string(catalog, "");
     return catalog;
 }
@@ -48,7 +48,7 @@ void catalog_free(struct catalog *catalog)
     g_ptr_array_unref(catalog->problems);
     g_hash_table_unref(catalog->string_ids);
     g_hash_table_unref(catalog->module_ids);
-    g_hash_table_unref(catalog->directories_seen);
+    g_hash_table_unref(catalog->shared_names_seen);
     g_ptr_array_unref(catalog->strings);
     pair_map_clear(&catalog->location_ids);
     pair_map_clear(&catalog->region_ids);

@@ -71,7 +71,7 @@ struct catalog {
     uint32_t first_unnamed; /* Earlier locations need no naming. */
     GHashTable *string_ids;
     GHashTable *module_ids;
-    GHashTable *directories_seen; /* Whose shared names have been read. */
+    GHashTable *shared_names_seen; /* The paths of such files. */
     GRecMutex shared_names_lock;
     struct pair_map location_ids;
     struct pair_map region_ids;

@@ -43,7 +43,7 @@ static bool is_in_the_way(const char *path, GError **error)
                 path);
 }
 
-static bool move_to_old(const char *path, GError **error)
+bool output_move_to_old(const char *path, GError **error)
 {
     g_autofree char *old = g_strconcat(path, ".old", NULL);
     struct stat status;
@@ -73,7 +73,8 @@ static enum claim claim(struct output *output, GError **error)
         return CLAIM_AGAIN;
     if (held.st_size == 0)
         return CLAIM_WON;
-    if (starts_as_recording(output->fd) ? !move_to_old(path, error) : !is_in_the_way(path, error))
+    if (starts_as_recording(output->fd) ? !output_move_to_old(path, error)
+                                        : !is_in_the_way(path, error))
         return CLAIM_FAILED;
     output->moved_earlier = true;
     return CLAIM_AGAIN;

@@ -29,3 +29,6 @@ bool output_is_recording(const char *path);
 
 /* Fails with the message for an output that cannot be started. `failure` is an errno. */
 bool output_cannot_write(const char *path, int failure, GError **error);
+
+/* Renames it `path`.old, unless something other than a recording has that name. */
+bool output_move_to_old(const char *path, GError **error);

@@ -8,6 +8,7 @@
 
 #include "report/error.h"
 #include "report/recording/decoder.h"
+#include "report/recording/directory.h"
 #include "report/recording/output.h"
 
 /* Of a pipe or a device, which may have no end. */
@@ -131,10 +132,10 @@ static GArray *new_table(size_t element_size)
 static void read_shared_names(const char *beside, struct catalog *catalog)
 {
     g_autofree char *directory = g_path_get_dirname(beside);
-    g_autofree char *path = g_build_filename(directory, SHARED_NAMES_FILE, NULL);
+    g_autofree char *path = g_strconcat(directory, "/" SHARED_NAMES_FILE,
+                                        g_str_has_suffix(beside, ".old") ? ".old" : "", NULL);
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&catalog->shared_names_lock);
-    if (g_hash_table_add(catalog->directories_seen, g_steal_pointer(&directory)) &&
-        output_is_recording(path)) {
+    if (g_hash_table_add(catalog->shared_names_seen, g_strdup(path)) && output_is_recording(path)) {
         struct recording *names = recording_open(path, catalog, NULL);
         g_clear_pointer(&names, recording_free);
     }
@@ -191,51 +192,6 @@ bool recording_visit(struct recording *recording, const struct recorded_run *run
             !(is_optional ? visitor->other_chunk(chunk->type, &payload, visitor->context)
                           : decode_samples(recording, run, chunk->type, &payload, visitor)))
             return is_corrupt(recording, chunk->start, error);
-    }
-    return true;
-}
-
-static int by_version(const void *left, const void *right)
-{
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-bool recording_list_directory(const char *directory, GPtrArray *paths, GError **error)
-{
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
-    if (listing == NULL)
-        return false;
-    const uint32_t first = paths->len;
-    for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
-        if (name[0] == '.' || g_str_has_suffix(name, ".old") ||
-            g_str_has_prefix(name, SHARED_NAMES_FILE))
-            continue;
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (g_str_has_suffix(name, ".prof") ? g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                            : output_is_recording(path))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
-    if (paths->len == first)
-        return fail(error, "the directory %s holds no recording", directory);
-    qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, by_version);
-    return true;
-}
-
-bool recording_list(const char *const *arguments, GPtrArray *paths, bool *has_directory,
-                    GError **error)
-{
-    for (; *arguments != NULL; arguments++) {
-        struct stat status = {0};
-        if (strcmp(*arguments, "-") != 0 && stat(*arguments, &status) != 0)
-            return fail(error,
-                        "cannot read %s: %s\nName a recording, or make one with `prof-sample "
-                        "COMMAND`.",
-                        *arguments, g_strerror(errno));
-        *has_directory |= S_ISDIR(status.st_mode);
-        if (!S_ISDIR(status.st_mode))
-            g_ptr_array_add(paths, g_strdup(*arguments));
-        else if (!recording_list_directory(*arguments, paths, error))
-            return false;
     }
     return true;
 }

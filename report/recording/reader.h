@@ -7,12 +7,6 @@
 #include "report/recording/catalog.h"
 #include "report/recording/container.h"
 
-/* In a directory of recordings, the names that they share. It is a recording with no run. */
-#define SHARED_NAMES_FILE "job.names"
-
-/* The key of the metadata that lists a job's sampled ranks, where they are not all. */
-#define SAMPLED_RANKS_KEY "sampled-ranks"
-
 /* One launcher's part of a file. A merged file has many. The strings are the catalog's. */
 struct recorded_run {
     struct recording_run run;
@@ -79,16 +73,6 @@ struct recording_visitor {
 /* If this fails, the visitor may have been given part of the run. */
 bool recording_visit(struct recording *recording, const struct recorded_run *run,
                      const struct recording_visitor *visitor, GError **error);
-
-/*
- * Appends the paths of the recordings in a directory, in natural order. Files named *.prof count
- * even if damaged, so that they get reported; *.old and hidden files never do.
- */
-bool recording_list_directory(const char *directory, GPtrArray *paths, GError **error);
-
-/* Likewise for a user's NULL-terminated list of files and directories, all of which must exist. */
-bool recording_list(const char *const *arguments, GPtrArray *paths, bool *has_directory,
-                    GError **error);
 
 /* Equal for two copies of one rank's run; NULL outside a job. Free it with g_free(). */
 char *recording_rank_key(const struct recording_run *run);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define DEFAULT_RECORDING "prof-sample.prof"
+#define DEFAULT_JOB_DIRECTORY "prof-sample.job"
 
 enum {
     RECORDING_MAX_EVENTS = 8

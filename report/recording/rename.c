@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "report/error.h"
+#include "report/recording/directory.h"
 #include "report/recording/encoder.h"
 #include "report/recording/reader.h"
 
@@ -28,11 +29,11 @@ static bool replace_file(const char *path, struct container_writer *out, GError 
 static bool name_directory(const char *directory, struct catalog *catalog,
                            const struct naming *naming, size_t *improved, GError **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!recording_list_directory(directory, paths, error))
+    g_auto(Inputs) inputs = {0};
+    if (!inputs_list(&inputs, (const char *[]){directory, NULL}, error))
         return false;
-    for (uint32_t i = 0; i < paths->len; i++) {
-        struct recording *recording = recording_open(paths->pdata[i], catalog, NULL);
+    for (uint32_t i = 0; i < inputs.paths->len; i++) {
+        struct recording *recording = recording_open(inputs.paths->pdata[i], catalog, NULL);
         g_clear_pointer(&recording, recording_free);
     }
     *improved = naming_run(catalog, naming);

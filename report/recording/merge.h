@@ -1,0 +1,21 @@
+/*
+ * Joins recordings into one, in which they share stacks and names. Each run keeps its threads,
+ * totals and region times, and its samples summed by stack; only their times are dropped. So a
+ * merged file merges again, and any order or grouping gives the same figures.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct merge {
+    /* Called after each input, by one thread at a time. May be NULL. */
+    void (*progress)(size_t done, size_t count);
+    /* Results. */
+    GPtrArray *warnings; /* Gets a message for each input that is left out or incomplete. */
+    size_t runs;
+};
+
+/* `arguments` is as for inputs_list(). Fails, and leaves no output, if none can be read. */
+bool merge_recordings(const char *output_path, const char *const *arguments, struct merge *merge,
+                      GError **error);

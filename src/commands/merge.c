@@ -1,0 +1,77 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report/recording/merge.h"
+#include "src/command.h"
+
+static const struct argp_option options[] = {
+    {"output", 'o', "FILE", 0, "Where to write; an earlier recording moves to FILE.old", 0},
+    {"quiet", 'q', NULL, 0, "Print only warnings and errors", 0},
+    {0},
+};
+
+struct arguments {
+    const char *output;
+    const char *const *inputs;
+    bool is_quiet;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case 'o':
+        arguments->output = argument;
+        return 0;
+    case 'q':
+        arguments->is_quiet = true;
+        return 0;
+    case ARGP_KEY_ARGS:
+        arguments->inputs = (const char *const *)state->argv + state->next;
+        return 0;
+    case ARGP_KEY_SUCCESS:
+        if (arguments->output == NULL || arguments->inputs == NULL)
+            argp_error(state, "give -o FILE and the recordings, or their directory");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void show_progress(size_t done, size_t count)
+{
+    if (done == count)
+        fputs("\r\033[K", stderr);
+    else if (done * 100 / count != (done - 1) * 100 / count)
+        fprintf(stderr, "\rmerged %zu of %zu files", done, count);
+}
+
+static int run_merge(int argc, char **argv)
+{
+    const struct argp argp = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "-o FILE RECORDING...",
+        .doc = "Joins recordings, or directories of them, into one file that keeps each rank's "
+               "figures. Merged files can be merged again, in any order.",
+    };
+    struct arguments arguments = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    struct merge merge = {
+        .progress = !arguments.is_quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
+        .warnings = warnings,
+    };
+    g_autoptr(GError) error = NULL;
+    if (!merge_recordings(arguments.output, arguments.inputs, &merge, &error))
+        return command_failed(error);
+    for (guint i = 0; i < warnings->len; i++)
+        command_say("%s", (const char *)warnings->pdata[i]);
+    if (!arguments.is_quiet)
+        command_say("merged %zu run%s into %s", merge.runs, merge.runs == 1 ? "" : "s",
+                    arguments.output);
+    return EXIT_SUCCESS;
+}
+
+COMMAND("merge", "Join the recordings of many ranks or runs into one", run_merge);

@@ -1,0 +1,14 @@
+/* Which rank of which parallel job we are, from what its launcher put in the environment. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct rank {
+    uint32_t number;
+    uint32_t count; /* 0 if the launcher does not say. */
+    char *job;      /* The same in all of a job's ranks. Free it with g_free(). */
+};
+
+/* False outside a job. */
+bool rank_detect(struct rank *rank);
