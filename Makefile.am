@@ -43,3 +43,7 @@ include report/flame/local.mk
 include report/export/local.mk
 include bench/local.mk
 include src/local.mk
+include tests/record/local.mk
+
+noinst_PROGRAMS += examples/split
+examples_split_SOURCES = examples/split.c

@@ -1,0 +1,115 @@
+/* The learned rules are held against libdw's reading of the same tables: this C library's. */
+
+#include "unwind/learn.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/support/suite.h"
+
+enum { MODULE = 5 };
+
+static struct image *image_of(uint32_t module, void *image)
+{
+    return module == MODULE ? image : NULL;
+}
+
+static int open_libc(void)
+{
+    Dl_info libc;
+    ck_assert(dladdr((void *)getpid, &libc));
+    return open(libc.dli_fname, O_RDONLY);
+}
+
+static struct unwind_table *learn_all(struct image *image)
+{
+    struct unwind_table *table = g_new0(struct unwind_table, 1);
+    struct learner *learner = learner_new(table, image_of, image);
+    learner_queue_module(learner, MODULE);
+    while (learner_work_ahead(learner, 64))
+        continue;
+    learner_free(learner);
+    return table;
+}
+
+/* Compares the frame's address and the return address's place, if libdw has them in plain form. */
+static bool compare_with(Dwarf_Frame *frame, const struct unwind_rule *rule, uint64_t address)
+{
+    Dwarf_Op *cfa, *saved, room[3];
+    size_t count;
+    if (dwarf_frame_cfa(frame, &cfa, &count) != 0 || count != 1 || cfa->atom != DW_OP_bregx)
+        return false;
+    ck_assert_msg(!rule->sp.loads && rule->sp.base == cfa->number &&
+                      rule->sp.offset == (int64_t)cfa->number2,
+                  "the frame at %#lx differs", address);
+    const int column = dwarf_frame_info(frame, NULL, NULL, NULL);
+    if (dwarf_frame_register(frame, column, room, &saved, &count) == 0 && count == 2 &&
+        saved[1].atom == DW_OP_plus_uconst)
+        ck_assert_msg(rule->pc.loads && rule->pc.base == BASE_CALLER_SP &&
+                          rule->pc.offset == (int64_t)saved[1].number,
+                      "the return address at %#lx differs", address);
+    return true;
+}
+
+START_TEST(rules_agree_with_libdw)
+{
+    const int fd = open_libc();
+    struct image *image = image_open(fd);
+    g_autofree struct unwind_table *table = learn_all(image);
+    elf_version(EV_CURRENT);
+    Dwarf_CFI *cfi = dwarf_getcfi_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    unsigned described = 0, compared = 0;
+    for (int i = 0; i < 30000; i++) {
+        const uint64_t address =
+            image->code_start + g_rand_int(random) % (image->code_end - image->code_start);
+        const uint16_t rule = table_find_rule(table, unwind_frame_at(MODULE, address));
+        Dwarf_Frame *frame;
+        if (dwarf_cfi_addrframe(cfi, address, &frame) != 0) {
+            ck_assert(rule == RULE_NONE || rule == RULE_OUTERMOST);
+            continue;
+        }
+        described++;
+        compared += rule >= RULE_FIRST && compare_with(frame, &table->rules[rule], address);
+        free(frame);
+    }
+    ck_assert_uint_gt(described, 25000);
+    ck_assert_uint_gt(compared, described * 99 / 100);
+}
+END_TEST
+
+START_TEST(damaged_tables_are_survived)
+{
+    const int libc = open_libc();
+    struct image *whole = image_open(libc);
+    const size_t size = (size_t)lseek(libc, 0, SEEK_END);
+    g_autofree uint8_t *bytes = g_malloc(size);
+    ck_assert_int_eq(pread(libc, bytes, size, 0), size);
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    for (int i = 0; i < 3000; i++)
+        bytes[whole->index_base + 12 + g_rand_int(random) % 150000] = (uint8_t)g_rand_int(random);
+
+    const int fd = memfd_create("damaged", 0);
+    ck_assert_int_eq(write(fd, bytes, size), size);
+    g_autofree struct unwind_table *table = learn_all(image_open(fd));
+    ck_assert_uint_ne(table_find_rule(table, unwind_frame_at(MODULE, whole->code_end - 1)),
+                      RULE_NOT_LEARNED);
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("learn");
+    TCase *cases = tcase_create("libc");
+    tcase_add_test(cases, rules_agree_with_libdw);
+    tcase_add_loop_test(cases, damaged_tables_are_survived, 0, 10);
+    suite_add_tcase(suite, cases);
+    return suite;
+}
