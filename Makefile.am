@@ -20,7 +20,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE bootstrap
 # Check suites and scripts. Those that run offline code alone go in OFFLINE_TESTS, which CI also
 # runs under the sanitizers.
 OFFLINE_TESTS =

@@ -98,7 +98,8 @@ static bool fail_unknown(const char *typed, GError **error)
     size_t suggested = 0;
     for (size_t wanted = 0; wanted <= 1 + strlen(typed) / 4 && suggested == 0; wanted++)
         for (guint i = 0; i < names->len && suggested < MOST_SUGGESTIONS; i++)
-            if (nearness(typed, names->pdata[i]) == wanted)
+            if (nearness(typed, names->pdata[i]) == wanted &&
+                strcasestr(near->str, names->pdata[i]) == NULL)
                 g_string_append_printf(near, "%s%s", suggested++ == 0 ? "Did you mean " : " or ",
                                        (const char *)names->pdata[i]);
     return fail(error, "there is no event named '%s'.\n%s%s`prof-sample events` lists them all.",

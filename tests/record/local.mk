@@ -3,7 +3,7 @@ tests_record_quantity_test_SOURCES = tests/record/quantity_test.c
 tests_record_quantity_test_CFLAGS = $(TEST_CFLAGS)
 tests_record_quantity_test_LDADD = $(SUITE_LIBS) liblaunch.a $(GLIB_LIBS) -lm
 
-RECORD_SCRIPTS = tests/record/command_line.sh tests/record/faults.sh \
+RECORD_SH = tests/record/command_line.sh tests/record/faults.sh \
 	tests/record/real_programs.sh tests/record/split.sh
-TESTS += tests/record/quantity_test $(RECORD_SCRIPTS)
-EXTRA_DIST += $(RECORD_SCRIPTS) tests/record/programs
+TESTS += tests/record/quantity_test $(RECORD_SH)
+EXTRA_DIST += $(RECORD_SH) tests/record/programs

@@ -13,7 +13,9 @@
 
 #include "tests/support/suite.h"
 
-enum { MODULE = 5 };
+enum {
+    MODULE = 5
+};
 
 static struct image *image_of(uint32_t module, void *image)
 {

@@ -5,7 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FAULTS = 100000, PAGES = 1000, MOST_THREADS = 10 };
+enum {
+    FAULTS = 100000,
+    PAGES = 1000,
+    MOST_THREADS = 10
+};
 
 __attribute__((noinline)) static void touch_pages(volatile char *pages, long page_size)
 {
