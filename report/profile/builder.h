@@ -39,6 +39,7 @@ struct builder {
     GHashTable *events_seen; /* Names, selected or not. */
     GHashTable *ranks_seen;  /* Of recording_rank_key(). */
     uint32_t repeated_ranks;
+    bool has_too_many_samples;
     struct builder_costs {
         double overhead_ns;
         double cpu_ns; /* Where a run did not end, as far as its samples tell. */

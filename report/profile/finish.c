@@ -295,6 +295,8 @@ struct profile *builder_finish(struct builder *builder, GError **error)
     profile->threads = take(builder->threads, &profile->thread_count);
     profile->region_times = take(builder->region_times, &profile->region_time_count);
     profile->samples = take(builder->samples, &profile->sample_count);
+    if (builder->has_too_many_samples)
+        profile->sample_count = 0;
     take_regions(builder);
     sum_runs(profile, &builder->costs);
 

@@ -218,7 +218,12 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
     }
     g_array_set_size(builder->tallies, tally_count);
 
-    const bool keeps_samples = builder->request->with_samples && !import->run->is_untimed;
+    const size_t most =
+        builder->request->max_samples > 0 ? builder->request->max_samples : INT32_MAX;
+    bool keeps_samples = builder->request->with_samples && !import->run->is_untimed;
+    builder->has_too_many_samples |=
+        keeps_samples && builder->samples->len + (size_t)(end - keyed) > most;
+    keeps_samples &= !builder->has_too_many_samples;
     for (const struct keyed *item = keyed; item < end; item++) {
         const struct recording_sample *from = &item->from->sample;
         const struct thread_use *thread = &import->threads[from->thread];

@@ -168,6 +168,7 @@ struct profile_request {
     bool full_names;
     bool with_lines;    /* Frames, and so nodes, differ by file, line and inlining. */
     bool with_samples;  /* Fills `samples`. */
+    size_t max_samples; /* If there are more, `samples` is left empty; 0 for any number. */
     bool merge_threads; /* Faster: a tally's thread is only right as to its run and program. */
     bool under_threads; /* Puts each thread's label between the program and its stacks. */
     bool under_regions; /* Likewise the region path. */

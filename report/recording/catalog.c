@@ -138,27 +138,26 @@ uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const c
     return id;
 }
 
-static int detail(const struct catalog *catalog, const struct catalog_frame *frames, uint32_t count)
+/* Grows with how much the names say. */
+static uint32_t detail(const struct catalog *catalog, const struct catalog_frame *frames,
+                       uint32_t count)
 {
     if (frames[count - 1].line != 0)
-        return 3;
-    return strstr(catalog_string(catalog, frames[0].name), "+0x") == NULL ? 2 : 1;
+        return 2 + count;
+    const char *name = catalog_string(catalog, frames[0].name);
+    return name[0] == '[' || strstr(name, "+0x") != NULL ? 1 : 2;
 }
 
 bool catalog_offer_names(struct catalog *catalog, uint32_t id, const struct catalog_frame *frames,
                          uint32_t count)
 {
     struct catalog_location *location = catalog_location(catalog, id);
-    int gain = detail(catalog, frames, count);
-    if (location->frame_count > 0)
-        gain -= detail(catalog, catalog_frames(catalog, location), location->frame_count);
-    if (gain < 0)
+    if (location->frame_count > 0 &&
+        detail(catalog, frames, count) <=
+            detail(catalog, catalog_frames(catalog, location), location->frame_count))
         return false;
-    if (count > location->frame_count) {
-        location->first_frame = catalog->frames->len;
-        g_array_set_size(catalog->frames, catalog->frames->len + count);
-    }
+    location->first_frame = catalog->frames->len;
     location->frame_count = count;
-    memcpy(catalog_frames(catalog, location), frames, count * sizeof *frames);
-    return gain > 0;
+    g_array_append_vals(catalog->frames, frames, count);
+    return true;
 }

@@ -94,8 +94,8 @@ uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const c
                                const char *name);
 
 /*
- * Names a location, outermost frame first, unless the names it has say more: a line says more
- * than a symbol, and a symbol more than an offset. Returns whether the new names say more.
+ * Names a location, outermost frame first, if that says more than the names it has: inlined frames
+ * say more than a line, a line than a symbol, and a symbol than an offset. Returns whether it did.
  */
 bool catalog_offer_names(struct catalog *catalog, uint32_t location,
                          const struct catalog_frame *frames, uint32_t count);

@@ -38,10 +38,11 @@ static void add_times(const struct profile *profile, struct region *regions)
     for (uint32_t i = 0; i < profile->region_time_count; i++) {
         const struct recording_region_times *more = &profile->region_times[i];
         struct recording_region_times *times = &regions[more->region].times;
-        if (more->visits > 0)
+        if (more->visits > 0) {
             times->shortest_ns =
                 times->visits == 0 ? more->shortest_ns : MIN(times->shortest_ns, more->shortest_ns);
-        times->longest_ns = MAX(times->longest_ns, more->longest_ns);
+            times->longest_ns = MAX(times->longest_ns, more->longest_ns);
+        }
         times->visits += more->visits;
         times->inclusive_ns += more->inclusive_ns;
         regions[more->region].is_used = true;
