@@ -36,7 +36,7 @@ region/embedded.o: libregion.la
 	$(AM_V_GEN)$(CC) -r -nostdlib -o $@ -Wl,--whole-archive .libs/libregion.a && \
 		"$$($(CC) -print-prog-name=objcopy)" --localize-hidden -R '.gnu.*lto_*' $@
 prof_sample_LDADD += region/embedded.o
-prof_sample_SOURCES += src/commands/trace.c
+prof_sample_SOURCES += src/commands/trace.c bench/flush.c bench/flush.h
 CLEANFILES += region/embedded.o
 
 pkgconfig_DATA = region/prof-sample.pc
@@ -59,6 +59,9 @@ fortran_DATA = prof_sample.mod $(libprof_sample_fortran_la_SOURCES)
 pkgconfig_DATA += region/fortran/prof-sample-fortran.pc
 CLEANFILES += prof_sample.mod prof_sample_bindings.mod
 endif
+
+dist_man_MANS += man/prof-sample.3 man/prof-sample-trace.1
+EXTRA_DIST += examples/regions/heat.c examples/regions/sort.cpp examples/regions/pi.f90
 
 noinst_PROGRAMS += bench/compare/regions
 bench_compare_regions_SOURCES = bench/compare/regions.c bench/region_cost.c bench/region_cost.h

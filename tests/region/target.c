@@ -1,0 +1,128 @@
+/* Regions of known length, for launcher.sh. Prints "NAME LEAST MOST": bounds on their seconds. */
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "region/prof-sample.h"
+#include "region/shared/clock.h"
+
+static volatile unsigned sink;
+
+/* By processor time, so that the number of samples does not depend on the machine's load. */
+#define BURNER(name)                                                                               \
+    static __attribute__((noinline)) void name(unsigned milliseconds)                              \
+    {                                                                                              \
+        const uint64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + milliseconds * 1000000ULL;        \
+        while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)                                            \
+            for (unsigned i = 0; i < 50000; i++)                                                   \
+                sink += __LINE__;                                                                  \
+    }
+BURNER(assemble)
+BURNER(factor)
+BURNER(unmarked)
+
+static void doze(unsigned milliseconds)
+{
+    usleep(milliseconds * 1000);
+}
+
+static double now(void)
+{
+    return (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
+}
+
+static void timed(const char *name, void (*work)(unsigned), unsigned milliseconds)
+{
+    const double before = now();
+    PROF_BEGIN(name);
+    const double begun = now();
+    work(milliseconds);
+    const double least = now() - begun;
+    PROF_END(name);
+    dprintf(STDOUT_FILENO, "%s %.9f %.9f\n", name, least, now() - before);
+}
+
+static void phases(void)
+{
+    prof_metadata_set_string("mesh", "coarse");
+    prof_metadata_set_string("mesh", "fine");
+    unmarked(100);
+    PROF_PHASE("solve");
+    timed("assemble", assemble, 100);
+    for (unsigned i = 1; i <= 3; i++)
+        timed("factor", factor, 50 * i);
+    timed("wait", doze, 50);
+}
+
+static void *worker(void *unused)
+{
+    timed("worker", factor, 20);
+    return unused;
+}
+
+static void family(void)
+{
+    PROF_SCOPE("pool");
+    for (int wave = 0; wave < 2; wave++) {
+        pthread_t threads[3];
+        for (int i = 0; i < 3; i++)
+            pthread_create(&threads[i], NULL, worker, NULL);
+        for (int i = 0; i < 3; i++)
+            pthread_join(threads[i], NULL);
+    }
+    for (int i = 0; i < 3; i++) {
+        if (fork() == 0) {
+            if (i == 2)
+                execlp("true", "true", NULL);
+            timed("child", assemble, 50);
+            i == 0 ? exit(0) : _exit(0);
+        }
+        wait(NULL);
+    }
+}
+
+static void killed(void)
+{
+    PROF_BEGIN("open");
+    timed("done", factor, 50);
+    doze(200);
+    raise(SIGKILL);
+}
+
+static void paused(void)
+{
+    prof_pause();
+    timed("quiet", assemble, 100);
+    prof_resume();
+    timed("loud", factor, 100);
+}
+
+/* Nearly every interrupt lands inside the library. */
+static void storm(void)
+{
+    for (int i = 0; i < 5000000; i++) {
+        PROF_SCOPE("outer");
+        PROF_SCOPE("odd;name\n\033[31m");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } modes[] = {
+        {"phases", phases}, {"family", family}, {"killed", killed},
+        {"paused", paused}, {"storm", storm},
+    };
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
+        if (argc == 2 && strcmp(argv[1], modes[i].name) == 0) {
+            modes[i].run();
+            return (int)prof_mistake_count();
+        }
+    return EXIT_FAILURE;
+}
