@@ -12,20 +12,25 @@
 static bool is_input(const struct stat *file, const struct profile *profile)
 {
     struct stat input;
-    for (uint32_t i = 0; i < profile->run_count; i++)
+    for (uint32_t i = 0; profile && i < profile->run_count; i++)
         if (stat(profile->runs[i].path, &input) == 0 && input.st_dev == file->st_dev &&
             input.st_ino == file->st_ino)
             return true;
     return false;
 }
 
-static bool give_up(struct destination *destination, GError **error)
+static void discard(struct destination *destination)
 {
-    fail(error, "cannot write %s: %s", destination->path, g_strerror(errno));
     if (destination->temporary_path)
         unlink(destination->temporary_path);
     g_free(destination->temporary_path);
     g_free(destination->final_path);
+}
+
+static bool give_up(struct destination *destination, GError **error)
+{
+    fail(error, "cannot write %s: %s", destination->path, g_strerror(errno));
+    discard(destination);
     return false;
 }
 
@@ -52,6 +57,21 @@ bool destination_open(struct destination *destination, const char *path,
     if (fd >= 0)
         destination->temporary_path = g_steal_pointer(&temporary_path);
     return (fd >= 0 && (destination->file = fdopen(fd, "w"))) || give_up(destination, error);
+}
+
+bool destination_check(const char *path, GError **error)
+{
+    struct destination destination = {.path = path};
+    /* To open a pipe would wait for its reader, and to close it would end the reader's input. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) &&
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        return access(path, W_OK) == 0 || give_up(&destination, error);
+    if (!destination_open(&destination, path, NULL, error))
+        return false;
+    if (destination.file != stdout)
+        fclose(destination.file);
+    discard(&destination);
+    return true;
 }
 
 bool destination_close(struct destination *destination, GError **error)

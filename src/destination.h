@@ -13,9 +13,12 @@ struct destination {
     char *temporary_path; /* NULL for standard output, a pipe or a device. */
 };
 
-/* "-" is standard output. Refuses to replace a recording, or any input of `profile`. */
+/* "-" is standard output. Refuses to replace a recording, or any input of `profile` if given. */
 bool destination_open(struct destination *destination, const char *path,
                       const struct profile *profile, GError **error);
+
+/* Whether destination_open() would succeed now. Changes nothing. */
+bool destination_check(const char *path, GError **error);
 
 /* Reports any write that failed. */
 bool destination_close(struct destination *destination, GError **error);

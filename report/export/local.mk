@@ -15,7 +15,8 @@ report/export/pprof.pb-c.h report/export/pprof.$(OBJEXT): report/export/pprof.pb
 check_PROGRAMS += tests/export/synthesize
 tests_export_synthesize_LDADD = $(OFFLINE_LIBS)
 export_tests = tests/export/annotate.sh tests/export/callgrind.sh tests/export/destination.sh \
-	tests/export/flamegraph.sh tests/export/pprof.sh tests/export/speedscope.sh
+	tests/export/flamegraph.sh tests/export/pprof.sh tests/export/speedscope.sh \
+	tests/export/symbolize.sh
 OFFLINE_TESTS += $(export_tests)
 EXTRA_DIST += $(export_tests) tests/export/lib.sh tests/export/package.json \
 	tests/export/read-speedscope.js

@@ -31,7 +31,7 @@ libreport_a_SOURCES += \
 
 prof_sample_SOURCES += src/commands/symbolize.c
 dist_man_MANS += man/prof-sample-symbolize.1
-EXTRA_DIST += docs/names.md
+EXTRA_DIST += docs/names.md bench/compare/names.py
 include report/annotate/local.mk
 
 check_PROGRAMS += tests/symbols/lookup tests/symbols/mutate tests/symbols/parts

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "report/error.h"
+#include "report/recording/directory.h"
 #include "report/recording/reader.h"
 #include "report/recording/rename.h"
 #include "report/symbols/elf/file.h"
@@ -36,15 +37,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static bool read_modules(const char *const *recordings, struct catalog *catalog, GError **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    bool has_directory = false;
-    if (!recording_list(recordings, paths, &has_directory, error))
+    g_auto(Inputs) inputs = {0};
+    if (!inputs_list(&inputs, recordings, error))
         return false;
-    for (guint i = 0; i < paths->len; i++) {
+    for (guint i = 0; i < inputs.paths->len; i++) {
         /* One damaged rank does not keep the others from their names. */
         g_autoptr(Recording) recording =
-            recording_open(paths->pdata[i], catalog, has_directory ? NULL : error);
-        if (!recording && !has_directory)
+            recording_open(inputs.paths->pdata[i], catalog, inputs.has_directory ? NULL : error);
+        if (!recording && !inputs.has_directory)
             return false;
     }
     return true;
