@@ -5,20 +5,19 @@
 
 uint32_t hash_text(uint32_t seed, const char *text)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
     size_t left = strnlen(text, MAX_TEXT);
-    uint64_t hash = (seed + 1ULL) * golden_ratio;
+    uint64_t hash = (seed + 1ULL) * GOLDEN_RATIO;
     for (; left >= sizeof hash; left -= sizeof hash, text += sizeof hash) {
         uint64_t word;
         memcpy(&word, text, sizeof word);
-        hash = (hash ^ word) * golden_ratio;
+        hash = (hash ^ word) * GOLDEN_RATIO;
         hash ^= hash >> 32;
     }
     uint64_t rest = 0;
     while (left > 0)
         rest = rest << 8 | (uint8_t)text[--left];
-    hash = (hash ^ rest) * golden_ratio;
-    return (uint32_t)((hash ^ hash >> 32) * golden_ratio >> 32);
+    hash = (hash ^ rest) * GOLDEN_RATIO;
+    return (uint32_t)((hash ^ hash >> 32) * GOLDEN_RATIO >> 32);
 }
 
 bool node_is_named(const struct node *node, const char *name)

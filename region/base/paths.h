@@ -80,4 +80,7 @@ struct node *paths_add(struct paths *paths, struct node *parent, const char *kin
 
 void paths_free(struct paths *paths);
 
+/* 2^64 over the golden ratio: a multiplier that spreads every bit into the high ones. */
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
+
 uint32_t hash_text(uint32_t seed, const char *text);

@@ -140,7 +140,6 @@ struct timescale control_timescale(void)
 
 int prof_is_tracking(void)
 {
-    if (!__atomic_load_n(&prof_tracking_, __ATOMIC_RELAXED))
-        return 0;
-    return this_thread->epoch == LOAD(control.epoch) || thread_follow_control() != NULL;
+    return control_is_tracking() &&
+           (this_thread->epoch == LOAD(control.epoch) || thread_follow_control() != NULL);
 }

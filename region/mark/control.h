@@ -53,6 +53,12 @@ void control_set_running(struct trace *trace, bool running);
 bool control_is_watched(void);
 void trace_release(struct trace *trace);
 
+/* The test that the macros make. */
+static inline bool control_is_tracking(void)
+{
+    return __atomic_load_n(&prof_tracking_, __ATOMIC_RELAXED) != 0;
+}
+
 static inline uint64_t control_now(void)
 {
     return clock_ticks(control.uses_counter);

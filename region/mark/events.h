@@ -101,10 +101,11 @@ ALWAYS_INLINE void close_attribute(struct thread *thread, size_t place)
 /* Brackets an annotation. NULL if it is to be ignored, and then it needs no thread_leave(). */
 ALWAYS_INLINE struct thread *thread_enter(void)
 {
+    if (!control_is_tracking())
+        return NULL;
     struct thread *thread = this_thread;
     if (UNLIKELY(thread->epoch != LOAD(control.epoch)) &&
-        (!__atomic_load_n(&prof_tracking_, __ATOMIC_RELAXED) ||
-         (thread = thread_follow_control()) == NULL))
+        (thread = thread_follow_control()) == NULL)
         return NULL;
     if (UNLIKELY(thread->is_busy))
         return NULL;

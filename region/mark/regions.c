@@ -33,6 +33,28 @@ static void settle_doubt(struct thread *thread, const char *name)
         }
 }
 
+ALWAYS_INLINE struct node **recent_entry(struct thread *thread, const char *name)
+{
+    const uint64_t key = (uintptr_t)name + 3 * (uintptr_t)thread->current;
+    return &thread->recent[key * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+}
+
+ALWAYS_INLINE bool is_region(const struct node *node, const char *kind, const char *name)
+{
+    return is_same_text(name, node->literal_name, node->name) &&
+           is_same_text(kind, node->literal_kind, node->kind);
+}
+
+/* NULL if neither guess is right. */
+ALWAYS_INLINE struct node *guess_region(struct thread *thread, const char *kind, const char *name)
+{
+    struct node *node = *recent_entry(thread, name);
+    if (LIKELY(node != NULL && node->parent == thread->current && is_region(node, kind, name)))
+        return node;
+    node = *thread->guess;
+    return node != NULL && is_region(node, kind, name) ? node : NULL;
+}
+
 /* Returns the node to open, or what to use as the token of a region that is not opened. */
 static __attribute__((noinline)) struct node *find_region(struct thread *thread, const char *kind,
                                                           const char *name)
@@ -50,7 +72,7 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
         if (node != NULL) {
             if (kind == default_kind)
                 node->literal_kind = kind;
-            return *thread->guess = node;
+            return *recent_entry(thread, name) = node;
         }
         thread->ignored_names = 0;
     }
@@ -64,12 +86,14 @@ ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
     struct thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
         return NULL;
-    struct node *node = *thread->guess;
-    if (LIKELY(node != NULL && thread->ignored_regions == 0 &&
-               is_same_text(name, node->literal_name, node->name) &&
-               is_same_text(kind, node->literal_kind, node->kind)) ||
-        ((node = find_region(thread, kind, name)) != NULL && node != &ignored_region))
+    struct node *node =
+        LIKELY(thread->ignored_regions == 0) ? guess_region(thread, kind, name) : NULL;
+    if (UNLIKELY(node == NULL))
+        node = find_region(thread, kind, name);
+    if (LIKELY(node != NULL && node != &ignored_region)) {
+        *thread->guess = node;
         open_region(thread, node);
+    }
     thread_leave(thread);
     return node;
 }

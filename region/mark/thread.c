@@ -150,6 +150,7 @@ static struct thread *move_in(void)
     thread->last_key = root;
     thread->guess = &root->guess_inside;
     root->guess_inside = root->guess_after = NULL;
+    memset(thread->recent, 0, sizeof thread->recent);
     root->began = thread_now(thread);
     meter_open(&root->meter, root->began);
     if (has_exit_key)

@@ -4,6 +4,10 @@
 #include "region/shared/area.h"
 #include "region/stream/stream.h"
 
+enum {
+    RECENT_BITS = 9
+};
+
 /* A thread's stream into one tracing channel. */
 struct tap {
     struct stream *stream;
@@ -18,7 +22,7 @@ struct thread {
     bool uses_counter;
     volatile uint32_t sampled_as;
     struct node *current;
-    struct node **guess;      /* At the next region to begin. */
+    struct node **guess;      /* At the next region to begin, for names in a reused buffer. */
     uint64_t latest;          /* The last time read, so that time never runs backwards. */
     size_t running_tap_count; /* Those taps come first. */
     struct tap *taps;
@@ -38,6 +42,9 @@ struct thread {
     bool has_doubts; /* Some node's doubted_visit is set. */
     uint32_t slot;   /* In the launcher's area, or 0. */
     struct thread *next_vacant;
+    /* Regions lately begun, by the addresses of the parent and the name. It spares hashing the
+     * name. */
+    struct node *recent[1 << RECENT_BITS];
 
     /* Other threads read these. */
     struct paths paths; /* The root's meter is open while the thread lives. */

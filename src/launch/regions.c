@@ -12,6 +12,11 @@ enum {
     MAX_UNFINISHED_RUN = 1 << 16
 };
 
+struct sampled_thread {
+    uint32_t id;          /* The writer's. */
+    struct instant ended; /* Zero while it lives. */
+};
+
 struct known_thread {
     uint32_t number;
     uint32_t own_id; /* The writer's, if the sampler gave it no number. */
@@ -50,8 +55,8 @@ struct regions {
     struct writer *writer;
     char *only_region;
     bool saw_only_region;
-    GArray *known;              /* By slot. */
-    GHashTable *writer_threads; /* By thread number. */
+    GArray *known;               /* By slot. */
+    GHashTable *sampled_threads; /* By thread number. */
     size_t text_copied;
     struct instant start;
 };
@@ -64,7 +69,7 @@ struct regions *regions_new(void *area, size_t size, struct writer *writer, cons
         .writer = writer,
         .only_region = g_strdup(only_region),
         .known = g_array_new(false, true, sizeof(struct known)),
-        .writer_threads = g_hash_table_new(NULL, NULL),
+        .sampled_threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .start = clock_instant(true),
     };
     return regions;
@@ -75,15 +80,28 @@ void regions_free(struct regions *regions)
     if (regions == NULL)
         return;
     g_array_unref(regions->known);
-    g_hash_table_unref(regions->writer_threads);
+    g_hash_table_unref(regions->sampled_threads);
     g_free(regions->only_region);
     g_free(regions);
 }
 
 void regions_bind_thread(struct regions *regions, uint32_t thread_number, uint32_t writer_thread)
 {
-    g_hash_table_insert(regions->writer_threads, GUINT_TO_POINTER(thread_number),
-                        GUINT_TO_POINTER(writer_thread));
+    const struct sampled_thread thread = {.id = writer_thread};
+    g_hash_table_insert(regions->sampled_threads, GUINT_TO_POINTER(thread_number),
+                        g_memdup2(&thread, sizeof thread));
+}
+
+static struct sampled_thread *find_sampled(const struct regions *regions, uint32_t thread_number)
+{
+    return g_hash_table_lookup(regions->sampled_threads, GUINT_TO_POINTER(thread_number));
+}
+
+void regions_end_thread(struct regions *regions, uint32_t thread_number)
+{
+    struct sampled_thread *thread = find_sampled(regions, thread_number);
+    if (thread != NULL)
+        thread->ended = clock_instant(true);
 }
 
 bool regions_saw_only_region(const struct regions *regions)
@@ -246,6 +264,9 @@ static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flu
     const uint64_t ended = LOAD(regions->area.slots[index].thread.ended);
     if (ended != 0)
         return ended;
+    const struct sampled_thread *sampled = find_sampled(regions, thread->number);
+    if (sampled != NULL && sampled->ended.ns != 0)
+        return thread->uses_counter ? sampled->ended.ticks : sampled->ended.ns;
     if (!thread->is_dead && thread->checked_at != flush) {
         thread->checked_at = flush;
         const bool is_gone = kill(thread->pid, 0) != 0 && errno == ESRCH;
@@ -286,17 +307,15 @@ static void flush_region(struct regions *regions, size_t index, const struct tim
 
     if (reading.ticks == region->written_ticks && reading.visits == region->written_visits)
         return;
-    void *writer_thread = GUINT_TO_POINTER(thread->own_id);
-    if (thread->number != 0 &&
-        !g_hash_table_lookup_extended(regions->writer_threads, GUINT_TO_POINTER(thread->number),
-                                      NULL, &writer_thread))
+    const struct sampled_thread *sampled = find_sampled(regions, thread->number);
+    if (sampled == NULL && thread->number != 0)
         return;
     region->written_ticks = reading.ticks;
     region->written_visits = reading.visits;
     const struct timescale unit = {.ns_per_tick = 1};
     struct recording_region_times times =
         reading_times(&reading, thread->uses_counter ? counter : &unit);
-    times.thread = GPOINTER_TO_UINT(writer_thread);
+    times.thread = sampled != NULL ? sampled->id : thread->own_id;
     times.region = region->id;
     writer_set_region_times(regions->writer, &times);
 }

@@ -12,6 +12,9 @@ struct regions *regions_new(void *area, size_t size, struct writer *writer,
 /* `thread_number` is what the sampler's bind_thread() returns in that thread, counted from 1. */
 void regions_bind_thread(struct regions *regions, uint32_t thread_number, uint32_t writer_thread);
 
+/* Says that the thread is gone. If it was killed or replaced by exec, its open regions end now. */
+void regions_end_thread(struct regions *regions, uint32_t thread_number);
+
 /* Maps the value that a sample carries. False if the sample lies outside `only_region`. */
 bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer_region);
 
