@@ -41,3 +41,44 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 prof_sample_SOURCES += src/view.c src/view.h \
 	src/commands/fold.c src/commands/merge.c src/commands/report.c \
 	src/launch/job.c src/launch/job.h src/launch/rank.c src/launch/rank.h
+
+check_PROGRAMS += bench/compare/inflate
+bench_compare_inflate_LDADD = $(OFFLINE_LIBS)
+EXTRA_DIST += bench/compare/recordings.sh
+
+.PHONY: compare-recordings
+compare-recordings: all bench/compare/inflate$(EXEEXT)
+	$(srcdir)/bench/compare/recordings.sh $(SEED)
+
+HOSTILE_FILES = tests/report/hostile.c tests/report/hostile.h tests/report/no_symbols.c
+check_PROGRAMS += tests/report/test_recording
+tests_report_test_recording_SOURCES = tests/report/test_recording.c $(HOSTILE_FILES) \
+	tests/report/random_run.c tests/report/random_run.h
+tests_report_test_recording_CFLAGS = $(TEST_CFLAGS)
+tests_report_test_recording_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
+
+VIEW_TESTS = tests/report/views.sh tests/report/folded.sh tests/ranks/directories.sh
+OFFLINE_TESTS += tests/report/test_recording $(VIEW_TESTS)
+EXTRA_DIST += $(VIEW_TESTS) tests/report/lib.sh tests/report/known.json \
+	tests/report/write_recording.py tests/report/fuzz.c
+
+# Needs clang. What it learns is kept in fuzz-reader.d, so a second run goes on from the first.
+FUZZ_READER_SECONDS = 600
+FUZZ_READER_FILES = tests/report/fuzz.c $(HOSTILE_FILES) \
+	$(filter-out report/symbols/% report/flame/% report/export/%,$(libreport_a_SOURCES))
+.PHONY: fuzz-reader
+fuzz-reader: prof-sample$(EXEEXT)
+	mkdir -p fuzz-reader.d/corpus
+	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I. $(AM_CPPFLAGS) \
+		-o fuzz-reader.d/fuzz $(addprefix $(srcdir)/,$(filter %.c,$(FUZZ_READER_FILES))) \
+		$(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+	cd fuzz-reader.d/corpus && rm -f known* && \
+		python3 $(abs_srcdir)/tests/report/write_recording.py known \
+			<$(abs_srcdir)/tests/report/known.json && \
+		../../prof-sample merge -q -o known.merged known known && \
+		../../prof-sample fold -e cpu-time known >known.folded
+	cd fuzz-reader.d && G_SLICE=always-malloc \
+		./fuzz -max_total_time=$(FUZZ_READER_SECONDS) -timeout=20 -max_len=8192 corpus
+
+JOB_TESTS = tests/ranks/launchers.sh tests/ranks/mpich.sh tests/ranks/openmpi.sh
+EXTRA_DIST += $(JOB_TESTS) tests/ranks/imbalance.c tests/ranks/mpi_job.sh

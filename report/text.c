@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* These would show the rest of a line backwards. */
+static bool changes_direction(gunichar character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 char *text_printable(const char *name)
 {
     const char *plain_end = name;
@@ -16,7 +23,8 @@ char *text_printable(const char *name)
     name = plain_end;
     while (*name != '\0') {
         const gunichar character = g_utf8_get_char_validated(name, -1);
-        const bool printable = g_unichar_validate(character) && !g_unichar_iscntrl(character);
+        const bool printable = g_unichar_validate(character) && !g_unichar_iscntrl(character) &&
+                               !changes_direction(character);
         if (printable) {
             g_string_append_unichar(text, character);
             name = g_utf8_next_char(name);

@@ -19,6 +19,8 @@ struct parser {
     const char *path;
     size_t number;
     GArray *lines;
+    size_t stack_lines;
+    size_t lines_with_two_counts;
     /* Folded files are sorted, so most of a line is the same as the last. */
     const char *previous;
     struct step {
@@ -115,6 +117,10 @@ static bool parse_line(struct parser *parser, char *text, char *end, GError **er
     if (line.count < 0 || !isfinite(line.count))
         return bad_line(parser, text, "its count is out of range", error);
     count[-1] = '\0';
+    const char *last_word = strrchr(text, ' ');
+    parser->lines_with_two_counts += last_word != NULL && g_ascii_isdigit(last_word[1]) &&
+                                     last_word[1 + strspn(last_word + 1, "0123456789.")] == '\0';
+    parser->stack_lines++;
     line.node = add_stack(parser, text);
     if (line.count > 0)
         g_array_append_val(parser->lines, line);
@@ -208,6 +214,11 @@ bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes
     parser->previous = "";
     if (!parse(parser, text, error))
         return false;
+    if (parser->stack_lines > 1 && parser->lines_with_two_counts == parser->stack_lines)
+        return fail(error,
+                    "%s has two counts on every line, as a differential file does\n"
+                    "Give the two profiles to `prof-sample diff` instead.",
+                    path);
     if (lines->len == 0)
         return fail(error, "%s holds no stacks", path);
 

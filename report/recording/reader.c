@@ -202,13 +202,3 @@ char *recording_rank_key(const struct recording_run *run)
         return NULL;
     return g_strdup_printf("%u %jd %s", run->rank, (intmax_t)run->start_unix_ns, run->job);
 }
-
-bool recording_list(const char *const *arguments, GPtrArray *paths, bool *has_directory,
-                    GError **error)
-{
-    g_auto(Inputs) inputs = {0};
-    const bool is_listed = inputs_list(&inputs, arguments, error);
-    *has_directory = inputs.has_directory;
-    g_ptr_array_extend_and_steal(paths, g_steal_pointer(&inputs.paths));
-    return is_listed;
-}

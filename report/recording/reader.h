@@ -76,7 +76,3 @@ bool recording_visit(struct recording *recording, const struct recorded_run *run
 
 /* Equal for two copies of one rank's run; NULL outside a job. Free it with g_free(). */
 char *recording_rank_key(const struct recording_run *run);
-
-/* Appends the paths that inputs_list() gives. */
-bool recording_list(const char *const *arguments, GPtrArray *paths, bool *has_directory,
-                    GError **error);

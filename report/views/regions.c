@@ -18,6 +18,7 @@ struct heat {
 
 struct region {
     struct recording_region_times times; /* Of all threads. */
+    uint64_t visited_ns; /* Leaves out a visit that began elsewhere, as before a fork. */
     uint64_t children_ns;
     uint64_t own_weight; /* Of the first event, outside the regions within. */
     struct heat hottest[HOTTEST_COUNT];
@@ -42,6 +43,7 @@ static void add_times(const struct profile *profile, struct region *regions)
             times->shortest_ns =
                 times->visits == 0 ? more->shortest_ns : MIN(times->shortest_ns, more->shortest_ns);
             times->longest_ns = MAX(times->longest_ns, more->longest_ns);
+            regions[more->region].visited_ns += more->inclusive_ns;
         }
         times->visits += more->visits;
         times->inclusive_ns += more->inclusive_ns;
@@ -118,7 +120,8 @@ static json_t *describe(const struct regions *regions, uint32_t id, uint32_t dep
     row_set_seconds(row, "exclusive_seconds",
                     times->inclusive_ns - MIN(region->children_ns, times->inclusive_ns));
     row_set_seconds(row, "min_seconds", times->shortest_ns);
-    row_set_seconds(row, "mean_seconds", times->inclusive_ns / MAX(times->visits, 1));
+    row_set_seconds(row, "mean_seconds",
+                    MIN(region->visited_ns / MAX(times->visits, 1), times->longest_ns));
     row_set_seconds(row, "max_seconds", times->longest_ns);
     row_set_count(row, "samples", regions->sums[(size_t)id * profile->event_count].samples);
     row_set(row, "events", describe_events(regions, id));
