@@ -38,7 +38,7 @@
 #define PROF_ATTRIBUTE_END(key) PROF_WHEN_(prof_attribute_end(key))
 
 /* An iteration is an integer attribute whose key is the loop's name. */
-#define PROF_ITERATION_BEGIN(loop, number) PROF_ATTRIBUTE_BEGIN_INT(loop, (int64_t)(number))
+#define PROF_ITERATION_BEGIN(loop, number) PROF_ATTRIBUTE_BEGIN_INT(loop, PROF_INT64_(number))
 #define PROF_ITERATION_END(loop) PROF_ATTRIBUTE_END(loop)
 
 /* Declarations that end by themselves with the enclosing block, in C as in C++. */
@@ -49,11 +49,11 @@
 #define PROF_FUNCTION() PROF_SCOPE_KIND("function", __func__)
 #define PROF_PHASE(name) PROF_SCOPE_KIND("phase", name)
 #define PROF_LOOP(name) PROF_SCOPE_KIND("loop", name)
-#define PROF_ITERATION(loop, number) PROF_SCOPE_INT(loop, (int64_t)(number))
+#define PROF_ITERATION(loop, number) PROF_SCOPE_INT(loop, PROF_INT64_(number))
 
 /* Names that end in an underscore are this header's own. */
 #ifdef PROF_DISABLE
-#define PROF_API_ static inline __attribute__((__unused__))
+#define PROF_API_ static __inline__ __attribute__((__unused__))
 /* The declaration at the end takes the semicolon that follows. */
 #define PROF_OR_(result)                                                                           \
     {                                                                                              \
@@ -78,6 +78,12 @@
 #define PROF_NULL_ nullptr
 #else
 #define PROF_NULL_ NULL
+#endif
+
+#ifdef __cplusplus
+#define PROF_INT64_(number) static_cast<int64_t>(number)
+#else
+#define PROF_INT64_(number) ((int64_t)(number))
 #endif
 
 #ifdef __cplusplus
@@ -243,7 +249,7 @@ PROF_API_ double prof_snapshot_exclusive(const prof_snapshot *snapshot) PROF_OR_
 #pragma GCC diagnostic pop
 #endif
 
-static inline __attribute__((__unused__)) void prof_leave_scope_(prof_scope *const *scope)
+static __inline__ __attribute__((__unused__)) void prof_leave_scope_(prof_scope *const *scope)
 {
     if (*scope)
         prof_scope_end(*scope);
