@@ -5,8 +5,8 @@
 need ld.lld
 
 libc=$("${cc[@]}" -print-file-name=libc.so.6)
-build_sample static -static
-for name in malloc free read __libc_start_main puts; do
+build_sample static -static -u pthread_spin_unlock
+for name in malloc free read __libc_start_main puts pthread_spin_unlock; do
     address=$(nm -D "$libc" | awk -v name="$name@@" 'index($3, name) == 1 { print $1 }')
     expect_equal "shared $name" "$(lookup "$libc" <<<"$address" | cut -d'|' -f1)" $name
     expect_equal "static $name" "$(addresses static $name | chains static)" $name

@@ -76,11 +76,17 @@ void symtab_add_file(struct symtab *symtab, const struct elf_file *file)
 /* Lower for the alias that a programmer would write: `free`, not `cfree` or `__libc_free`. */
 static uint64_t obscurity(const struct symbol *symbol)
 {
+    /* Public, and shorter than their twins pthread_spin_unlock and remainder. */
+    static const char *const misleading[] = {"pthread_spin_init", "drem", "dremf", "dreml"};
     const char *version = strchrnul(symbol->name, '@');
-    const bool is_hidden = symbol->is_hidden || (version[0] && version[1] != '@');
+    const size_t length = (size_t)(version - symbol->name);
+    bool is_hidden = symbol->is_hidden || (version[0] && version[1] != '@');
+    for (size_t i = 0; i < G_N_ELEMENTS(misleading); i++)
+        is_hidden |=
+            strlen(misleading[i]) == length && g_str_has_prefix(symbol->name, misleading[i]);
     const uint64_t underscores = MIN(strspn(symbol->name, "_"), 0xff);
     return (uint64_t)symbol->is_local << 49 | (uint64_t)is_hidden << 48 | underscores << 40 |
-           (uint32_t)(version - symbol->name);
+           (uint32_t)length;
 }
 
 static const char *best_alias(const struct symtab *symtab, const struct ranges *ranges,
