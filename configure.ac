@@ -15,7 +15,7 @@ AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_INSTALLDIR
-AM_CONDITIONAL([HAVE_FORTRAN], [test -n "$FC"])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "${FC:-no}" != no])
 
 AS_CASE([$host_cpu], [x86_64|aarch64], [],
         [AC_MSG_ERROR([prof-sample runs on x86_64 and aarch64, not on $host_cpu])])

@@ -17,6 +17,7 @@ enum {
     MAX_MODULES = 16384, /* Distinct programs and libraries in a run. */
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
+    MAX_STRANGERS = 256,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
     LARGEST_STACK_COPY = 256 << 10,
@@ -63,6 +64,7 @@ struct event_config {
     /* A thread whose interrupts come closer than this lengthens its period. 0: never. */
     uint64_t min_interval_ns;
     bool follows_rate;       /* min_interval_ns is the aim, not a guard against overload. */
+    bool keeps_period;       /* No detuning: a benchmark multiplies interrupts by the period. */
     uint64_t per_cpu_second; /* For a count that follows CPU time (cycles), else 0. */
 };
 
@@ -100,6 +102,7 @@ struct tally {
 struct thread_identity {
     uint32_t number; /* Unique in the run, from 1. */
     uint32_t pid, tid;
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
     unwind_frame start_routine; /* 0 for a main thread. */
     char program[128];
     char name[16];
@@ -109,6 +112,7 @@ struct thread_identity {
 struct ring {
     pthread_mutex_t owner; /* Robust and held for life: the kernel marks it at death or exec. */
     struct thread_identity identity;
+    _Atomic uint64_t region_address; /* Where the thread keeps its current region; or 0. */
 
     _Atomic uint64_t head;
     _Atomic uint64_t rewound_to; /* The reader skips to here: an empty ring starts over. */
@@ -188,6 +192,8 @@ struct control {
     _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
     _Atomic uint32_t threads_without_ring;
     _Atomic uint32_t descriptions_used;
+    /* Pids that run, or are about to run, a program that cannot take the sampler. 0 is free. */
+    _Atomic uint32_t strangers[MAX_STRANGERS];
     _Atomic uint8_t ring_states[MAX_RINGS];
 
     struct module_slot modules[MAX_MODULES];
