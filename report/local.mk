@@ -82,3 +82,7 @@ fuzz-reader: prof-sample$(EXEEXT)
 
 JOB_TESTS = tests/ranks/launchers.sh tests/ranks/mpich.sh tests/ranks/openmpi.sh
 EXTRA_DIST += $(JOB_TESTS) tests/ranks/imbalance.c tests/ranks/mpi_job.sh
+
+dist_man_MANS += man/prof-sample-fold.1 man/prof-sample-merge.1 man/prof-sample-report.1 \
+	man/prof-sample.5
+EXTRA_DIST += docs/jobs.md

@@ -117,9 +117,12 @@ bool summary_print_file(const char *path, FILE *out, GError **error)
     const uint64_t samples = profile->event_count > 0 ? profile->events[0].samples : 0;
     if (samples > 0)
         print_functions(profile, out);
-    json_auto_t *regions = regions_build(profile);
+    size_t left_out;
+    json_auto_t *regions = regions_build(profile, REGION_ROWS, &left_out);
     if (json_array_size(regions) > 0)
-        print_table(regions_table(profile, regions, REGION_ROWS), out);
+        print_table(regions_table(profile, regions), out);
+    if (left_out > 0)
+        fprintf(out, "... and %zu more regions\n", left_out);
     fputc('\n', out);
     if (samples >= FEW_SAMPLES)
         print_callers(profile, out);

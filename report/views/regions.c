@@ -146,8 +146,34 @@ static void add_rows(const struct regions *regions, uint32_t parent, uint32_t de
     }
 }
 
-json_t *regions_build(const struct profile *profile)
+/* A parent lasts at least as long as its child, and comes first in a tie, so it is kept too. */
+static int longest_first(const void *left, const void *right, void *context)
 {
+    const struct region *all = context;
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    if (all[a].times.inclusive_ns != all[b].times.inclusive_ns)
+        return all[a].times.inclusive_ns > all[b].times.inclusive_ns ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static size_t keep_longest(struct region *all, uint32_t region_count, size_t limit)
+{
+    g_autofree uint32_t *used = g_new(uint32_t, region_count);
+    size_t count = 0;
+    for (uint32_t id = 1; id < region_count; id++)
+        if (all[id].is_used)
+            used[count++] = id;
+    if (limit == 0 || count <= limit)
+        return 0;
+    qsort_r(used, count, sizeof *used, longest_first, all);
+    for (size_t i = limit; i < count; i++)
+        all[used[i]].is_used = false;
+    return count - limit;
+}
+
+json_t *regions_build(const struct profile *profile, size_t limit, size_t *left_out)
+{
+    *left_out = 0;
     if (profile->region_count == 1)
         return json_array();
     const size_t event_count = profile->event_count;
@@ -163,6 +189,7 @@ json_t *regions_build(const struct profile *profile)
         for (size_t event = 0; event < event_count; event++)
             sum_add(&sums[parent * event_count + event], sums[id * event_count + event]);
     }
+    *left_out = keep_longest(all, profile->region_count, limit);
     add_rows(&regions, 0, 0);
     return regions.rows;
 }
@@ -179,7 +206,7 @@ static char *list_hottest(const json_t *hottest)
     return g_string_free(text, FALSE);
 }
 
-struct table *regions_table(const struct profile *profile, const json_t *rows, size_t limit)
+struct table *regions_table(const struct profile *profile, const json_t *rows)
 {
     static const struct {
         const char *heading;
@@ -199,7 +226,7 @@ struct table *regions_table(const struct profile *profile, const json_t *rows, s
                      profile->event_count == 1 ? "samples" : profile->events[i].info.name);
     table_column(table, TABLE_NOTE, profile->event_count > 0 ? "hottest" : "");
 
-    for (size_t i = 0; i < json_array_size(rows) && (limit == 0 || i < limit); i++) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         table_cell(table, "%*s%s", (int)MIN(2 * row_count(row, "depth"), MAX_INDENT), "",
                    row_text(row, "name"));

@@ -3,8 +3,10 @@
 
 #include "report/views/row.h"
 
-/* Rows in depth-first order, with siblings in order of first entry. Empty if there is no region. */
-json_t *regions_build(const struct profile *profile);
+/*
+ * Rows in depth-first order, with siblings in order of first entry. With a `limit`, only that many
+ * of the longest regions; *left_out is set to the number of others.
+ */
+json_t *regions_build(const struct profile *profile, size_t limit, size_t *left_out);
 
-/* Shows the first `limit` rows, or all for 0. */
-struct table *regions_table(const struct profile *profile, const json_t *rows, size_t limit);
+struct table *regions_table(const struct profile *profile, const json_t *rows);

@@ -57,11 +57,10 @@ static void add_calls(const struct page *page, const bool *roots)
 
 static void add_regions(const struct page *page)
 {
-    json_t *rows = regions_build(page->profile);
-    const size_t count = json_array_size(rows), limit = page->report->options.limit;
-    if (page->out != NULL && count > 0)
-        print_table(page, regions_table(page->profile, rows, limit),
-                    limit > 0 && count > limit ? count - limit : 0);
+    size_t left_out;
+    json_t *rows = regions_build(page->profile, page->report->options.limit, &left_out);
+    if (page->out != NULL && json_array_size(rows) > 0)
+        print_table(page, regions_table(page->profile, rows), left_out);
     row_set(page->json, "regions", rows);
 }
 

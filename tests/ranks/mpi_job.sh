@@ -26,11 +26,11 @@ expect_between "the busier thread's seconds in rank 3" \
 # The recipe in prof-sample-merge(1).
 cat >merge-part <<'EOF'
 #!/bin/sh
-part=${SLURM_PROCID:-${OMPI_COMM_WORLD_RANK:-$PMI_RANK}}
+part=${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}
 prof-sample merge -q -o "parts/$part.prof" $(ls job/*.prof | awk "NR % $1 == $part")
 EOF
 mkdir parts
-env -u SLURM_PROCID "${MPIRUN[@]}" -n 2 sh merge-part 2
+"${MPIRUN[@]}" -n 2 sh merge-part 2
 prof-sample merge -o all.prof parts
 prof-sample fold all.prof | cmp - all
 
