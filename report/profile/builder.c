@@ -7,11 +7,17 @@
 #include "report/text.h"
 
 static const char *const marker_names[MARKER_COUNT] = {
-    [MARKER_TOO_DEEP] = "[too deep]",      [MARKER_BROKEN_STACK] = "[broken stack]",
-    [MARKER_WAITING] = "[waiting]",        [MARKER_KERNEL] = "[kernel time]",
-    [MARKER_LOST] = "[lost samples]",      [MARKER_THROTTLED] = "[throttled]",
-    [MARKER_START_UP] = "[start-up]",      [MARKER_THREAD_TAIL] = "[thread tail]",
-    [MARKER_UNARMED] = "[unarmed thread]", [MARKER_UNPROFILED] = "[unprofiled]",
+    [MARKER_TOO_DEEP] = "[too deep]",
+    [MARKER_BROKEN_STACK] = "[broken stack]",
+    [MARKER_WAITING] = "[waiting]",
+    [MARKER_KERNEL] = "[kernel time]",
+    [MARKER_LOST] = "[lost samples]",
+    [MARKER_THROTTLED] = "[throttled]",
+    [MARKER_START_UP] = "[start-up]",
+    [MARKER_THREAD_TAIL] = "[thread tail]",
+    [MARKER_UNARMED] = "[unarmed thread]",
+    [MARKER_UNPROFILED] = "[unprofiled]",
+    [MARKER_PREEMPTED] = "[waiting for a CPU]",
 };
 
 const char *profile_marker_name(enum marker marker)

@@ -48,7 +48,7 @@ static uint8_t *mark_nodes(struct builder *builder, GError **error)
         builder_warn(builder, "no sampled function matches '%s', so none is ignored",
                      filter->ignore);
     for (uint32_t i = 0; i < profile->function_count; i++)
-        functions[i] |= (profile->functions[i].marker == MARKER_WAITING ? IS_WAITING : 0) |
+        functions[i] |= (marker_is_waiting(profile->functions[i].marker) ? IS_WAITING : 0) |
                         (profile->functions[i].kind == FUNCTION_REMAINDER ? IS_REMAINDER : 0);
 
     const struct tree *tree = &builder->tree;

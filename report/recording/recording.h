@@ -60,9 +60,15 @@ enum marker {
     MARKER_THREAD_TAIL, /* After a thread's last sample; its caller is the start routine. */
     MARKER_UNARMED,     /* A thread whose counter could not be opened; likewise. */
     MARKER_UNPROFILED,  /* Processes and threads that the sampler never entered, and exits. */
+    MARKER_PREEMPTED,   /* Of wall time: ready to run, but with no processor. */
     MARKER_COUNT,
     MARKER_FIRST_REMAINDER = MARKER_KERNEL,
 };
+
+static inline bool marker_is_waiting(enum marker marker)
+{
+    return marker == MARKER_WAITING || marker == MARKER_PREEMPTED;
+}
 
 struct recording_thread {
     uint32_t pid;
@@ -109,7 +115,7 @@ struct recording_totals {
     uint64_t paused_cpu_ns;   /* The part of it that was spent with recording off. */
     uint64_t launcher_cpu_ns; /* Ours, outside the target, while it ran. */
     uint32_t processes_left_running;
-    int32_t wait_status; /* As waitpid() gives it; -1 while the target runs. */
+    int32_t wait_status; /* As waitpid() gives it; -1 while the target runs, or if we detached. */
     struct recording_event_totals events[RECORDING_MAX_EVENTS];
 };
 

@@ -57,13 +57,15 @@ static void credit_waiting(struct flat *flat, const uint32_t *keys, struct sums 
 {
     const struct profile *profile = flat->profile;
     for (uint32_t node = 1; node < profile->node_count; node++) {
-        if (profile_node_function(profile, node)->marker != MARKER_WAITING)
+        if (!marker_is_waiting(profile_node_function(profile, node)->marker))
             continue;
-        const uint32_t parent = profile->nodes[node].parent;
+        const uint32_t owner = sums_owner(profile, node);
         if (event == 0)
-            flat->waiting[keys[profile->nodes[parent].frame]] += by_node[node].self.weight;
-        sum_add(&by_node[parent].self, by_node[node].self);
-        by_node[node] = (struct sums){0};
+            flat->waiting[keys[profile->nodes[owner].frame]] += by_node[node].self.weight;
+        if (owner != node) {
+            sum_add(&by_node[owner].self, by_node[node].self);
+            by_node[node] = (struct sums){0};
+        }
     }
 }
 
@@ -110,7 +112,7 @@ static void sum_units(struct flat *flat)
         sum_add(&sums->self, (struct sum){tally->weight, tally->samples});
         sums->total = sums->self;
         if (is_wall && tally->event == 0 &&
-            profile_node_function(profile, tally->node)->marker == MARKER_WAITING)
+            marker_is_waiting(profile_node_function(profile, tally->node)->marker))
             flat->waiting[unit] += tally->weight;
     }
 }

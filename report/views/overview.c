@@ -8,7 +8,7 @@ static const char *const remainder_keys[MARKER_COUNT] = {
     [MARKER_KERNEL] = "kernel",           [MARKER_LOST] = "lost",
     [MARKER_THROTTLED] = "throttled",     [MARKER_START_UP] = "start_up",
     [MARKER_THREAD_TAIL] = "thread_tail", [MARKER_UNARMED] = "unarmed",
-    [MARKER_UNPROFILED] = "unprofiled",
+    [MARKER_UNPROFILED] = "unprofiled",   [MARKER_PREEMPTED] = "preempted",
 };
 
 const char *overview_remainder_key(enum marker marker)
@@ -51,7 +51,9 @@ static json_t *describe_event(const struct profile_event *event, const struct su
     row_set(row, "total", row_weight(event, (double)event->weight));
     row_set(row, "unfiltered_total", row_weight(event, (double)event->unfiltered_weight));
     if (info->is_wall)
-        row_set(row, "waiting", row_weight(event, (double)by_marker[MARKER_WAITING].weight));
+        row_set(row, "waiting",
+                row_weight(event, (double)(by_marker[MARKER_WAITING].weight +
+                                           by_marker[MARKER_PREEMPTED].weight)));
 
     json_t *remainders = json_object();
     uint64_t not_sampled = 0;

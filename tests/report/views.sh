@@ -51,6 +51,10 @@ expect_json '["page-faults",300,75,3000]' \
     '.functions[] | select(.name == "write").events[0] | [.name, .self, .self_percent, .self_ratio]'
 expect_json '["write",1.5,1.5]' '.functions[0] | [.name, .self, .waiting]' --event wall
 
+describe preempted.prof <<<'{"events": [["wall", 3, 1]], "samples": [[0, 0, 0, 1, "", "f"], [0, 0, 0, 3, "", "!10"]]}'
+expect_fold 'app;[waiting for a CPU] 3' --waiting preempted.prof
+expect_fold 'app;f 1' --running preempted.prof
+
 tree='.tree | map("\(.depth) \(.name) \(.total_percent)") | join(",")'
 expect_json '"0 app 95,1 main 55,2 solve 50,3 dot 40,1 run 30,2 dot 30"' "$tree" --top-down --min-percent 20
 expect_json '"0 dot 70,1 solve 40,2 main 40,1 run 30,2 app 30"' "$tree" --bottom-up --min-percent 20 --depth 2
