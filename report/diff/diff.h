@@ -1,0 +1,55 @@
+/* Compares two profiles, and tells real changes from noise. prof-sample-diff(1) has the method. */
+#pragma once
+
+#include "report/profile/join.h"
+#include "report/views/row.h"
+
+struct diff_options {
+    bool only_shares;     /* The runs did different amounts of work. */
+    double drift_percent; /* One standard deviation of a whole run; NAN for the event's default. */
+};
+
+struct change {
+    double amount[SIDE_COUNT]; /* The mean for a run, in seconds or occurrences. */
+    double percent[SIDE_COUNT];
+    double p_value; /* Adjusted for the number of comparisons. */
+    bool is_real;
+};
+
+struct diff {
+    struct profile *profile; /* Joined. */
+    struct diff_options options;
+    uint32_t run_count[SIDE_COUNT];
+    bool is_drift_measured; /* From repeated runs. Otherwise options.drift_percent is assumed. */
+    double common_ratio;    /* After to before, of the typical function. */
+    struct change whole;
+    struct change *self; /* For each function, as is `total`. */
+    struct change *total;
+    bool *is_node_real;
+};
+
+/* Compares the first event of sides[BEFORE] that both have. */
+struct diff *diff_new(const struct profile *const sides[SIDE_COUNT],
+                      const struct diff_options *options, GError **error);
+void diff_free(struct diff *diff);
+typedef struct diff Diff; /* For g_autoptr(). */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+/* The largest real growth, as a percentage of the whole before. */
+struct growth {
+    double percent;   /* 0 if nothing really grew, or the whole really shrank. */
+    const char *name; /* Of the function; NULL for the whole. */
+};
+
+struct growth diff_worst_growth(const struct diff *diff);
+
+/* The members are listed in prof-sample-diff(1). `limit` is of functions; 0 for all. */
+json_t *diff_describe(const struct diff *diff, bool by_total, size_t limit);
+
+/* These print such a description. */
+void diff_print_overview(const struct diff *diff, const json_t *description, FILE *out);
+void diff_print_tables(const struct diff *diff, const json_t *description, bool by_total,
+                       FILE *out);
+
+/* "+12.5%", "new" or "gone". Free it with g_free(). */
+char *diff_format_change(double before, double after);

@@ -1,0 +1,72 @@
+#include "report/diff/noise.h"
+
+#include <math.h>
+
+void moments_add(struct moments *moments, double value)
+{
+    moments->sum += value;
+    moments->sum_of_squares += value * value;
+}
+
+/* Wallace's approximation of the normal deviate that is as rare as Student's t. */
+static double normal_from_t(double t, double freedom)
+{
+    return sqrt(freedom * log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3);
+}
+
+/*
+ * `sampling` is the variance that sampling gives the difference of the means, and `drift` is the
+ * standard deviation assumed of one run. Repeated runs replace that guess by their own spread,
+ * which holds the noise of sampling too but may by chance show less.
+ */
+static double test(const struct noise *noise, struct moments before, struct moments after,
+                   double sampling, double drift)
+{
+    const double *runs = noise->runs;
+    const double difference = fabs(after.sum / runs[AFTER] - before.sum / runs[BEFORE]);
+    const double of_means = 1 / runs[BEFORE] + 1 / runs[AFTER];
+    if (!(sampling > 0))
+        return 1;
+    if (!noise->is_measured)
+        return erfc(difference / sqrt(sampling + drift * drift * of_means) / M_SQRT2);
+
+    const double freedom = runs[BEFORE] + runs[AFTER] - 2;
+    const double squares = before.sum_of_squares - before.sum * before.sum / runs[BEFORE] +
+                           after.sum_of_squares - after.sum * after.sum / runs[AFTER];
+    const double spread = squares / freedom * of_means;
+    const double by_spread =
+        spread > 0 ? normal_from_t(difference / sqrt(spread), freedom) : INFINITY;
+    return erfc(fmin(by_spread, difference / sqrt(sampling)) / M_SQRT2);
+}
+
+static double pooled(const struct noise *noise, struct moments before, struct moments after)
+{
+    return (before.sum + after.sum) / (noise->runs[BEFORE] + noise->runs[AFTER]);
+}
+
+double noise_test_amount(const struct noise *noise, const struct observed sides[SIDE_COUNT],
+                         double looseness)
+{
+    const double mean = pooled(noise, sides[BEFORE].amount, sides[AFTER].amount);
+    double sampling = 0;
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        sampling += mean * noise->sample[side] / noise->runs[side];
+    return test(noise, sides[BEFORE].amount, sides[AFTER].amount, sampling,
+                mean * looseness * noise->whole_drift);
+}
+
+double noise_test_share(const struct noise *noise, const struct observed sides[SIDE_COUNT],
+                        double looseness)
+{
+    /* Each side's share counts by its samples, or a short run would set the variance. */
+    double samples = 0, hits = 0, of_samples = 0;
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        const double count = noise->runs[side] * noise->whole[side] / noise->sample[side];
+        samples += count;
+        hits += count * sides[side].share.sum / noise->runs[side];
+        of_samples += 1 / count;
+    }
+    const double spread = hits / samples * (1 - hits / samples);
+    return test(noise, sides[BEFORE].share, sides[AFTER].share, spread * of_samples,
+                spread * looseness * noise->part_drift);
+}

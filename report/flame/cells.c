@@ -1,0 +1,133 @@
+#include "report/flame/cells.h"
+
+#include "report/pair_map.h"
+
+enum {
+    MOST_BINS = 320,
+    FEWEST_BINS = 20,
+    /* The part of the limit that a finer timeline alone is worth. */
+    TIMELINE_DIVISOR = 4,
+};
+
+struct summer {
+    struct cells *cells;
+    GArray *unsorted;
+    struct pair_map slice_ids;
+    struct pair_map cell_ids;
+};
+
+static void add(struct summer *summer, const struct profile_tally *tally, uint32_t bin)
+{
+    GArray *slices = summer->cells->slices;
+    const struct units *lanes = summer->cells->lanes;
+    const struct slice slice = {lanes != NULL ? lanes->of_thread[tally->thread] : 0, tally->event,
+                                tally->region, bin};
+    const uint32_t slice_id = pair_map_intern(&summer->slice_ids, pair_of(slice.lane, slice.region),
+                                              slice.event << 16 | bin, slices->len + 1) -
+                              1;
+    if (slice_id == slices->len)
+        g_array_append_val(slices, slice);
+
+    const struct cell empty = {.node = tally->node, .slice = slice_id};
+    const uint32_t id =
+        pair_map_intern(&summer->cell_ids, slice_id, tally->node, summer->unsorted->len + 1) - 1;
+    if (id == summer->unsorted->len)
+        g_array_append_val(summer->unsorted, empty);
+    sum_add(&g_array_index(summer->unsorted, struct cell, id).sum,
+            (struct sum){tally->weight, tally->samples});
+}
+
+static void sort_by_node(struct cells *cells, const GArray *unsorted, uint32_t node_count)
+{
+    const struct cell *from = (const void *)unsorted->data;
+    g_autofree uint32_t *starts = g_new0(uint32_t, node_count + 1);
+    for (uint32_t i = 0; i < unsorted->len; i++)
+        starts[from[i].node + 1]++;
+    for (uint32_t node = 1; node < node_count; node++)
+        starts[node] += starts[node - 1];
+    cells->count = unsorted->len;
+    cells->cells = g_new(struct cell, cells->count);
+    for (uint32_t i = 0; i < unsorted->len; i++)
+        cells->cells[starts[from[i].node]++] = from[i];
+}
+
+/* Gives up at once past the limit. */
+static bool try_sum(struct cells *cells, const struct profile *profile, uint32_t limit)
+{
+    g_autoptr(GArray) unsorted = g_array_new(FALSE, FALSE, sizeof(struct cell));
+    struct summer summer = {.cells = cells, .unsorted = unsorted};
+    g_array_set_size(cells->slices, 0);
+    const bool is_timed = cells->bin_count > 1;
+    for (uint32_t i = 0; is_timed && i < profile->sample_count && unsorted->len <= limit; i++) {
+        const struct profile_sample *sample = &profile->samples[i];
+        const bool is_taken =
+            profile_node_function(profile, sample->node)->kind != FUNCTION_REMAINDER;
+        const struct profile_tally tally = {sample->weight, is_taken,      sample->node,
+                                            sample->thread, sample->event, sample->region};
+        add(&summer, &tally, (uint32_t)(sample->time_ns / cells->bin_ns));
+    }
+    for (uint32_t i = 0; !is_timed && i < profile->tally_count && unsorted->len <= limit; i++)
+        add(&summer, &profile->tallies[i], 0);
+    pair_map_clear(&summer.slice_ids);
+    pair_map_clear(&summer.cell_ids);
+    if (unsorted->len > limit)
+        return false;
+    sort_by_node(cells, unsorted, profile->node_count);
+    return true;
+}
+
+/* The least of 1, 2, 5, 10, 20... that is above `least`. */
+static uint64_t round_above(uint64_t least)
+{
+    uint64_t power = 1;
+    while (power * 10 <= least)
+        power *= 10;
+    return power * (least < power ? 1 : least < 2 * power ? 2 : least < 5 * power ? 5 : 10);
+}
+
+static bool try_timeline(struct cells *cells, const struct profile *profile, uint32_t limit)
+{
+    for (uint32_t i = 0; i < profile->run_count; i++)
+        if (!profile->runs[i].has_times)
+            return false;
+    uint64_t last_ns = 0;
+    for (uint32_t i = 0; i < profile->sample_count; i++)
+        last_ns = MAX(last_ns, profile->samples[i].time_ns);
+
+    /* A bin should hold a few samples of a busy thread. */
+    const struct recording_event *first = &profile->events[0].info;
+    const uint64_t least_ns = first->is_time ? MIN(first->threshold * 4, last_ns / FEWEST_BINS) : 0;
+    for (uint32_t bins = MOST_BINS; last_ns > 0 && bins >= FEWEST_BINS; bins /= 4) {
+        cells->bin_ns = round_above(MAX(last_ns / bins, least_ns));
+        cells->bin_count = (uint32_t)(last_ns / cells->bin_ns) + 1;
+        if (try_sum(cells, profile, bins > FEWEST_BINS ? limit / TIMELINE_DIVISOR : limit))
+            return true;
+    }
+    return false;
+}
+
+void cells_build(struct cells *cells, const struct profile *profile, uint32_t limit)
+{
+    *cells = (struct cells){
+        .slices = g_array_new(FALSE, FALSE, sizeof(struct slice)),
+        .lanes = units_new(profile, UNIT_THREAD),
+    };
+    if (try_timeline(cells, profile, limit))
+        return;
+    cells->bin_count = 1;
+    if (try_sum(cells, profile, limit))
+        return;
+    units_free(cells->lanes);
+    cells->lanes = units_new(profile, UNIT_RANK);
+    if (try_sum(cells, profile, limit))
+        return;
+    g_clear_pointer(&cells->lanes, units_free);
+    try_sum(cells, profile, UINT32_MAX);
+}
+
+void cells_clear(struct cells *cells)
+{
+    g_array_unref(cells->slices);
+    g_free(cells->cells);
+    g_clear_pointer(&cells->lanes, units_free);
+}

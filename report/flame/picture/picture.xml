@@ -1,0 +1,6 @@
+<style>
+@include picture.css
+</style>
+<script><![CDATA[
+@include zoom.js
+]]></script>

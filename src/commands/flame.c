@@ -1,0 +1,94 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/text.h"
+#include "src/arguments.h"
+#include "src/command.h"
+#include "src/flame_file.h"
+#include "src/view.h"
+
+#define DEFAULT_OUTPUT "flame.html"
+
+enum {
+    OPTION_TITLE = 0x100,
+    OPTION_MIN_PERCENT,
+    OPTION_UNDER_REGIONS,
+    OPTION_UNDER_THREADS,
+};
+
+static const struct argp_option options[] = {
+    {"output", 'o', "FILE", 0, "FILE.html or FILE.svg (" DEFAULT_OUTPUT ")", 0},
+    {"title", OPTION_TITLE, "TEXT", 0, "The heading (the recorded command)", 0},
+    {"min-percent", OPTION_MIN_PERCENT, "P", 0,
+     "Leave narrower frames out of an SVG (" G_STRINGIFY(FLAME_DEFAULT_MIN_PERCENT) ")", 0},
+    {"regions", OPTION_UNDER_REGIONS, NULL, 0, "Root each stack under its region path", 0},
+    {"threads", OPTION_UNDER_THREADS, NULL, 0, "Root each stack under its thread", 0},
+    {0},
+};
+
+struct arguments {
+    struct view view;
+    const char *output;
+    const char *title;
+    double min_percent;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &arguments->view;
+        return 0;
+    case 'o':
+        arguments->output = argument;
+        return 0;
+    case OPTION_TITLE:
+        arguments->title = argument;
+        return 0;
+    case OPTION_MIN_PERCENT:
+        arguments->min_percent = argument_percent(state, "--min-percent", argument, 100);
+        return 0;
+    case OPTION_UNDER_REGIONS:
+        arguments->view.request.under_regions = true;
+        return 0;
+    case OPTION_UNDER_THREADS:
+        arguments->view.request.under_threads = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int run_flame(int argc, char **argv)
+{
+    const struct argp argp = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "[RECORDING...]",
+        .doc = "Draws a flame graph: an HTML page to explore, or an SVG picture. Either is one "
+               "file that needs no network.",
+        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
+    };
+    struct arguments arguments = {.min_percent = FLAME_DEFAULT_MIN_PERCENT};
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    const char *output = arguments.output != NULL ? arguments.output : DEFAULT_OUTPUT;
+    g_autoptr(GError) error = NULL;
+    if (!flame_check_output(output, &error))
+        return command_failed(error);
+
+    flame_prepare(output, &arguments.view.request);
+    g_autoptr(Profile) profile =
+        (flame_is_picture(output) ? view_load_one_event : view_load)(&arguments.view);
+    if (profile == NULL)
+        return EXIT_OWN_FAILURE;
+    g_autofree char *title = arguments.title != NULL ? text_printable(arguments.title) : NULL;
+    const struct flame flame = {profile, .title = title, .min_percent = arguments.min_percent};
+    if (!flame_write(&flame, output, &error))
+        return command_failed(error);
+    if (arguments.output == NULL)
+        command_say("wrote " DEFAULT_OUTPUT);
+    return EXIT_SUCCESS;
+}
+
+COMMAND("flame", "Draw a flame graph, as an HTML page or an SVG", run_flame);
