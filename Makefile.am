@@ -44,6 +44,7 @@ include report/export/local.mk
 include bench/local.mk
 include src/local.mk
 include tests/record/local.mk
+include tests/outside/local.mk
 
 noinst_PROGRAMS += examples/split
 examples_split_SOURCES = examples/split.c

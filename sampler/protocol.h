@@ -74,6 +74,17 @@ struct sampler_config {
     struct event_config events[MAX_EVENTS];
 };
 
+/*
+ * A clock runs 1 to 3% off, by chance. Its samples then sweep through work that repeats at the
+ * asked period, and do not always land on the same part of it.
+ */
+static inline uint64_t detuned_period(uint64_t period, uint32_t chance)
+{
+    const uint64_t percent = period / 100;
+    const uint64_t change = percent + chance / 2 % (2 * percent + 1);
+    return chance % 2 ? period + change : period - change;
+}
+
 /* ---- A thread's ring ---- */
 
 /* Weight that no stack was taken for. */
@@ -102,7 +113,7 @@ struct tally {
 struct thread_identity {
     uint32_t number; /* Unique in the run, from 1. */
     uint32_t pid, tid;
-    uint64_t start_ns; /* CLOCK_MONOTONIC */
+    uint64_t start_ns;          /* CLOCK_MONOTONIC */
     unwind_frame start_routine; /* 0 for a main thread. */
     char program[128];
     char name[16];

@@ -7,12 +7,24 @@ liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c \
 	src/events/event.c src/events/event.h src/events/machine.c src/events/machine.h \
 	src/events/papi_names.c src/events/papi_names.h src/events/plan.c src/events/plan.h \
 	src/events/quantity.c src/events/quantity.h src/events/request.c src/events/request.h \
-	src/launch/drain.c src/launch/drain.h src/launch/gate.c src/launch/gate.h \
-	src/launch/modules.c src/launch/modules.h src/launch/probe.c src/launch/probe.h \
+	src/collect/drain.c src/collect/drain.h src/launch/gate.c src/launch/gate.h \
+	src/collect/modules.c src/collect/modules.h src/launch/probe.c src/launch/probe.h \
 	src/launch/relay.c src/launch/relay.h src/launch/ring_reader.c src/launch/ring_reader.h \
 	src/launch/run.c src/launch/run.h src/launch/session.c src/launch/session.h \
-	src/launch/spawn.c src/launch/spawn.h src/launch/stacks.c src/launch/stacks.h \
+	src/launch/spawn.c src/launch/spawn.h src/collect/stacks.c src/collect/stacks.h \
 	src/launch/supervise.c src/launch/supervise.h \
+	src/launch/approach.c src/launch/approach.h src/launch/attached.c src/launch/attached.h \
+	src/collect/collector.c src/collect/collector.h \
+	src/collect/ledger.c src/collect/ledger.h \
+	src/collect/proc.c src/collect/proc.h \
+	src/collect/space.c src/collect/space.h \
+	src/outside/buffers.c src/outside/buffers.h \
+	src/outside/outside.c src/outside/outside.h \
+	src/outside/sample.c src/outside/sample.h \
+	src/outside/taps.c src/outside/taps.h \
+	src/outside/tasks.c src/outside/tasks.h \
+	src/wall/sleeper.c src/wall/sleeper.h \
+	src/wall/waits.c src/wall/waits.h src/outside/registers.h \
 	src/launch/regions.c src/launch/regions.h $(REGION_SHARED_FILES)
 LAUNCH_LIBS = liblaunch.a libunwinder.a $(UNWIND_LIBS) $(PAPI_LIBS)
 

@@ -208,7 +208,7 @@ void decode_function(struct image *image, size_t index, uint64_t start, uint64_t
         .end = end,
         .callback = callback,
         .context = context,
-        .pc = image->index_base + (uint64_t)image->functions[index].start,
+        .pc = image_function_start(image, index),
     };
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, decoder.space, &decoder) == 0)

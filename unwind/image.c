@@ -1,7 +1,7 @@
 #include "unwind/image.h"
 
 #include <dwarf.h>
-#include <elf.h>
+#include <gelf.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -73,6 +73,80 @@ bool image_read(struct image *image, uint64_t address, void *bytes, size_t size)
     return false;
 }
 
+size_t image_function_at(const struct image *image, uint64_t address)
+{
+    size_t first = 0;
+    for (size_t count = image->function_count; count > 1; count -= count / 2)
+        if (image_function_start(image, first + count / 2) <= address)
+            first += count / 2;
+    return first;
+}
+
+bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address)
+{
+    const GArray *segments = ((const struct open_image *)image)->segments;
+    for (guint i = 0; i < segments->len; i++) {
+        const Elf64_Phdr *segment = &g_array_index(segments, Elf64_Phdr, i);
+        *address = segment->p_vaddr + offset - segment->p_offset;
+        if (segment->p_flags & PF_X && offset + (uint64_t)getpagesize() > segment->p_offset &&
+            offset < segment->p_offset + segment->p_filesz)
+            return true;
+    }
+    return false;
+}
+
+static gint by_start(gconstpointer left, gconstpointer right)
+{
+    const int32_t a = ((const struct image_function *)left)->start;
+    const int32_t b = ((const struct image_function *)right)->start;
+    return (a > b) - (a < b);
+}
+
+/* The linker leaves the index out of a static program. Compilers write starts PC-relative. */
+static void build_index(struct image *image, const GElf_Shdr *frames)
+{
+    GArray *functions = g_array_new(FALSE, FALSE, sizeof(struct image_function));
+    struct {
+        uint32_t length, common_entry;
+        int32_t start;
+    } entry;
+    for (uint64_t at = 0; at + sizeof entry <= MIN(frames->sh_size, INT32_MAX) &&
+                          image_read(image, frames->sh_addr + at, &entry, sizeof entry);
+         at += sizeof entry.length + entry.length) {
+        const struct image_function function = {
+            (int32_t)(at + offsetof(__typeof__(entry), start) + (uint64_t)entry.start),
+            (int32_t)at};
+        if (entry.length != 0 && entry.common_entry != 0)
+            g_array_append_val(functions, function);
+    }
+    g_array_sort(functions, by_start);
+    image->index_base = frames->sh_addr;
+    image->function_count = functions->len;
+    image->functions = (struct image_function *)g_array_free(functions, FALSE);
+}
+
+static void read_sections(struct image *image, int fd)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name == NULL)
+            continue;
+        if (image->functions == NULL && strcmp(name, ".eh_frame") == 0)
+            build_index(image, &header);
+        if (g_str_has_suffix(name, ".gopclntab"))
+            image->go_table = header.sh_addr;
+        if (strcmp(name, ".go.module") == 0)
+            image->go_module = header.sh_addr;
+    }
+    elf_end(elf);
+}
+
 static void read_index(struct image *image, const Elf64_Phdr *segment)
 {
     struct {
@@ -122,6 +196,7 @@ struct image *image_open(int fd)
     }
     if (index.p_type == PT_GNU_EH_FRAME)
         read_index(image, &index);
+    read_sections(image, fd);
     return image;
 }
 

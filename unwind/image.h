@@ -17,6 +17,8 @@ struct image {
     uint64_t index_base;
     struct image_function *functions; /* In order of start. */
     size_t function_count;
+    uint64_t go_table;  /* 0 without Go code. */
+    uint64_t go_module; /* 0 before Go 1.26. */
 };
 
 /*
@@ -24,6 +26,17 @@ struct image {
  * ELF, or has no unwind table, gives an image without functions.
  */
 struct image *image_open(int fd);
+
+static inline uint64_t image_function_start(const struct image *image, size_t index)
+{
+    return image->index_base + (uint64_t)image->functions[index].start;
+}
+
+/* The index of the last function that starts at or before `address`; 0 if none does. */
+size_t image_function_at(const struct image *image, uint64_t address);
+
+/* The virtual address of an executable mapping that starts at this offset in the file. */
+bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address);
 
 /* False if any of the bytes is not in the file. */
 bool image_read(struct image *image, uint64_t address, void *bytes, size_t size);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "unwind/decode.h"
+#include "unwind/go.h"
 
 enum {
     PAGE_SIZE = 1 << TABLE_PAGE_BITS,
@@ -71,31 +71,18 @@ static bool mark_outermost(struct learner *learner, uint64_t address)
     return true;
 }
 
-static uint64_t function_start(const struct image *image, size_t index)
-{
-    return image->index_base + (uint64_t)image->functions[index].start;
-}
-
-static size_t last_function_at_or_before(const struct image *image, uint64_t address)
-{
-    size_t first = 0;
-    for (size_t count = image->function_count; count > 1; count -= count / 2)
-        if (function_start(image, first + count / 2) <= address)
-            first += count / 2;
-    return first;
-}
-
 static void decode_page(struct learner *learner, struct image *image)
 {
     const uint64_t start = learner->page_start, end = start + PAGE_SIZE;
     if (end <= image->code_start || start >= image->code_end)
         return;
-    for (size_t i = last_function_at_or_before(image, start);
-         i < image->function_count && function_start(image, i) <= end; i++) {
+    for (size_t i = image_function_at(image, start);
+         i < image->function_count && image_function_start(image, i) <= end; i++) {
         /* To "return" to a function's first byte from padding, it was planted: a fibre's base. */
-        mark_outermost(learner, function_start(image, i) - 1);
+        mark_outermost(learner, image_function_start(image, i) - 1);
         decode_function(image, i, start, end, on_row, learner);
     }
+    go_decode(image, start, end, on_row, learner);
     if (image->entry_point == 0)
         return;
     for (uint64_t address = MAX(image->entry_point, start);
@@ -132,10 +119,22 @@ static bool learn_page(struct learner *learner, unwind_frame frame)
     learner->page_start = unwind_frame_address(frame) / PAGE_SIZE * PAGE_SIZE;
     for (size_t offset = 0; offset < PAGE_SIZE; offset++)
         learner->rules[offset] = RULE_NONE;
-    struct image *image = learner->image_of(unwind_frame_module(frame), learner->context);
+    struct image *image = learner_image(learner, unwind_frame_module(frame));
     if (image != NULL)
         decode_page(learner, image);
     return publish_page(learner, frame);
+}
+
+struct image *learner_image(const struct learner *learner, uint32_t module)
+{
+    return learner->image_of(module, learner->context);
+}
+
+uint16_t learner_rule(struct learner *learner, unwind_frame frame)
+{
+    if (table_find_rule(learner->table, frame) == RULE_NOT_LEARNED && !learn_page(learner, frame))
+        return RULE_NONE;
+    return table_find_rule(learner->table, frame);
 }
 
 enum unwind_end learner_walk(struct learner *learner, struct unwind_walk *walk)
@@ -153,7 +152,7 @@ void learner_queue_module(struct learner *learner, uint32_t module)
 {
     if (!g_hash_table_add(learner->queued_modules, GUINT_TO_POINTER(module)))
         return;
-    const struct image *image = learner->image_of(module, learner->context);
+    const struct image *image = learner_image(learner, module);
     if (image != NULL) {
         const unwind_frame first =
             unwind_frame_at(module, image->code_start & -(uint64_t)PAGE_SIZE);
@@ -168,9 +167,8 @@ bool learner_work_ahead(struct learner *learner, unsigned pages)
         return false;
     for (; pages > 0 && learner->queue->len > 0; pages--) {
         unwind_frame *next = &g_array_index(learner->queue, unwind_frame, 0);
-        if (table_find_rule(learner->table, *next) == RULE_NOT_LEARNED)
-            learn_page(learner, *next);
-        const struct image *image = learner->image_of(unwind_frame_module(*next), learner->context);
+        learner_rule(learner, *next);
+        const struct image *image = learner_image(learner, unwind_frame_module(*next));
         *next += PAGE_SIZE;
         if (unwind_frame_address(*next) >= image->code_end || !table_can_hold(*next))
             g_array_remove_index(learner->queue, 0);

@@ -13,6 +13,11 @@ typedef struct image *learner_image_callback(uint32_t module, void *context);
 struct learner *learner_new(struct unwind_table *table, learner_image_callback *image_of,
                             void *context);
 
+struct image *learner_image(const struct learner *learner, uint32_t module);
+
+/* The index of the rule at `frame`, learned if need be. */
+uint16_t learner_rule(struct learner *learner, unwind_frame frame);
+
 /*
  * Runs unwind_walk() to its end, learning each page that it needs. Sets walk->table and
  * walk->cache. Never returns UNWIND_NOT_LEARNED: with the table full, the stack is broken.

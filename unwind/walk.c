@@ -1,7 +1,5 @@
 #include "unwind/walk.h"
 
-#include <stddef.h>
-
 #define BIT(index) (UINT64_C(1) << (index))
 
 enum {
@@ -17,17 +15,6 @@ struct recent {
     struct unwind_mapping mappings[RECENT_MAPPINGS];
     unsigned count;
 };
-
-static inline bool read_word(struct unwind_walk *walk, uint64_t address, uint64_t *word)
-{
-    if (address % WORD != 0)
-        return false;
-    if ((address < walk->low || address >= walk->high) &&
-        (walk->reach == NULL || !walk->reach(walk, address)))
-        return false;
-    *word = *(const uint64_t *)(address + walk->shift);
-    return true;
-}
 
 static inline unwind_frame locate(struct unwind_walk *walk, struct recent *recent, uint64_t address)
 {
@@ -75,10 +62,22 @@ static inline int evaluate(struct unwind_walk *walk, struct unwind_value value, 
     *result += (uint64_t)value.offset;
     if (!value.loads)
         return STEPPED;
-    if (!read_word(walk, *result, result))
+    if (!unwind_read(walk, *result, result))
         return UNWIND_UNREADABLE;
     *result += (uint64_t)value.addend;
     return STEPPED;
+}
+
+static inline bool restore(struct unwind_walk *walk, int number, struct unwind_value value,
+                           uint64_t caller_sp, uint64_t *result)
+{
+    const int status = evaluate(walk, value, caller_sp, result);
+    /* The kernel's copy ends at the stack pointer. What was saved below it has been popped. */
+    if (status == UNWIND_UNREADABLE && *result < walk->registers.value[REGISTER_SP]) {
+        *result = walk->registers.value[number];
+        return walk->registers.known & BIT(number);
+    }
+    return status == STEPPED;
 }
 
 static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule)
@@ -96,9 +95,9 @@ static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule
         return UNWIND_BROKEN;
 
     uint64_t known = BIT(REGISTER_SP) | BIT(REGISTER_PC);
-    if (evaluate(walk, rule->fp, sp, &fp) == STEPPED)
+    if (restore(walk, REGISTER_FP, rule->fp, sp, &fp))
         known |= BIT(REGISTER_FP);
-    if (evaluate(walk, rule->spare, sp, &spare) == STEPPED)
+    if (restore(walk, REGISTER_SPARE, rule->spare, sp, &spare))
         known |= BIT(REGISTER_SPARE);
     registers->value[REGISTER_SP] = sp;
     registers->value[REGISTER_PC] = pc;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 #include "unwind/table.h"
 
 enum {
@@ -61,6 +63,18 @@ static inline void unwind_start(struct unwind_registers *registers)
 {
     registers->known = (UINT64_C(1) << REGISTER_COUNT) - 1;
     registers->interrupted = 1;
+}
+
+/* Reads a word of the stack, or returns false. */
+static inline bool unwind_read(struct unwind_walk *walk, uint64_t address, uint64_t *word)
+{
+    if (address % sizeof *word != 0)
+        return false;
+    if ((address < walk->low || address >= walk->high) &&
+        (walk->reach == NULL || !walk->reach(walk, address)))
+        return false;
+    *word = *(const uint64_t *)(address + walk->shift);
+    return true;
 }
 
 /* Appends frames to walk->frames. A frame's address lies inside its instruction or call. */

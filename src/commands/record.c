@@ -1,19 +1,22 @@
-#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "report/error.h"
 #include "report/summary.h"
-#include "sampler/executable.h"
 #include "src/command.h"
 #include "src/events/quantity.h"
-#include "src/launch/run.h"
+#include "src/flame_file.h"
+#include "src/launch/approach.h"
+#include "src/launch/attached.h"
 #include "src/launch/spawn.h"
 
 enum {
     OPTION_DELAY = 0x200,
     OPTION_DURATION,
+    OPTION_FLAME,
     OPTION_REGION,
-    OPTION_WAIT_ALL
+    OPTION_WAIT_ALL,
+    OPTION_KERNEL,
 };
 enum {
     SECOND_NS = 1000000000
@@ -22,17 +25,31 @@ enum {
 struct options {
     struct request request;
     struct run_options run;
+    struct job job;
+    const char *output, *flame;
 };
 
 static const struct argp_option OPTIONS[] = {
     {"output", 'o', "FILE", 0, "Where to record (prof-sample.prof).", 0},
+    {"flame", OPTION_FLAME, "FILE", 0, "Also draw a flame graph: FILE.html or FILE.svg.", 0},
     {"quiet", 'q', NULL, 0, "Print no summary.", 0},
     {"delay", OPTION_DELAY, "TIME", 0, "Start recording after TIME (seconds; or ms, min, h).", 0},
     {"duration", OPTION_DURATION, "TIME", 0, "Record for TIME only. The command runs on.", 0},
     {"region", OPTION_REGION, "NAME", 0, "Keep only the samples inside this region.", 0},
     {"wait-all", OPTION_WAIT_ALL, NULL, 0, "Follow daemons until they end, even idle ones.", 0},
+    {"pid", 'p', "PID", 0, "Sample a process that already runs, in place of a command.", 0},
+    {"kernel", OPTION_KERNEL, NULL, 0, "Add the kernel's frames to the stacks.", 0},
     {0},
 };
+
+static uint32_t parse_pid(const struct argp_state *state, const char *text)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    guint64 pid = 0;
+    if (!g_ascii_string_to_unsigned(trimmed, 10, 1, G_MAXINT, &pid, NULL))
+        argp_error(state, "--pid takes one process id, not '%s'", text);
+    return (uint32_t)pid;
+}
 
 static uint64_t parse_time(const struct argp_state *state, const char *option, const char *text)
 {
@@ -49,9 +66,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->request;
+        state->child_inputs[1] = &options->job;
         break;
     case 'o':
-        run->output = argument;
+        options->output = argument;
+        break;
+    case OPTION_FLAME:
+        options->flame = argument;
+        break;
+    case 'p':
+        run->pid = parse_pid(state, argument);
+        break;
+    case OPTION_KERNEL:
+        options->request.kernel_frames = true;
         break;
     case 'q':
         run->quiet = true;
@@ -74,8 +101,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         run->argv = &state->argv[state->next - 1];
         state->next = state->argc;
         break;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a command to run, as in: prof-sample ./app");
+    case ARGP_KEY_END:
+        if (run->argv == NULL && run->pid == 0)
+            argp_error(state, "name a command to run, as in: prof-sample ./app");
+        if (run->argv != NULL && run->pid != 0)
+            argp_error(state, "give a command or --pid, not both; --duration limits the time");
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -83,55 +113,84 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static bool check_preloadable(const char *program, GError **error)
+/* The recording is safe by now, so a failure here leaves the target's exit status alone. */
+static void show(const struct options *options, const char *recording)
 {
-    static const char *const OBSTACLES[] = {
-        [EXECUTABLE_STATIC] = "is linked statically, so the sampler cannot be loaded into it.\n"
-                              "Link it dynamically.",
-        [EXECUTABLE_GO] = "is a Go program, whose runtime takes over all signals.\n"
-                          "Use Go's own pprof.",
-        [EXECUTABLE_PRIVILEGED] = "is setuid, setgid or has capabilities, so the loader ignores "
-                                  "the sampler.\nProfile a plain copy of it, or run as its owner.",
-        [EXECUTABLE_FOREIGN] = "is for another architecture or C library than this prof-sample.\n"
-                               "Build prof-sample with the same toolchain.",
-    };
-    const enum executable_kind kind = executable_inspect(AT_FDCWD, program);
-    return kind == EXECUTABLE_PRELOADABLE || fail(error, "%s %s", program, OBSTACLES[kind]);
+    const bool quiet = options->run.quiet;
+    g_autoptr(GError) error = NULL;
+    if (recording == NULL && options->flame != NULL)
+        command_say("the recording went to a pipe, so there is no flame graph.\n"
+                    "Draw it with `prof-sample flame`.");
+    if (recording == NULL || options->job.is_rank)
+        return;
+    if ((!quiet && !summary_print_file(recording, stderr, &error)) ||
+        (options->flame != NULL && !flame_write_file(recording, options->flame, &error)))
+        command_failed(error);
+    else if (options->flame != NULL && !quiet)
+        command_say("wrote %s", options->flame);
+}
+
+static bool check_flame(const struct options *options, GError **error)
+{
+    if (options->flame != NULL && options->job.is_rank)
+        return fail(error, "every rank would write the same --flame file.\n"
+                           "Run `prof-sample flame` after the job.");
+    return options->flame == NULL || flame_check_output(options->flame, error);
+}
+
+static int record_prepared(struct options *options)
+{
+    g_autoptr(GError) error = NULL;
+    struct run_options *run = &options->run;
+    spawn_take_over_process();
+    struct plan plan;
+    if (!approach_plan(options->request, run, &plan, &error))
+        return command_failed(error);
+
+    run->plan = &plan;
+    run->job = &options->job;
+    struct run_outcome outcome;
+    if (!run_and_record(run, &outcome, &error)) {
+        command_failed(error);
+        return outcome.exit_status;
+    }
+    job_finish(&options->job, outcome.wait_status, run->quiet);
+    show(options, outcome.readable_path);
+    spawn_exit_like(outcome.wait_status);
 }
 
 static int record(int argc, char **argv)
 {
-    static const struct argp_child children[] = {{&request_argp, 0, NULL, 0}, {0}};
+    static const struct argp_child children[] = {{.argp = &request_argp}, {.argp = &job_argp}, {0}};
     static const struct argp argp = {
-        OPTIONS, parse_option, "[--] COMMAND [ARG...]",
+        OPTIONS, parse_option, "[--] COMMAND [ARG...]\n--pid PID",
         "Runs COMMAND and samples its call stacks, in every thread and child process.",
         .children = children};
-    struct options options = {.run.output = "prof-sample.prof"};
+    struct options options = {0};
+    struct run_options *run = &options.run;
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
     g_autoptr(GError) error = NULL;
-    struct run_outcome outcome;
+    int status = EXIT_OWN_FAILURE;
+    g_auto(GStrv) its_command = run->pid != 0 ? attached_command(run->pid, &error) : NULL;
     g_autofree char *program =
-        spawn_find_program(options.run.argv[0], &outcome.exit_status, &error);
-    if (program == NULL) {
+        run->pid == 0 ? spawn_find_program(run->argv[0], &status, &error) : NULL;
+    if (error != NULL) {
         command_failed(error);
-        return outcome.exit_status;
+        return status;
     }
-    spawn_take_over_process();
-    struct plan plan;
-    if (!check_preloadable(program, &error) || !plan_make(&options.request, program, &plan, &error))
-        return command_failed(error);
+    run->program = program;
+    run->argv = its_command != NULL ? its_command : run->argv;
 
-    options.run.program = program;
-    options.run.plan = &plan;
-    if (!run_and_record(&options.run, &outcome, &error)) {
-        command_failed(error);
-        return outcome.exit_status;
-    }
-    if (!options.run.quiet && outcome.readable_path != NULL &&
-        !summary_print_file(outcome.readable_path, stderr, &error))
-        command_failed(error);
-    spawn_exit_like(outcome.wait_status);
+    if (!job_prepare(&options.job, options.output, &error) || !check_flame(&options, &error))
+        return command_failed(error);
+    if (!options.job.is_untouched)
+        return record_prepared(&options);
+    if (program == NULL)
+        return EXIT_SUCCESS;
+    execvp(program, run->argv);
+    command_say("cannot run %s: %s", program, g_strerror(errno));
+    return EXIT_CANNOT_RUN;
 }
 
 COMMAND("record", "Run a command and sample its call stacks (the default)", record);

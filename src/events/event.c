@@ -92,6 +92,7 @@ static bool fail_unknown(const char *typed, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (const struct generic_event *generic = GENERIC_EVENTS; generic->name != NULL; generic++)
         g_ptr_array_add(names, g_strdup(generic->name));
+    g_ptr_array_add(names, g_strdup(WALL_EVENT));
     papi_list_names(names);
 
     g_autoptr(GString) near = g_string_new(NULL);

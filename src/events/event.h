@@ -9,6 +9,7 @@ struct event {
     char name[256]; /* As we spell it. */
     char papi_name[256];
     bool named_by_papi; /* A preset or a native name, not one of perf's generic ones. */
+    bool is_wall;       /* CPU time as far as the sources go; the launcher adds the waits. */
     uint32_t perf_type;
     uint64_t perf_config[3];
 };
@@ -21,6 +22,8 @@ struct generic_event {
     uint64_t perf_config;
     const char *description;
 };
+
+#define WALL_EVENT "wall"
 
 /* Ends with an entry whose name is NULL. */
 extern const struct generic_event GENERIC_EVENTS[];

@@ -170,7 +170,8 @@ static bool try_source(struct plan *plan, const struct event *event, struct even
     const bool is_tried = tries_sigtrap && probed->works && config->is_time;
     if (!is_tried && !probe_event(config, plan->config.may_use_sigtrap, is_steady, probed, error))
         return false;
-    config->includes_kernel &= config->source == SOURCE_TIMER || plan->config.may_use_sigtrap;
+    config->includes_kernel &=
+        config->source == SOURCE_TIMER || plan->config.may_use_sigtrap || plan->from_outside;
     return probed->works ||
            fail(error,
                 "%s did not %s through %s in a trial.\n"
@@ -184,7 +185,8 @@ static bool add_event(struct plan *plan, const struct request *request, const st
                       GError **error)
 {
     for (uint32_t i = 0; i < plan->config.event_count; i++)
-        if (g_ascii_strcasecmp(plan->events[i].event.papi_name, event->papi_name) == 0)
+        if (g_ascii_strcasecmp(plan->events[i].event.papi_name, event->papi_name) == 0 &&
+            (plan->events[i].event.is_wall == event->is_wall || source == SOURCE_PAPI))
             return fail(error, "%s is named twice.\nGive each event once.", event->name);
     struct event_config config = {
         .source = source,
@@ -254,10 +256,22 @@ static bool add_default(struct plan *plan, const struct request *request, const 
                               add_from_best_source(plan, request, &event, NULL, reason, error));
 }
 
+static bool resolve(const char *name, struct event *event, GError **error)
+{
+    const bool is_wall = g_ascii_strcasecmp(name, WALL_EVENT) == 0;
+    if (!event_resolve(is_wall ? "cpu-time" : name, event, error))
+        return false;
+    if (is_wall)
+        g_strlcpy(event->name, WALL_EVENT, sizeof event->name);
+    event->is_wall = is_wall;
+    return true;
+}
+
 bool plan_make(const struct request *request, const char *program, struct plan *plan,
                GError **error)
 {
-    *plan = (struct plan){0};
+    *plan = (struct plan){.from_outside = request->from_outside,
+                          .has_kernel_frames = request->kernel_frames};
     if (request->event_count == 0)
         return add_default(plan, request, program, error);
     for (size_t i = 0; i < request->event_count; i++) {
@@ -265,7 +279,7 @@ bool plan_make(const struct request *request, const char *program, struct plan *
         struct event event;
         if (parts[0] == NULL)
             return fail(error, "-e has an empty name in its list.\nRemove the stray comma.");
-        if (!event_resolve(g_strstrip(parts[0]), &event, error) ||
+        if (!resolve(g_strstrip(parts[0]), &event, error) ||
             !add_from_best_source(plan, request, &event, parts[1], "as asked", error))
             return false;
     }

@@ -47,10 +47,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                        argument);
         return 0;
     case OPTION_SOURCE:
+        request->from_outside = g_ascii_strcasecmp(argument, OUTSIDE_NAME) == 0;
+        if (request->from_outside)
+            argument = "perf";
         for (request->source = 0; request->source < SOURCE_COUNT; request->source++)
             if (g_ascii_strcasecmp(argument, source_name(request->source)) == 0)
                 return 0;
-        argp_error(state, "--source takes auto, papi, perf or timer, not '%s'", argument);
+        argp_error(state, "--source takes auto, papi, perf, timer or outside, not '%s'", argument);
         return EINVAL;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -64,7 +67,8 @@ static const struct argp_option OPTIONS[] = {
      0},
     {"frequency", 'F', "HZ", 0, "Samples per CPU second, for events without a threshold (1000).",
      0},
-    {"source", OPTION_SOURCE, "SOURCE", 0, "What interrupts: auto, papi, perf or timer.", 0},
+    {"source", OPTION_SOURCE, "SOURCE", 0, "What interrupts: auto, papi, perf, timer or outside.",
+     0},
     {0},
 };
 

@@ -6,6 +6,8 @@
 
 #include "sampler/protocol.h"
 
+#define OUTSIDE_NAME "outside"
+
 enum {
     DEFAULT_RATE_HZ = 1000
 };
@@ -15,7 +17,9 @@ struct request {
     size_t event_count;
     double rate_hz;        /* 0 for the default. */
     enum source_id source; /* SOURCE_NONE for auto. */
-    bool unguarded;        /* Never back off: for measuring what a threshold costs. */
+    bool from_outside;     /* Through perf, with nothing of ours in the target. */
+    bool kernel_frames;
+    bool unguarded; /* Never back off: for measuring what a threshold costs. */
 };
 
 /* An argp child. Its input is a zeroed struct request. */

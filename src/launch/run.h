@@ -1,23 +1,22 @@
-/* One recorded run, from the fork to the finished file. */
+/* One recorded run, from the fork or the attach to the finished file. */
 #pragma once
 
 #include "src/events/plan.h"
+#include "src/launch/job.h"
 
 struct run_options {
-    const char *program; /* From spawn_find_program(). */
+    const char *program; /* From spawn_find_program(), */
+    uint32_t pid;        /* or a process that already runs. */
     char *const *argv;
-    const char *output;
+    const struct job *job; /* Prepared: it knows where to record. */
     const struct plan *plan;
     uint64_t delay_ns, duration_ns;
     const char *only_region;
     bool wait_for_all, quiet;
-
-    const char *job; /* These three as in struct recording_run. */
-    uint32_t rank, rank_count;
 };
 
 struct run_outcome {
-    int wait_status;     /* The target's. */
+    int wait_status;     /* The target's; 0 for a process that we attached to. */
     int exit_status;     /* Ours, after a failure. */
     char *readable_path; /* Where the recording can be read back; NULL if it went to a pipe. */
 };

@@ -1,7 +1,7 @@
 /* Waits for the target's process tree, standing in for the target towards shell and terminal. */
 #pragma once
 
-#include "src/launch/drain.h"
+#include "src/collect/drain.h"
 #include "src/launch/gate.h"
 #include "src/launch/relay.h"
 

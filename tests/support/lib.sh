@@ -96,5 +96,7 @@ unprivileged() {
 # need_perf [unprivileged]: skips the test unless perf events are allowed.
 # shellcheck disable=SC2120
 need_perf() {
-    "$@" prof-sample -q --source perf -o /dev/null true 2>why || skip "$(cat why)"
+    "$@" prof-sample -q --source perf -o /dev/null true 2>why && return
+    expect_match why 'forbid'
+    skip "$(cat why)"
 }

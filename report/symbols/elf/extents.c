@@ -70,10 +70,12 @@ void extents_from_eh_frame(const struct elf_file *file, struct ranges *ranges)
 
 #define GO_1_18_MAGIC 0xfffffff0
 #define GO_1_20_MAGIC 0xfffffff1
+/* From Go 1.26 on, the base of the starts is at this offset in the module data. */
+#define GO_MODULE_TEXT_START 176
 
 void extents_from_go_table(const struct elf_file *file, struct ranges *ranges)
 {
-    struct elf_section section, text;
+    struct elf_section section, module;
     if (!elf_file_find_section(file, ".gopclntab", &section) &&
         !elf_file_find_section(file, ".data.rel.ro.gopclntab", &section))
         return;
@@ -87,8 +89,10 @@ void extents_from_go_table(const struct elf_file *file, struct ranges *ranges)
     const uint64_t count = cursor_get_fixed(&header, word);
     cursor_take(&header, word); /* The number of files. */
     uint64_t base = cursor_get_fixed(&header, word);
-    if (!base && elf_file_find_section(file, ".text", &text))
-        base = text.header.sh_addr;
+    if (elf_file_find_section(file, ".go.module", &module)) {
+        struct cursor field = cursor_from(elf_section_bytes(&module), GO_MODULE_TEXT_START);
+        base = cursor_get_fixed(&field, word);
+    }
     const struct cursor names = cursor_from(table, cursor_get_fixed(&header, word));
     cursor_take(&header, 3 * word); /* The tables of units, files and lines. */
     const struct cursor functions = cursor_from(table, cursor_get_fixed(&header, word));

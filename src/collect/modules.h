@@ -3,11 +3,19 @@
 
 #include "report/recording/writer.h"
 #include "sampler/protocol.h"
+#include "src/collect/proc.h"
 #include "unwind/image.h"
 
 struct modules;
 
 struct modules *modules_new(const struct control *control, struct writer *writer);
+
+/*
+ * For a process without the sampler: numbers the file of an executable mapping, and works out its
+ * bias. False for anonymous code, or a file that cannot be read.
+ */
+bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_mapping *mapped,
+                      struct unwind_mapping *mapping);
 
 /* The module's id in the recording. Anonymous code, and a number never described, go by `pid`. */
 uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid);

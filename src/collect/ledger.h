@@ -1,0 +1,64 @@
+/* Where every sampler's findings go: into the recording, and into the run's totals. */
+#pragma once
+
+#include "report/recording/writer.h"
+#include "src/collect/stacks.h"
+#include "src/events/plan.h"
+#include "src/launch/session.h"
+
+/* A thread whose waits can be followed. */
+struct new_thread {
+    struct recording_thread names;
+    uint64_t start_ns; /* CLOCK_MONOTONIC; 0 if it is older than the recording. */
+    const _Atomic uint64_t *region_address; /* Or NULL. */
+};
+
+typedef void thread_callback(const struct new_thread *thread, uint32_t id, void *context);
+
+struct ledger {
+    const struct plan *plan;
+    struct session *session;
+    struct writer *writer;
+    struct modules *modules;
+    struct stacks *stacks;
+    struct regions *regions;
+    uint64_t start_ns;
+    const char *only_region;
+
+    thread_callback *on_thread; /* Or NULL. */
+    void *on_thread_context;
+
+    /* For each event. Samplers add to `sums` themselves, except for the remainders. */
+    struct tally sums[MAX_EVENTS];
+    uint64_t sampled_weight[MAX_EVENTS];
+    uint64_t corrupt_rings;
+    uint32_t thread_count;
+    _Atomic uint64_t last_activity_ns; /* When a thread was last seen to run. */
+};
+
+/* `start_ns` is the time that the recording counts from. `only_region` may be NULL. */
+struct ledger *ledger_new(struct session *session, const struct plan *plan, struct writer *writer,
+                          uint64_t start_ns, const char *only_region);
+
+/* Returns its id in the recording. */
+uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *thread);
+
+/*
+ * In the sample, time_ns is on CLOCK_MONOTONIC and region is the region library's value. The first
+ * form counts it towards the CPU time accounted for; the second, for waits, does not.
+ */
+void ledger_add_sample(struct ledger *ledger, struct recording_sample sample);
+void ledger_add_wait(struct ledger *ledger, struct recording_sample sample);
+
+/* Weight without a stack, under the function at `caller` unless that is 0. */
+void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event,
+                          unwind_frame caller, enum remainder cause, uint64_t weight);
+
+/* Records the tree's CPU time that no thread accounted for, under the target's name. */
+void ledger_close_accounts(struct ledger *ledger, const struct recording_totals *totals,
+                           const struct recording_thread *target);
+
+/* Fills in the totals' events and paused_cpu_ns, and writes them with the regions' times. */
+void ledger_write_totals(struct ledger *ledger, struct recording_totals totals);
+
+void ledger_free(struct ledger *ledger);

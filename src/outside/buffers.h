@@ -1,0 +1,45 @@
+/* One kernel buffer for each processor, which all events write to, read in order of time. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Every record has these fields: a sample at its start, the others at their end. */
+enum {
+    COMMON_SAMPLE_TYPE = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID
+};
+
+struct record_id {
+    uint32_t pid, tid;
+    uint64_t time_ns; /* CLOCK_MONOTONIC */
+    uint64_t id;
+};
+
+struct buffer {
+    int cpu, fd;
+    struct perf_event_mmap_page *page;
+    uint64_t tail, head;
+};
+
+struct buffers {
+    GArray *each; /* struct buffer */
+    size_t data_size;
+    uint64_t *unwrapped;
+};
+
+/* The largest that this user may lock. NULL, with errno set, if there can be none. */
+struct buffers *buffers_new(void);
+
+/* What an event must have to write to them. */
+struct perf_event_attr buffers_base_attr(void);
+
+typedef void perf_record_callback(const struct perf_event_header *record,
+                                  const struct record_id *id, void *context);
+
+/* Passes on the records made before `until_ns`. */
+void buffers_read(struct buffers *buffers, uint64_t until_ns, perf_record_callback *callback,
+                  void *context);
+
+void buffers_free(struct buffers *buffers);

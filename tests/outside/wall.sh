@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# -e wall: waits have their length and their callers, and none is cut short.
+# shellcheck source=tests/support/lib.sh
+. "$SOURCE_DIR/tests/support/lib.sh"
+
+compile waits tests/outside/programs/waits.c
+compile unoptimised tests/outside/programs/waits.c -O0
+if ! unprivileged prof-sample -q -e wall -o /dev/null true 2>why; then
+    expect_match why 'schedstat|ptrace_scope'
+    skip "$(cat why)"
+fi
+
+# wall SCENE PROGRAM COMMAND...: the command is prof-sample with its options.
+wall() {
+    echo "== $*"
+    rm -f wall.prof
+    "${@:3}" -q -e wall -o wall.prof "./$2" "$1"
+    prof-sample fold wall.prof >folded
+}
+
+expect_sleep_and_compute() {
+    wall sleep "$@"
+    expect_between sleeping "$(folded_count folded ';_start;.*;main;doze;.*;\[waiting\]$')" 570 630
+    expect_between computing "$(folded_count folded ';_start;.*;main;compute')" 285 315
+}
+
+expect_sleep_and_compute waits prof-sample
+prof-sample fold --running wall.prof >folded
+expect_equal "waits among the running" "$(folded_count folded waiting)" 0
+expect_sleep_and_compute waits unprivileged prof-sample
+expect_sleep_and_compute unoptimised prof-sample --source timer
+
+for program in waits unoptimised; do
+    wall threads $program prof-sample
+    for routine in take_lock read_pipe poll_nothing never_wake; do
+        expect_between $routine "$(folded_count folded ";start_thread;$routine;.*\[waiting\]$")" 450 600
+    done
+done
+
+wall alternate waits prof-sample
+expect_between "all short waits" "$(folded_count folded '\[waiting\]$')" 560 660
+expect_between "the longer kind's share" "$(folded_percent folded ';doze;.*waiting' '\[waiting\]$')" 58 75
+
+need_perf
+compile static tests/outside/programs/waits.c -static
+expect_sleep_and_compute static prof-sample
