@@ -42,6 +42,7 @@ include report/symbols/local.mk
 include report/flame/local.mk
 include report/export/local.mk
 include bench/local.mk
+include bench/compare/local.mk
 include src/local.mk
 include tests/record/local.mk
 include tests/outside/local.mk
