@@ -49,3 +49,11 @@ include tests/outside/local.mk
 
 noinst_PROGRAMS += examples/split
 examples_split_SOURCES = examples/split.c
+
+.PHONY: check-offline check-install
+check-offline:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(OFFLINE_TESTS)'
+
+EXTRA_DIST += tests/install.sh
+check-install: dist
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install.sh $(abs_builddir)/$(distdir).tar.gz

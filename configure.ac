@@ -15,6 +15,7 @@ AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_INSTALLDIR
+AC_ARG_VAR([STRICT], [further flags for the source but not the tests, such as -Werror])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "${FC:-no}" != no])
 
 AS_CASE([$host_cpu], [x86_64|aarch64], [],
