@@ -1,5 +1,7 @@
 #include "report/pair_map.h"
 
+#include <string.h>
+
 void pair_map_grow(struct pair_map *map)
 {
     const struct pair_map old = *map;
@@ -11,6 +13,17 @@ void pair_map_grow(struct pair_map *map)
         if (old.slots[i].id != 0)
             *pair_map_probe(map, old.slots[i].first, old.slots[i].second) = old.slots[i];
     g_free(old.slots);
+}
+
+void pair_map_empty(struct pair_map *map)
+{
+    /* Or many small uses after a large one would each pay for all of it. */
+    if (map->count < map->capacity / 16)
+        pair_map_clear(map);
+    if (map->capacity == 0)
+        pair_map_grow(map);
+    memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    map->count = 0;
 }
 
 void pair_map_clear(struct pair_map *map)

@@ -22,9 +22,14 @@ struct pair_map {
 };
 
 void pair_map_grow(struct pair_map *map);
+
+/* Forgets all pairs but keeps the room, for a next use of about the same size. */
+void pair_map_empty(struct pair_map *map);
+
+/* Frees it, and leaves it ready for use. */
 void pair_map_clear(struct pair_map *map);
 
-/* The map must not be empty. */
+/* The map must have room. */
 static inline size_t pair_map_home(const struct pair_map *map, uint64_t first, uint32_t second)
 {
     uint64_t hash = (first ^ map->seed) * 0x9e3779b97f4a7c15U;

@@ -50,6 +50,7 @@ void builder_init(struct builder *builder, const struct profile_request *request
         .region_times = new_array(sizeof(struct recording_region_times)),
         .samples = new_array(sizeof(struct profile_sample)),
         .depths = g_array_set_size(new_array(sizeof(uint16_t)), 1),
+        .last_tallies = new_array(sizeof(uint32_t)),
         .printable = g_ptr_array_new(),
         .location_spans = new_array(sizeof(struct span)),
         .location_frames = new_array(sizeof(uint32_t)),
@@ -86,6 +87,8 @@ void builder_clear(struct builder *builder)
     g_ptr_array_unref(builder->printable);
     pair_map_clear(&builder->function_ids);
     pair_map_clear(&builder->frame_ids);
+    pair_map_clear(&builder->tally_ids);
+    g_array_unref(builder->last_tallies);
     g_hash_table_unref(builder->events_seen);
     g_hash_table_unref(builder->ranks_seen);
 }

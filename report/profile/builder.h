@@ -33,11 +33,13 @@ struct builder {
     GPtrArray *printable; /* By string id, once needed. */
     struct pair_map function_ids;
     struct pair_map frame_ids;
-    GArray *location_spans;  /* struct span into location_frames, by the catalog's location. */
-    GArray *location_frames; /* uint32_t */
-    GArray *region_selected; /* bool, by the catalog's region. */
-    GHashTable *events_seen; /* Names, selected or not. */
-    GHashTable *ranks_seen;  /* Of recording_rank_key(). */
+    struct pair_map tally_ids; /* Of the present run. */
+    GArray *last_tallies;      /* uint32_t, for each node; a hint. */
+    GArray *location_spans;    /* struct span into location_frames, by the catalog's location. */
+    GArray *location_frames;   /* uint32_t */
+    GArray *region_selected;   /* bool, by the catalog's region. */
+    GHashTable *events_seen;   /* Names, selected or not. */
+    GHashTable *ranks_seen;    /* Of recording_rank_key(). */
     uint32_t repeated_ranks;
     bool has_too_many_samples;
     struct builder_costs {

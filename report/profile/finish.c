@@ -287,6 +287,7 @@ static void sum_runs(struct profile *profile, const struct builder_costs *costs)
 struct profile *builder_finish(struct builder *builder, GError **error)
 {
     struct profile *profile = builder->profile;
+    pair_map_clear(&builder->tally_ids);
     profile->functions = take(builder->functions, &profile->function_count);
     profile->frames = take(builder->frames, &profile->frame_count);
     profile->tallies = take(builder->tallies, &profile->tally_count);

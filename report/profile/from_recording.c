@@ -3,33 +3,19 @@
 #include <string.h>
 
 #include "report/error.h"
-#include "report/profile/builder.h"
+#include "report/profile/placer.h"
 #include "report/recording/naming.h"
 #include "report/text.h"
-
-/* Inlining and regions multiply frames. This bounds the product by the size of the file. */
-enum {
-    FREE_STEPS = 4 << 20,
-    STEPS_PER_BYTE = 256
-};
 
 struct thread_use {
     int64_t own;       /* Its index in the profile, or NOT_SELECTED. */
     uint32_t in_tally; /* Another's, when threads are merged. */
 };
 
-/* The node that a stack of the file last became, and under which top node. */
-struct placed {
-    uint32_t top;
-    uint32_t node;
-};
-
 struct import {
     struct builder *builder;
     struct recording *recording;
-    struct placed *placed;
-    GArray *path; /* uint32_t; scratch. */
-    int64_t steps_left;
+    struct placer *placer;
 
     /* For the present run. */
     const struct recorded_run *run;
@@ -37,7 +23,6 @@ struct import {
     int events[RECORDING_MAX_EVENTS];
     uint64_t weights[RECORDING_MAX_EVENTS];
     bool has_overflowed;
-    struct pair_map tally_ids;
     uint32_t first_thread;
 };
 
@@ -175,7 +160,7 @@ static size_t select_samples(struct import *import, const struct recorded_sample
                              size_t count, struct keyed *keyed)
 {
     const struct builder *builder = import->builder;
-    const struct pair_map *ids = &import->tally_ids;
+    const struct pair_map *ids = &builder->tally_ids;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
@@ -198,7 +183,7 @@ static size_t select_samples(struct import *import, const struct recorded_sample
 
 /*
  * The tables outgrow the cache, so this goes over the batch once for each and fetches ahead.
- * Until place_tallies(), a tally's `node` is the file's stack and a sample's is its tally.
+ * Until placer_place(), a tally's `node` is the file's stack and a sample's is its tally.
  */
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
 {
@@ -210,7 +195,7 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
     uint32_t tally_count = builder->tallies->len;
     for (struct keyed *item = keyed; item < end; item++) {
         item->tally =
-            pair_map_intern(&import->tally_ids, item->place, item->owner, tally_count + 1) - 1;
+            pair_map_intern(&builder->tally_ids, item->place, item->owner, tally_count + 1) - 1;
         if (item->tally == tally_count)
             tally_count++;
         else if (item->tally < builder->tallies->len)
@@ -244,110 +229,6 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
     }
 }
 
-static uint32_t thread_node(struct builder *builder, uint32_t id)
-{
-    const struct profile_thread *thread =
-        &g_array_index(builder->threads, struct profile_thread, id);
-    const uint32_t program =
-        builder_child(builder, 0, builder_plain_frame(builder, thread->program, FUNCTION_LABEL));
-    if (!builder->request->under_threads)
-        return program;
-    g_autofree char *label = profile_thread_label(
-        thread, &g_array_index(builder->runs, struct profile_run, thread->run));
-    return builder_child(builder, program, builder_plain_frame(builder, label, FUNCTION_LABEL));
-}
-
-static uint32_t region_node(struct import *import, uint32_t node, uint32_t region)
-{
-    struct builder *builder = import->builder;
-    g_array_set_size(import->path, 0);
-    for (; region != 0 && --import->steps_left > 0;
-         region = catalog_region(builder->catalog, region)->parent)
-        g_array_append_val(import->path, catalog_region(builder->catalog, region)->name);
-    for (uint32_t i = import->path->len; i-- > 0;) {
-        const char *name =
-            catalog_string(builder->catalog, g_array_index(import->path, uint32_t, i));
-        node = builder_child(builder, node, builder_plain_frame(builder, name, FUNCTION_REGION));
-    }
-    return node;
-}
-
-/* The node under which a tally's stack hangs. `known` remembers the answers. */
-static uint32_t top_node(struct import *import, struct pair_map *known,
-                         const struct profile_tally *tally)
-{
-    const uint32_t region = import->builder->request->under_regions ? tally->region : 0;
-    const uint32_t node = pair_map_find(known, tally->thread, region);
-    return node != 0
-               ? node
-               : pair_map_intern(
-                     known, tally->thread, region,
-                     region_node(import, thread_node(import->builder, tally->thread), region));
-}
-
-static uint32_t place_stack(struct import *import, uint32_t top, uint32_t stack)
-{
-    const struct recorded_stack *stacks = (void *)import->recording->stacks->data;
-    if (import->path->len < import->recording->stacks->len)
-        g_array_set_size(import->path, import->recording->stacks->len);
-    uint32_t *path = (void *)import->path->data;
-    size_t length = 0;
-    for (; stack != 0 && import->placed[stack].top != top; stack = stacks[stack].parent)
-        path[length++] = stack;
-
-    uint32_t node = stack != 0 ? import->placed[stack].node : top;
-    while (length > 0 && import->steps_left > 0) {
-        stack = path[--length];
-        uint32_t count;
-        const uint32_t *frames =
-            builder_location_frames(import->builder, stacks[stack].location, &count);
-        for (uint32_t i = 0; i < count; i++)
-            node = builder_child(import->builder, node, frames[i]);
-        import->steps_left -= count;
-        import->placed[stack] = (struct placed){top, node};
-    }
-    return node;
-}
-
-/* Takes the tallies of one top node together, so that each stack is placed once under each. */
-static void place_tallies(struct import *import, uint32_t first_tally, uint32_t first_sample)
-{
-    struct builder *builder = import->builder;
-    const uint32_t count = builder->tallies->len - first_tally;
-    if (count == 0)
-        return;
-    struct profile_tally *tallies =
-        &g_array_index(builder->tallies, struct profile_tally, first_tally);
-
-    struct group {
-        uint32_t top;
-        uint32_t first;
-    };
-    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct group));
-    g_autofree uint32_t *next = g_new(uint32_t, count);
-    struct pair_map tops = {0}, group_ids = {0};
-    for (uint32_t i = count; i-- > 0;) {
-        const struct group empty = {top_node(import, &tops, &tallies[i]), count};
-        const uint32_t id = pair_map_intern(&group_ids, empty.top, 0, groups->len + 1) - 1;
-        if (id == groups->len)
-            g_array_append_val(groups, empty);
-        next[i] = g_array_index(groups, struct group, id).first;
-        g_array_index(groups, struct group, id).first = i;
-    }
-    pair_map_clear(&tops);
-    pair_map_clear(&group_ids);
-
-    for (uint32_t id = 0; id < groups->len; id++) {
-        const struct group *group = &g_array_index(groups, struct group, id);
-        for (uint32_t i = group->first; i < count && import->steps_left > 0; i = next[i])
-            tallies[i].node = place_stack(import, group->top, tallies[i].node);
-    }
-    for (uint32_t i = first_sample; i < builder->samples->len; i++) {
-        uint32_t *node = &g_array_index(builder->samples, struct profile_sample, i).node;
-        *node = tallies[*node - first_tally].node;
-    }
-}
-
 static bool import_run(struct import *import, GError **error)
 {
     struct builder *builder = import->builder;
@@ -367,14 +248,12 @@ static bool import_run(struct import *import, GError **error)
     const uint32_t first_tally = builder->tallies->len, first_sample = builder->samples->len;
     const struct recording_visitor visitor = {.samples = add_samples, .context = import};
     memset(import->weights, 0, sizeof import->weights);
-    pair_map_grow(&import->tally_ids);
+    pair_map_empty(&builder->tally_ids);
     const bool is_read = recording_visit(import->recording, import->run, &visitor, error);
-    pair_map_clear(&import->tally_ids);
     import->threads = NULL;
     if (!is_read)
         return false;
-    place_tallies(import, first_tally, first_sample);
-    if (import->steps_left <= 0 || import->has_overflowed)
+    if (import->has_overflowed || !placer_place(import->placer, first_tally, first_sample))
         return fail(error, "%s is corrupt: its %s are beyond all reason\nRecord again.", path,
                     import->has_overflowed ? "weights" : "stacks");
     builder_note_totals(builder, import->run, import->events, import->weights);
@@ -403,16 +282,9 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
     naming_run(builder->catalog, &(struct naming){.keep_open = true});
     select_new_regions(builder);
 
-    g_autofree struct placed *placed = g_new0(struct placed, recording->stacks->len);
-    g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    struct import import = {
-        .builder = builder,
-        .recording = recording,
-        .placed = placed,
-        .path = scratch,
-        .steps_left = FREE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(bytes),
-    };
+    g_autoptr(Placer) placer = placer_new(builder, recording);
+    struct import import = {.builder = builder, .recording = recording, .placer = placer};
     const char *ranks = builder->request->filter.ranks;
     for (uint32_t i = 0; i < recording->runs->len; i++) {
         import.run = recording->runs->pdata[i];

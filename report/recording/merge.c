@@ -20,6 +20,7 @@ struct merger {
     struct merge *merge;
     GPtrArray *paths;
     struct catalog *catalog;
+    GAsyncQueue *spare_tallies;
     GRWLock stacks_lock;
     struct tree stacks;
 
@@ -55,25 +56,46 @@ static uint32_t *merge_stacks(struct merger *merger, const GArray *table)
     return ids;
 }
 
+/* One run's sums. Workers pass these on, so that each run does not grow its own from nothing. */
 struct tallies {
     struct pair_map ids;
-    GArray *sums; /* struct recorded_sample */
+    GArray *sums; /* struct recorded_sample; only the first ids.count are in use. */
     bool has_overflowed;
 };
+
+static struct tallies *take_tallies(GAsyncQueue *spares)
+{
+    struct tallies *tallies = g_async_queue_try_pop(spares);
+    if (tallies == NULL) {
+        tallies = g_new0(struct tallies, 1);
+        tallies->sums = g_array_new(FALSE, FALSE, sizeof(struct recorded_sample));
+    }
+    return tallies;
+}
+
+static void free_tallies(void *pointer)
+{
+    struct tallies *tallies = pointer;
+    pair_map_clear(&tallies->ids);
+    g_array_unref(tallies->sums);
+    g_free(tallies);
+}
 
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
 {
     struct tallies *tallies = context;
+    struct recorded_sample *sums =
+        (void *)g_array_set_size(tallies->sums, (guint)(tallies->ids.count + count))->data;
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
-        const uint32_t id = pair_map_intern(&tallies->ids, pair_of(sample->region, sample->stack),
-                                            sample->thread * RECORDING_MAX_EVENTS + sample->event,
-                                            tallies->sums->len + 1) -
-                            1;
-        if (id == tallies->sums->len) {
-            g_array_append_val(tallies->sums, samples[i]);
+        const uint32_t next = (uint32_t)tallies->ids.count + 1;
+        const uint32_t id =
+            pair_map_intern(&tallies->ids, pair_of(sample->region, sample->stack),
+                            sample->thread * RECORDING_MAX_EVENTS + sample->event, next);
+        struct recorded_sample *sum = &sums[id - 1];
+        if (id == next) {
+            *sum = samples[i];
         } else {
-            struct recorded_sample *sum = &g_array_index(tallies->sums, struct recorded_sample, id);
             tallies->has_overflowed |=
                 __builtin_add_overflow(sum->sample.weight, sample->weight, &sum->sample.weight);
             sum->count += samples[i].count;
@@ -107,25 +129,24 @@ static void put_description(struct container_writer *out, const struct recorded_
 }
 
 static bool put_run(struct container_writer *out, struct recording *recording,
-                    const struct recorded_run *run, const uint32_t *stack_ids, GError **error)
+                    const struct recorded_run *run, const uint32_t *stack_ids,
+                    struct tallies *tallies, GError **error)
 {
-    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct recorded_sample));
-    struct tallies tallies = {.sums = sums};
-    const struct recording_visitor visitor = {.samples = add_samples, .context = &tallies};
-    const bool is_read = recording_visit(recording, run, &visitor, error);
-    pair_map_clear(&tallies.ids);
-    if (!is_read)
+    pair_map_empty(&tallies->ids);
+    tallies->has_overflowed = false;
+    const struct recording_visitor visitor = {.samples = add_samples, .context = tallies};
+    if (!recording_visit(recording, run, &visitor, error))
         return false;
-    if (tallies.has_overflowed)
+    if (tallies->has_overflowed)
         return fail(error, "%s is corrupt: its weights are beyond all reason", recording->path);
 
     put_description(out, run);
     struct sample_encoder encoder = {0};
-    for (uint32_t i = 0; i < sums->len; i++) {
-        struct recorded_sample *sum = &g_array_index(sums, struct recorded_sample, i);
+    for (uint32_t i = 0; i < tallies->ids.count; i++) {
+        struct recorded_sample *sum = &g_array_index(tallies->sums, struct recorded_sample, i);
         sum->sample.stack = stack_ids[sum->sample.stack];
         sample_encoder_add_tally(&encoder, &sum->sample, sum->count);
-        if (encoder.history.rows == SAMPLES_PER_CHUNK || i + 1 == sums->len)
+        if (encoder.history.rows == SAMPLES_PER_CHUNK || i + 1 == tallies->ids.count)
             encode_samples(out, &encoder, CHUNK_TALLIES);
     }
     sample_encoder_free(&encoder);
@@ -178,11 +199,14 @@ static bool merge_file(struct merger *merger, const char *path, GError **error)
     g_autofree uint32_t *stack_ids = merge_stacks(merger, recording->stacks);
     g_autofree size_t *ends = g_new0(size_t, recording->runs->len + 1);
     struct container_writer packed = {.fd = -1, .level = COMPRESSION_LEVEL};
+    struct tallies *tallies = take_tallies(merger->spare_tallies);
     bool is_sound = true;
     for (uint32_t i = 0; is_sound && i < recording->runs->len; i++) {
-        is_sound = put_run(&packed, recording, recording->runs->pdata[i], stack_ids, error);
+        is_sound =
+            put_run(&packed, recording, recording->runs->pdata[i], stack_ids, tallies, error);
         ends[i] = packed.pending.size;
     }
+    g_async_queue_push(merger->spare_tallies, tallies);
     if (is_sound)
         commit(merger, recording, &packed, ends);
     container_writer_free(&packed);
@@ -255,10 +279,12 @@ bool merge_recordings(const char *output_path, const char *const *arguments, str
 
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(GHashTable) ranks_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GAsyncQueue) spare_tallies = g_async_queue_new_full(free_tallies);
     struct merger merger = {
         .merge = merge,
         .paths = inputs.paths,
         .catalog = catalog,
+        .spare_tallies = spare_tallies,
         .out = {.fd = output.fd, .level = COMPRESSION_LEVEL},
         .ranks_seen = ranks_seen,
     };

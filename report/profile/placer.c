@@ -1,0 +1,177 @@
+#include "report/profile/placer.h"
+
+/* Inlining and regions multiply frames. This bounds the product by the size of the file. */
+enum {
+    FREE_STEPS = 4 << 20,
+    STEPS_PER_BYTE = 256
+};
+
+/* The node that a stack of the file last became, and under which top node. */
+struct placed {
+    uint32_t top;
+    uint32_t node;
+};
+
+struct placer {
+    struct builder *builder;
+    const struct recording *recording;
+    struct placed *placed;
+    GArray *path; /* uint32_t; scratch. */
+    int64_t steps_left;
+};
+
+struct placer *placer_new(struct builder *builder, const struct recording *recording)
+{
+    struct placer *placer = g_new(struct placer, 1);
+    *placer = (struct placer){
+        .builder = builder,
+        .recording = recording,
+        .placed = g_new0(struct placed, recording->stacks->len),
+        .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .steps_left = FREE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(recording->bytes),
+    };
+    return placer;
+}
+
+void placer_free(struct placer *placer)
+{
+    g_free(placer->placed);
+    g_array_unref(placer->path);
+    g_free(placer);
+}
+
+static uint32_t thread_node(struct builder *builder, uint32_t id)
+{
+    const struct profile_thread *thread =
+        &g_array_index(builder->threads, struct profile_thread, id);
+    const uint32_t program =
+        builder_child(builder, 0, builder_plain_frame(builder, thread->program, FUNCTION_LABEL));
+    if (!builder->request->under_threads)
+        return program;
+    g_autofree char *label = profile_thread_label(
+        thread, &g_array_index(builder->runs, struct profile_run, thread->run));
+    return builder_child(builder, program, builder_plain_frame(builder, label, FUNCTION_LABEL));
+}
+
+static uint32_t region_node(struct placer *placer, uint32_t node, uint32_t region)
+{
+    struct builder *builder = placer->builder;
+    g_array_set_size(placer->path, 0);
+    for (; region != 0 && --placer->steps_left > 0;
+         region = catalog_region(builder->catalog, region)->parent)
+        g_array_append_val(placer->path, catalog_region(builder->catalog, region)->name);
+    for (uint32_t i = placer->path->len; i-- > 0;) {
+        const char *name =
+            catalog_string(builder->catalog, g_array_index(placer->path, uint32_t, i));
+        node = builder_child(builder, node, builder_plain_frame(builder, name, FUNCTION_REGION));
+    }
+    return node;
+}
+
+/* The node under which a tally's stack hangs. `known` remembers the answers. */
+static uint32_t top_node(struct placer *placer, struct pair_map *known,
+                         const struct profile_tally *tally)
+{
+    const uint32_t region = placer->builder->request->under_regions ? tally->region : 0;
+    const uint32_t node = pair_map_find(known, tally->thread, region);
+    return node != 0
+               ? node
+               : pair_map_intern(
+                     known, tally->thread, region,
+                     region_node(placer, thread_node(placer->builder, tally->thread), region));
+}
+
+static uint32_t place_stack(struct placer *placer, uint32_t top, uint32_t stack)
+{
+    const struct recorded_stack *stacks = (void *)placer->recording->stacks->data;
+    if (placer->path->len < placer->recording->stacks->len)
+        g_array_set_size(placer->path, placer->recording->stacks->len);
+    uint32_t *path = (void *)placer->path->data;
+    size_t length = 0;
+    for (; stack != 0 && placer->placed[stack].top != top; stack = stacks[stack].parent)
+        path[length++] = stack;
+
+    uint32_t node = stack != 0 ? placer->placed[stack].node : top;
+    while (length > 0 && placer->steps_left > 0) {
+        stack = path[--length];
+        uint32_t count;
+        const uint32_t *frames =
+            builder_location_frames(placer->builder, stacks[stack].location, &count);
+        for (uint32_t i = 0; i < count; i++)
+            node = builder_child(placer->builder, node, frames[i]);
+        placer->steps_left -= count;
+        placer->placed[stack] = (struct placed){top, node};
+    }
+    return node;
+}
+
+/* Takes the tallies of one top node together, so that each stack is placed once under each. */
+static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t first_sample)
+{
+    struct builder *builder = placer->builder;
+    const uint32_t count = builder->tallies->len - first_tally;
+    if (count == 0)
+        return;
+    struct profile_tally *tallies =
+        &g_array_index(builder->tallies, struct profile_tally, first_tally);
+
+    struct group {
+        uint32_t top;
+        uint32_t first;
+    };
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+    g_autofree uint32_t *next = g_new(uint32_t, count);
+    struct pair_map tops = {0}, group_ids = {0};
+    for (uint32_t i = count; i-- > 0;) {
+        const struct group empty = {top_node(placer, &tops, &tallies[i]), count};
+        const uint32_t id = pair_map_intern(&group_ids, empty.top, 0, groups->len + 1) - 1;
+        if (id == groups->len)
+            g_array_append_val(groups, empty);
+        next[i] = g_array_index(groups, struct group, id).first;
+        g_array_index(groups, struct group, id).first = i;
+    }
+    pair_map_clear(&tops);
+    pair_map_clear(&group_ids);
+
+    for (uint32_t id = 0; id < groups->len; id++) {
+        const struct group *group = &g_array_index(groups, struct group, id);
+        for (uint32_t i = group->first; i < count && placer->steps_left > 0; i = next[i])
+            tallies[i].node = place_stack(placer, group->top, tallies[i].node);
+    }
+    for (uint32_t i = first_sample; i < builder->samples->len; i++) {
+        uint32_t *node = &g_array_index(builder->samples, struct profile_sample, i).node;
+        *node = tallies[*node - first_tally].node;
+    }
+}
+
+/* Stacks that differ only in their addresses now have one node. Over many ranks, that adds up. */
+static void join_tallies(struct builder *builder, uint32_t first)
+{
+    struct profile_tally *tallies = (void *)builder->tallies->data;
+    uint32_t *last = (void *)g_array_set_size(builder->last_tallies, builder->tree.count)->data;
+    uint32_t end = first;
+    for (uint32_t i = first; i < builder->tallies->len; i++) {
+        const struct profile_tally tally = tallies[i];
+        struct profile_tally *like = &tallies[last[tally.node]];
+        if (like >= tallies + first && like < tallies + end && like->node == tally.node &&
+            like->thread == tally.thread && like->event == tally.event &&
+            like->region == tally.region) {
+            like->weight += tally.weight;
+            like->samples += tally.samples;
+        } else {
+            last[tally.node] = end;
+            tallies[end++] = tally;
+        }
+    }
+    g_array_set_size(builder->tallies, end);
+}
+
+bool placer_place(struct placer *placer, uint32_t first_tally, uint32_t first_sample)
+{
+    place_tallies(placer, first_tally, first_sample);
+    if (placer->steps_left <= 0)
+        return false;
+    if (first_tally > 0)
+        join_tallies(placer->builder, first_tally);
+    return true;
+}
