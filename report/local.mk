@@ -12,6 +12,7 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/profile/from_folded.c \
 	report/profile/from_recording.c \
 	report/profile/load.c \
+	report/profile/placer.c report/profile/placer.h \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/sums.c report/profile/sums.h \
 	report/recording/catalog.c report/recording/catalog.h \
@@ -81,6 +82,7 @@ fuzz-reader: prof-sample$(EXEEXT)
 		./fuzz -max_total_time=$(FUZZ_READER_SECONDS) -timeout=20 -max_len=8192 corpus
 
 JOB_TESTS = tests/ranks/launchers.sh tests/ranks/mpich.sh tests/ranks/openmpi.sh
+TESTS += $(JOB_TESTS)
 EXTRA_DIST += $(JOB_TESTS) tests/ranks/imbalance.c tests/ranks/mpi_job.sh
 
 dist_man_MANS += man/prof-sample-fold.1 man/prof-sample-merge.1 man/prof-sample-report.1 \

@@ -2,7 +2,7 @@
 # shellcheck source=tests/support/lib.sh
 source "$SOURCE_DIR/tests/support/lib.sh"
 MPICC=mpicc.mpich
-MPIRUN=(mpirun.mpich -launcher fork -localhost 127.0.0.1)
+MPIRUN=(timeout 90 mpirun.mpich -launcher fork -localhost 127.0.0.1)
 export UCX_TLS=self,posix
 # shellcheck source=tests/ranks/mpi_job.sh
 source "$SOURCE_DIR/tests/ranks/mpi_job.sh"
