@@ -114,6 +114,7 @@ struct recording_totals {
     uint64_t system_ns;
     uint64_t paused_cpu_ns;   /* The part of it that was spent with recording off. */
     uint64_t launcher_cpu_ns; /* Ours, outside the target, while it ran. */
+    uint64_t page_faults;     /* The process tree's; 0 until the run ends. */
     uint32_t processes_left_running;
     int32_t wait_status; /* As waitpid() gives it; -1 while the target runs, or if we detached. */
     struct recording_event_totals events[RECORDING_MAX_EVENTS];

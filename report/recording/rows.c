@@ -81,6 +81,7 @@ static const struct field run_fields[] = {
     FIELD(recording_totals, launcher_cpu_ns),
     FIELD(recording_totals, processes_left_running),
     FIELD(recording_totals, wait_status),
+    FIELD(recording_totals, page_faults),
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/views/report.h"
+#include "src/arguments.h"
 #include "src/command.h"
 #include "src/view.h"
 
@@ -95,23 +96,6 @@ static enum unit_kind parse_unit(struct argp_state *state, const char *text)
     return UNIT_RANK;
 }
 
-static uint32_t parse_count(struct argp_state *state, const char *option, const char *text)
-{
-    guint64 count = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &count, NULL))
-        argp_error(state, "%s takes a whole number, or 0 for all", option);
-    return (uint32_t)count;
-}
-
-static double parse_percent(struct argp_state *state, const char *text)
-{
-    char *end;
-    const double percent = g_ascii_strtod(text, &end);
-    if (end == text || end[*end == '%'] != '\0' || !(percent >= 0 && percent <= 100))
-        argp_error(state, "--min-percent takes a number from 0 to 100");
-    return percent;
-}
-
 static void apply_defaults(struct arguments *arguments)
 {
     struct report *report = &arguments->report;
@@ -160,15 +144,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "--sort takes self or total");
         return 0;
     case 'n':
-        report->options.limit = parse_count(state, "--limit", argument);
+        report->options.limit = argument_count(state, "--limit", argument);
         arguments->has_limit = true;
         return 0;
     case OPTION_DEPTH:
-        report->options.max_depth = parse_count(state, "--depth", argument);
+        report->options.max_depth = argument_count(state, "--depth", argument);
         arguments->has_depth = true;
         return 0;
     case OPTION_MIN_PERCENT:
-        report->options.min_percent = parse_percent(state, argument);
+        report->options.min_percent = argument_percent(state, "--min-percent", argument, 100);
         arguments->has_min_percent = true;
         return 0;
     default:
