@@ -74,7 +74,6 @@ void launcher_bind(struct thread *thread)
         .number = hooks->bind_thread(&thread->sampled_as),
         .pid = (uint32_t)getpid(),
         .tid = LOAD(thread->tid),
-        .parent_pid = (uint32_t)getppid(),
         .uses_counter = thread->uses_counter,
     };
     thread->slot = slot_finish(slot, SLOT_THREAD);

@@ -20,7 +20,6 @@ struct slot_thread {
     uint32_t number; /* From the sampler's bind_thread(). */
     uint32_t pid;
     uint32_t tid;
-    uint32_t parent_pid;
     uint32_t uses_counter;
     _Atomic uint64_t ended; /* When its process called exit(), or 0. */
 };

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "region/shared/area.h"
 
@@ -22,8 +21,6 @@ struct known_thread {
     uint32_t own_id; /* The writer's, if the sampler gave it no number. */
     pid_t pid;
     bool uses_counter;
-    bool is_target; /* Our own child, whose death we learn of at once. */
-    bool is_dead;
     uint64_t alive_until; /* In its own ticks. */
     uint64_t checked_at;  /* The flush that last asked whether it lives. */
 };
@@ -151,7 +148,6 @@ static bool learn_thread(struct regions *regions, size_t index, struct known_thr
         .number = slot->thread.number,
         .pid = (pid_t)(slot->thread.pid & INT32_MAX),
         .uses_counter = slot->thread.uses_counter != 0,
-        .is_target = slot->thread.parent_pid == (uint32_t)getpid(),
     };
     if (thread->number != 0)
         return true;
@@ -247,17 +243,11 @@ bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer
     if (known->type != SLOT_REGION)
         return regions->only_region == NULL;
 
-    struct known_thread *thread = &known_at(regions, known->region.thread)->thread;
-    if (!thread->is_dead)
-        thread->alive_until = clock_ticks(thread->uses_counter);
     *writer_region = known->region.id;
     return regions->only_region == NULL || known->region.is_inside;
 }
 
-/*
- * The time up to which a thread's open regions count. A process that was killed could not close
- * them; unless it is our child, they count until it was last sampled or seen alive.
- */
+/* The time up to which a thread's open regions count: a killed one could not close them. */
 static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flush)
 {
     struct known_thread *thread = &known_at(regions, index)->thread;
@@ -267,13 +257,11 @@ static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flu
     const struct sampled_thread *sampled = find_sampled(regions, thread->number);
     if (sampled != NULL && sampled->ended.ns != 0)
         return thread->uses_counter ? sampled->ended.ticks : sampled->ended.ns;
-    if (!thread->is_dead && thread->checked_at != flush) {
+    if (thread->checked_at != flush) {
         thread->checked_at = flush;
-        const bool is_gone = kill(thread->pid, 0) != 0 && errno == ESRCH;
-        if (!is_gone || thread->is_target)
+        /* Nobody tells us of the end of a thread that is not sampled. */
+        if (sampled != NULL || kill(thread->pid, 0) == 0 || errno != ESRCH)
             thread->alive_until = clock_ticks(thread->uses_counter);
-        /* Another's pid may be of another namespace, so its samples can still prove it alive. */
-        thread->is_dead = is_gone && thread->is_target;
     }
     return thread->alive_until;
 }

@@ -55,6 +55,8 @@ expect_match stderr fctor
 
 record family
 expect_equal visits "$(region pool visits) $(region worker visits) $(region pool/child visits)" "1 6 2"
+expect_equal "means outside their extremes" \
+    "$(jq '[.regions[] | select(.mean_seconds > .max_seconds or .mean_seconds < .min_seconds)] | length' report.json)" 0
 expect_time worker
 expect_time pool/child
 expect_equal "in a forked child" "$(region pool/child 'hottest[0].name')" '"assemble"'
@@ -64,6 +66,21 @@ mv stdout timings
 prof-sample report --json >report.json
 expect_time open/done
 expect_between "open when killed" "$(region open inclusive_seconds)" 0.25 "$(jq '.elapsed_seconds + 1' report.json)"
+
+record unended 2>stderr
+expect_match stderr '^prof-sample: the program exits while still in "open"'
+expect_between "open at exit" "$(region open inclusive_seconds)" 0.02 "$(jq .elapsed_seconds report.json)"
+
+record replaced
+expect_between "open at exec" "$(region open inclusive_seconds)" 0.02 "$(jq '.elapsed_seconds - 1' report.json)"
+
+record writes
+expect_equal "the launcher's visits" "$(region step visits)" 4
+prof-sample report --json own.prof >report.json
+expect_equal "the channel's visits" "$(region step visits) $(prof-sample trace own.prof | wc -l)" "3 3"
+expect_time step
+expect_between "the channel's longest" "$(region step max_seconds)" 0.03 \
+    "$(awk '$3 > most { most = $3 } END { print most * 1.001 }' timings)"
 
 record paused
 expect_time quiet

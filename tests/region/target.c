@@ -101,6 +101,32 @@ static void paused(void)
     timed("loud", factor, 100);
 }
 
+static void unended(void)
+{
+    PROF_BEGIN("open");
+    doze(20);
+}
+
+static void replaced(void)
+{
+    unended();
+    execlp("sleep", "sleep", "2", NULL);
+}
+
+/* The visit before the channel starts must not count as its longest. */
+static void writes(void)
+{
+    prof_channel *channel = prof_channel_create(PROF_AGGREGATE);
+    PROF_BEGIN("step");
+    doze(100);
+    PROF_END("step");
+    prof_channel_start(channel);
+    for (unsigned i = 1; i <= 3; i++) {
+        timed("step", doze, 10 * i);
+        prof_channel_write(channel, "own.prof");
+    }
+}
+
 /* Nearly every interrupt lands inside the library. */
 static void storm(void)
 {
@@ -116,8 +142,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"phases", phases}, {"family", family}, {"killed", killed},
-        {"paused", paused}, {"storm", storm},
+        {"phases", phases}, {"family", family},   {"killed", killed},     {"paused", paused},
+        {"storm", storm},   {"unended", unended}, {"replaced", replaced}, {"writes", writes},
     };
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (argc == 2 && strcmp(argv[1], modes[i].name) == 0) {
