@@ -18,4 +18,7 @@ struct relay relay_start(void);
 /* Sends the signal to `target`, unless it has had it too, or it came from there or from us. */
 void relay_pass_on(const struct relay *relay, pid_t target, const siginfo_t *info);
 
+/* Stops this process with that signal, until it or `target` is continued. */
+void relay_suspend(const struct relay *relay, pid_t target, int number);
+
 void relay_stop(struct relay *relay);

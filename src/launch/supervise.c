@@ -1,5 +1,6 @@
 #include "src/launch/supervise.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +16,8 @@ enum {
 struct watch {
     struct supervision *run;
     uint64_t target_ended_ns; /* 0 while it runs. */
-    bool stop_was_asked, target_is_stopped, has_told, is_done;
+    int stop_signal;          /* What we are to stop with, or 0. */
+    bool has_told, is_done;
 };
 
 static uint64_t to_ns(struct timeval time)
@@ -28,12 +30,23 @@ static bool is_job_stop(int number)
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
+static bool holds_terminal(pid_t target)
+{
+    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+    const bool holds = tcgetpgrp(terminal) == getpgid(target);
+    close(terminal);
+    return holds;
+}
+
 static void on_target_status(struct watch *watch, int status)
 {
-    watch->target_is_stopped = WIFSTOPPED(status);
-    if (WIFSTOPPED(status)) {
-        watch->stop_was_asked |= is_job_stop(WSTOPSIG(status));
-    } else if (!WIFCONTINUED(status)) {
+    /* A shell waits for us, so we stop with the target. Elsewhere its children may need us. */
+    const bool follows =
+        WIFSTOPPED(status) && (is_job_stop(WSTOPSIG(status)) || holds_terminal(watch->run->target));
+    watch->stop_signal = follows ? WSTOPSIG(status) : 0;
+    if (WIFEXITED(status) || WIFSIGNALED(status)) {
         watch->run->wait_status = status;
         watch->target_ended_ns = session_now_ns();
         relay_stop(watch->run->relay);
@@ -62,28 +75,15 @@ static void reap(struct watch *watch)
     watch->is_done |= child < 0;
 }
 
-/* The shell waits for us, so we stop once the target has. A debugger's SIGSTOP is not mirrored. */
-static void stop_with_target(struct watch *watch)
-{
-    if (!watch->stop_was_asked || !(watch->target_is_stopped || watch->target_ended_ns != 0))
-        return;
-    watch->stop_was_asked = watch->target_is_stopped = false;
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    raise(SIGTSTP);
-    pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-    pthread_sigmask(SIG_BLOCK, &stop, NULL);
-}
-
 static void on_signal(struct watch *watch, const siginfo_t *info)
 {
     const int number = info->si_signo;
     if (number == SIGCHLD || gate_obey(watch->run->gate, info, session_now_ns()))
         return;
-    watch->stop_was_asked |= is_job_stop(number);
     if (watch->target_ended_ns == 0)
         relay_pass_on(watch->run->relay, watch->run->target, info);
+    else if (is_job_stop(number))
+        watch->stop_signal = number;
     else if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
         watch->is_done = true;
 }
@@ -118,7 +118,9 @@ void supervise(struct supervision *supervision)
         if (sigtimedwait(&all, &info, &timeout) > 0)
             on_signal(&watch, &info);
         reap(&watch);
-        stop_with_target(&watch);
+        if (watch.stop_signal != 0)
+            relay_suspend(supervision->relay, supervision->target, watch.stop_signal);
+        watch.stop_signal = 0;
         if (watch.target_ended_ns != 0)
             judge_lingerers(&watch, session_now_ns());
     }
