@@ -10,6 +10,7 @@ static uint32_t bind_thread(const volatile uint32_t *current)
     if (thread == NULL || thread->ring == NULL)
         return 0;
     thread->region = current;
+    thread->ring->region_address = (uint64_t)current;
     return thread->ring->identity.number;
 }
 

@@ -5,6 +5,8 @@ libhandler_la_SOURCES = $(WALK_SOURCES) sampler/protocol.h sampler/state.h \
 	sampler/handler/foreign.c sampler/handler/foreign.h \
 	sampler/handler/handler.c sampler/handler/handler.h \
 	sampler/handler/mappings.c sampler/handler/mappings.h \
+	sampler/handler/masks.c sampler/handler/masks.h \
+	sampler/handler/onstack.c sampler/handler/onstack.h \
 	sampler/handler/meter.c sampler/handler/meter.h \
 	sampler/handler/registry.c sampler/handler/registry.h \
 	sampler/handler/ring.c sampler/handler/ring.h \
@@ -24,10 +26,13 @@ libprof_sample_preload_la_SOURCES = sampler/environment.c sampler/environment.h 
 	sampler/process.c sampler/process.h sampler/session.c sampler/session.h \
 	sampler/source/papi_load.c sampler/thread.c sampler/thread.h \
 	sampler/wrap/actions.c sampler/wrap/altstack.c sampler/wrap/exec.c sampler/wrap/exec.h \
-	sampler/wrap/loader.c sampler/wrap/masks.c sampler/wrap/shell.c sampler/wrap/syscall.c \
+	sampler/wrap/fork.c sampler/wrap/fork.h sampler/wrap/sandbox.c sampler/wrap/sandbox.h \
+	sampler/wrap/masks.h sampler/wrap/loader.c sampler/wrap/masks.c sampler/wrap/shell.c sampler/wrap/syscall.c \
 	sampler/wrap/threads.c sampler/wrap/wrap.h
 libprof_sample_preload_la_CFLAGS = $(IN_TARGET_CFLAGS)
-libprof_sample_preload_la_LDFLAGS = $(IN_TARGET_LDFLAGS)
+libprof_sample_preload_la_LDFLAGS = $(IN_TARGET_LDFLAGS) \
+	-Wl,--version-script=$(top_srcdir)/sampler/versions.map
+EXTRA_DIST += sampler/versions.map
 libprof_sample_preload_la_LIBADD = libhandler.la
 
 libprof_sample_papi_la_SOURCES = sampler/papi/calls.c sampler/papi/calls.h sampler/papi/plugin.c \
@@ -35,3 +40,4 @@ libprof_sample_papi_la_SOURCES = sampler/papi/calls.c sampler/papi/calls.h sampl
 libprof_sample_papi_la_CFLAGS = $(IN_TARGET_CFLAGS)
 libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS)
 libprof_sample_papi_la_LIBADD = $(PAPI_LIBS)
+

@@ -16,6 +16,7 @@
 #include "sampler/session.h"
 #include "sampler/source/papi.h"
 #include "sampler/thread.h"
+#include "sampler/wrap/fork.h"
 #include "sampler/wrap/wrap.h"
 
 extern void *__libc_stack_end;
@@ -79,33 +80,6 @@ static void find_main_stack(struct thread *thread)
         top - (limit.rlim_cur < largest ? limit.rlim_cur : largest) + 2 * process.page_size;
 }
 
-static THREAD_LOCAL signal_bits mask_before_fork;
-
-static void before_fork(void)
-{
-    mask_before_fork = change_mask(SIG_SETMASK, UINT64_MAX & ~signal_bit(process.signal));
-    papi_hold();
-}
-
-static void after_fork_in_parent(void)
-{
-    papi_release();
-    change_mask(SIG_SETMASK, mask_before_fork);
-}
-
-static void after_fork_in_child(void)
-{
-    const int saved_errno = errno;
-    change_mask(SIG_SETMASK, UINT64_MAX);
-    papi_release();
-    mappings_abandon_update();
-    process.pid = (pid_t)SYSCALL(getpid);
-    if (this_thread != NULL)
-        thread_restart_after_fork(this_thread);
-    change_mask(SIG_SETMASK, mask_before_fork);
-    errno = saved_errno;
-}
-
 static void start(void)
 {
     Dl_info self;
@@ -125,13 +99,14 @@ static void start(void)
     papi_load(library_path);
     const char *executable = (const char *)getauxval(AT_EXECFN);
     threads_initialise(basename(executable));
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    follow_forks();
 
     const int signal = choose_signal();
     process.sigaction(signal, NULL, &process.program_action);
     process.signal = signal;
     install_handler();
     find_main_stack(thread);
+    thread->first_mask = change_mask(SIG_BLOCK, 0);
     thread_begin(thread, ticket.pid == process.pid ? ticket.accounted_ns : 0,
                  __libc_single_threaded);
 }

@@ -7,7 +7,8 @@
 #include "sampler/handler/syscall.h"
 
 enum {
-    RINGS_THAT_WAKE = MAX_RINGS / 8
+    RINGS_THAT_WAKE = MAX_RINGS / 8,
+    RINGS_ATTACHED_AHEAD = 256,
 };
 
 static void *_Atomic banks[BANK_COUNT];
@@ -63,6 +64,12 @@ bool session_attach(const struct ticket *ticket)
     return true;
 }
 
+void session_attach_ahead(void)
+{
+    for (size_t bank = 0; BANK_FIRST_RING[bank] < RINGS_ATTACHED_AHEAD; bank++)
+        ring_at(BANK_FIRST_RING[bank]);
+}
+
 struct ring *session_claim_ring(const struct thread_identity *identity)
 {
     struct control *control = process.control;
@@ -91,6 +98,16 @@ struct ring *session_claim_ring(const struct thread_identity *identity)
     }
     control->threads_without_ring++;
     return NULL;
+}
+
+void session_report_stranger(pid_t pid)
+{
+    struct control *control = process.control;
+    for (size_t slot = 0; slot < MAX_STRANGERS; slot++)
+        if (atomic_compare_exchange_strong(&control->strangers[slot], &(uint32_t){0},
+                                           (uint32_t)pid))
+            break;
+    ring_wake_launcher(control);
 }
 
 void *session_region_area(size_t *size)

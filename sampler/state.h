@@ -25,7 +25,7 @@ struct meter {
     /* Time events: the thread's CPU time that has been given a weight, and when we last did. */
     uint64_t accounted_ns, accounted_at_ns;
 
-    uint64_t window_interrupts, window_start_ns, window_start_cpu_ns;
+    uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
 
     int timer;
 
@@ -45,13 +45,13 @@ struct thread {
     uint64_t mappings_sent;         /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
     const volatile uint32_t *region;
-    bool armed, ending, has_papi_state;
+    bool armed, ending, has_papi_state, is_resting;
 
-    stack_t program_altstack; /* As the program set it, where ours stands in for it. */
+    stack_t program_altstack; /* As the program set it. Its size is 0 if there is none. */
     void *(*start_routine)(void *);
     void *argument;
     size_t stack_size;
-    signal_bits creators_view;
+    signal_bits first_mask; /* As the program sees it. */
 
     struct meter meters[MAX_EVENTS];
 };
@@ -79,6 +79,8 @@ struct process {
     int signal; /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
     size_t page_size;
     _Atomic bool paused;
+    _Atomic bool is_confined; /* A seccomp filter would punish our system calls: we make none. */
+    _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
     struct unwind_cache cache;
 
@@ -99,7 +101,21 @@ static inline uint64_t clock_ns(clockid_t clock)
 
 static inline bool launcher_listens(void)
 {
-    return process.control != NULL && is_held_by_the_living(&process.control->launcher);
+    return process.control != NULL && !process.is_confined &&
+           is_held_by_the_living(&process.control->launcher);
+}
+
+/* False in a vfork child, which shares our memory, and after a fork past the C library. */
+static inline bool is_own_process(void)
+{
+    return process.is_confined || SYSCALL(getpid) == process.pid;
+}
+
+/* Whether the caller is `thread`, and has a ring. */
+static inline bool is_sampled(const struct thread *thread)
+{
+    return thread != NULL && thread->ring != NULL && !process.is_confined &&
+           thread->tid == SYSCALL(gettid);
 }
 
 static inline bool is_paused(void)

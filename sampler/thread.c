@@ -34,7 +34,6 @@ struct thread *thread_allocate(void)
         return NULL;
     SYSCALL(mprotect, block, GUARD_SIZE, PROT_NONE);
     struct thread *thread = (struct thread *)(block + BELOW_THREAD);
-    thread->program_altstack.ss_flags = SS_DISABLE;
     return thread;
 }
 
@@ -69,8 +68,12 @@ static void arm(struct thread *thread, enum remainder time_so_far, bool alone)
     struct meter *const end = thread->meters + process.config.event_count;
     for (struct meter *meter = thread->meters; meter < end; meter++)
         meter_reset_period(meter, clock_ns(CLOCK_MONOTONIC));
+    thread->is_resting = false;
     arm_through(thread, false, alone);
-    arm_through(thread, true, alone);
+    /* The program's own table of descriptors may be full. */
+    if (alone)
+        arm_through(thread, false, false);
+    arm_through(thread, true, false);
 
     const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (struct meter *meter = thread->meters; meter < end; meter++) {
@@ -87,6 +90,7 @@ static void start_sampling(struct thread *thread, uint64_t accounted_ns, bool al
     struct thread_identity identity = process_identity;
     identity.pid = (uint32_t)process.pid;
     identity.tid = (uint32_t)thread->tid;
+    identity.start_ns = clock_ns(CLOCK_MONOTONIC);
     struct unwind_mapping mapping;
     const uint64_t routine = (uint64_t)thread->start_routine;
     if (routine != 0 && mappings_find(routine, &mapping))
@@ -109,18 +113,15 @@ static void start_sampling(struct thread *thread, uint64_t accounted_ns, bool al
 void thread_begin(struct thread *thread, uint64_t accounted_ns, bool alone)
 {
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
-    set_program_mask(mask | thread->creators_view);
     this_thread = thread;
     pthread_setspecific(thread_key, thread);
 
-    stack_t installed = {0};
     const stack_t ours = thread_altstack(thread);
-    SYSCALL(sigaltstack, NULL, &installed);
-    if (installed.ss_flags & SS_DISABLE)
-        SYSCALL(sigaltstack, &ours, NULL);
+    SYSCALL(sigaltstack, &ours, &thread->program_altstack);
 
     start_sampling(thread, accounted_ns, alone);
-    change_mask(SIG_SETMASK, mask & ~signal_bit(process.signal));
+    change_mask(SIG_SETMASK,
+                adopt_program_mask((mask & ~paired_bits()) | (thread->first_mask & paired_bits())));
 }
 
 void thread_restart_after_fork(struct thread *thread)
@@ -136,12 +137,6 @@ void thread_restart_after_fork(struct thread *thread)
     start_sampling(thread, 0, true);
 }
 
-/* The tid differs in a vfork child, and in a child that was forked past the C library's hooks. */
-static bool is_sampled(const struct thread *thread)
-{
-    return thread != NULL && thread->ring != NULL && thread->tid == SYSCALL(gettid);
-}
-
 static uint64_t settle(bool then_disarm)
 {
     struct thread *thread = this_thread;
@@ -151,8 +146,8 @@ static uint64_t settle(bool then_disarm)
     const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (uint32_t event = 0; event < process.config.event_count; event++) {
         struct meter *meter = &thread->meters[event];
-        meter_settle(meter, meter->source != NULL ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
-                     cpu_ns);
+        const bool was_armed = meter->source != NULL && !thread->is_resting;
+        meter_settle(meter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
         meter->accounted_at_ns = 0;
     }
     refresh_thread_name(thread);
@@ -162,7 +157,7 @@ static uint64_t settle(bool then_disarm)
         thread->armed = false;
     }
     /* Lets a pending interrupt reach the handler. */
-    change_mask(SIG_SETMASK, mask & ~signal_bit(process.signal));
+    change_mask(SIG_SETMASK, real_mask(mask));
     return cpu_ns;
 }
 
@@ -176,20 +171,48 @@ uint64_t thread_stop(void)
     return settle(true);
 }
 
+/* The kernel frees a ring only if its lock names the task that is letting go of it. */
+static void name_owner(struct thread *thread, pid_t tid)
+{
+    __atomic_store_n(&thread->ring->owner.__data.__lock, tid, __ATOMIC_RELAXED);
+}
+
+uint64_t thread_stop_for_exec(void)
+{
+    const uint64_t cpu_ns = thread_stop();
+    /* Any thread that execs has the main thread's id by then. */
+    if (cpu_ns != 0)
+        name_owner(this_thread, process.pid);
+    return cpu_ns;
+}
+
+void thread_note_unarmed(void)
+{
+    struct thread *thread = this_thread;
+    if (thread == NULL || thread->ring == NULL)
+        return;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        thread->meters[event].tally->unarmed = 1;
+    ring_touch(thread->ring);
+}
+
 void thread_resume(void)
 {
     struct thread *thread = this_thread;
     if (!is_sampled(thread) || thread->armed)
         return;
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    name_owner(thread, thread->tid);
     papi_forget_thread(thread);
     arm(thread, REMAINDER_START_UP, false);
-    change_mask(SIG_SETMASK, mask);
+    change_mask(SIG_SETMASK, real_mask(mask));
 }
 
 static void thread_end(void *argument)
 {
     struct thread *thread = argument;
+    if (process.is_confined)
+        return;
     /* Going round once more puts us after the program's own destructors. */
     if (!thread->ending) {
         thread->ending = true;
@@ -201,10 +224,7 @@ static void thread_end(void *argument)
     papi_forget_thread(thread);
     this_thread = NULL;
 
-    stack_t installed = {0};
-    SYSCALL(sigaltstack, NULL, &installed);
-    if (installed.ss_sp != thread_altstack(thread).ss_sp ||
-        SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
+    if (SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
         thread_free(thread);
     change_mask(SIG_SETMASK, mask);
 }

@@ -25,5 +25,11 @@ void thread_settle(void);
 /* The same; it also stops the interrupts, leaves none pending, and returns that time (or 0). */
 uint64_t thread_stop(void);
 
-/* Undoes thread_stop(). */
+/* The same, just before an exec. */
+uint64_t thread_stop_for_exec(void);
+
+/* Undoes either. */
 void thread_resume(void);
+
+/* Reports that the calling thread has stopped for good. Makes no system call. */
+void thread_note_unarmed(void);

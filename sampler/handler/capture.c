@@ -1,7 +1,5 @@
 #include "sampler/handler/capture.h"
 
-#include <errno.h>
-
 #include "sampler/handler/mappings.h"
 #include "sampler/handler/ring.h"
 #include "sampler/handler/syscall.h"
@@ -14,12 +12,6 @@ enum {
     KEPT_FREE_OF_COPIES = RING_SIZE / 4,
     BACKLOG_THAT_WAKES = RING_SIZE / 8,
 };
-
-/* The kernel reads the set before it rejects `how`, so only a bad address gives EFAULT. */
-static bool is_readable(uint64_t page)
-{
-    return page != 0 && SYSCALL(rt_sigprocmask, -1, page, NULL, sizeof(signal_bits)) == -EINVAL;
-}
 
 static bool is_on_own_stack(const struct thread *thread, uint64_t address)
 {

@@ -1,37 +1,11 @@
 #include "sampler/handler/foreign.h"
 
 #include "sampler/handler/handler.h"
+#include "sampler/handler/meter.h"
+#include "sampler/handler/onstack.h"
+#include "sampler/handler/ring.h"
 
-/*
- * Masks also change behind our back: in and out of handlers, by siglongjmp(). A signal that only
- * "block everything" ever blocks is the witness: if its bit has changed, so would ours have.
- */
-enum {
-    WITNESS = SIGSTKFLT
-};
-
-static THREAD_LOCAL signal_bits noted_mask;
-
-signal_bits program_mask(signal_bits real)
-{
-    const bool witness_changed = (real ^ noted_mask) & signal_bit(WITNESS);
-    const bool blocked =
-        witness_changed ? real & signal_bit(WITNESS) : noted_mask & signal_bit(process.signal);
-    return blocked ? real | signal_bit(process.signal) : real;
-}
-
-void set_program_mask(signal_bits mask)
-{
-    const signal_bits relevant = signal_bit(WITNESS) | signal_bit(process.signal);
-    /* A vfork child shares its parent's thread-local storage, but not its mask. */
-    if ((mask & relevant) != noted_mask && SYSCALL(getpid) == process.pid)
-        noted_mask = mask & relevant;
-}
-
-static bool has_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
+THREAD_LOCAL _Atomic bool signal_is_owed;
 
 void install_handler(void)
 {
@@ -44,48 +18,105 @@ void install_handler(void)
     process.sigaction(process.signal, &action, NULL);
 }
 
-/* Makes the signal pending again; it is blocked until the handler returns. */
-static void send_again(int number, const siginfo_t *info, bool to_this_thread)
+bool take_owed_signal(siginfo_t *info)
+{
+    if (!signal_is_owed || !atomic_exchange(&signal_is_owed, false))
+        return false;
+    info->si_code = SI_TKILL;
+    info->si_pid = process.pid;
+    info->si_uid = (uid_t)SYSCALL(getuid);
+    info->si_value.sival_ptr = NULL;
+    return true;
+}
+
+/* Makes the signal pending again. */
+static void send_again(const siginfo_t *info, bool to_this_thread)
 {
     const long pid = SYSCALL(getpid);
     if (to_this_thread)
-        SYSCALL(rt_tgsigqueueinfo, pid, SYSCALL(gettid), number, info);
-    else if (SYSCALL(rt_sigqueueinfo, pid, number, info) != 0)
-        SYSCALL(kill, pid, number);
+        SYSCALL(rt_tgsigqueueinfo, pid, SYSCALL(gettid), process.signal, info);
+    else if (SYSCALL(rt_sigqueueinfo, pid, process.signal, info) != 0)
+        SYSCALL(kill, pid, process.signal);
 }
 
-static void call_program_handler(int number, siginfo_t *info, ucontext_t *context)
+static void discard_pending_interrupts(void)
+{
+    const signal_bits ours = signal_bit(process.signal);
+    siginfo_t info;
+    info.si_code = 0;
+    while (SYSCALL(rt_sigtimedwait, &ours, &info, &(struct timespec){0}, sizeof ours) > 0) {
+        if (!signal_is_ours(&info) || take_owed_signal(&info)) {
+            send_again(&info, info.si_code == SI_TKILL);
+            return;
+        }
+    }
+}
+
+static void set_resting(bool resting)
+{
+    struct thread *thread = this_thread;
+    if (thread == NULL || thread->is_resting == resting || !is_sampled(thread))
+        return;
+    thread->is_resting = resting;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        if (thread->meters[event].source != NULL)
+            meter_set_resting(thread, &thread->meters[event], resting);
+    ring_touch(thread->ring);
+}
+
+void rest_meters(void)
+{
+    set_resting(true);
+    discard_pending_interrupts();
+}
+
+void wake_meters(void)
+{
+    set_resting(false);
+}
+
+static void call_program_handler(siginfo_t *info, ucontext_t *context)
 {
     struct sigaction *action = &process.program_action;
-    void (*const handler)(int, siginfo_t *, void *) = action->sa_sigaction;
-    signal_bits mask = *bits_of(&context->uc_sigmask) | *bits_of(&action->sa_mask);
+    signal_handler *const handler = action->sa_sigaction;
+    const signal_bits before = program_mask(*bits_of(&context->uc_sigmask));
+    signal_bits mask = before | *bits_of(&action->sa_mask);
     if (!(action->sa_flags & SA_NODEFER))
-        mask |= signal_bit(number);
+        mask |= signal_bit(process.signal);
     if ((unsigned)action->sa_flags & SA_RESETHAND)
         action->sa_handler = SIG_DFL;
-    change_mask(SIG_SETMASK, mask);
-    handler(number, info, context);
+    change_mask(SIG_SETMASK, adopt_program_mask(mask));
+    if (wants_own_altstack(handler, action->sa_flags))
+        call_on_program_altstack(handler, process.signal, info, context);
+    else
+        handler(process.signal, info, context);
+    adopt_program_mask(before);
 }
 
-void deliver_foreign_signal(int number, siginfo_t *info, ucontext_t *context)
+void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
 {
     const struct sigaction *action = &process.program_action;
+    const signal_bits ours = signal_bit(process.signal);
     signal_bits *mask_on_return = bits_of(&context->uc_sigmask);
     /* If it is really blocked and still came, a call like sigsuspend() has let it in. */
-    const bool blocked = (program_mask(*mask_on_return) & ~*mask_on_return) != 0;
-    const bool is_fault = number == SIGTRAP && info->si_code > 0;
+    const bool blocked = program_mask(*mask_on_return) & ~*mask_on_return & ours;
+    const bool is_fault = process.signal == SIGTRAP && info->si_code > 0;
 
     if (blocked && !is_fault) {
-        /* It has to wait, so this thread really blocks it until it next sets its mask. */
-        *mask_on_return |= signal_bit(number);
-        send_again(number, info, info->si_code == SI_TKILL);
-    } else if (has_handler(action) && !blocked) {
-        call_program_handler(number, info, context);
-    } else if (is_fault || (number == SIGTRAP && action->sa_handler == SIG_DFL)) {
+        /* It has to wait, so this thread really blocks it meanwhile. */
+        rest_meters();
+        *mask_on_return |= ours;
+        send_again(info, info->si_code == SI_TKILL);
+        return;
+    }
+    wake_meters();
+    *mask_on_return = real_mask(*mask_on_return);
+    if (has_handler(action) && !blocked) {
+        call_program_handler(info, context);
+    } else if (is_fault || (process.signal == SIGTRAP && action->sa_handler == SIG_DFL)) {
         /* The program's own trap ends it, as it would have without us. */
         static const struct sigaction fatal = {.sa_handler = SIG_DFL};
-        process.sigaction(number, &fatal, NULL);
-        *mask_on_return &= ~signal_bit(number);
-        send_again(number, info, true);
+        process.sigaction(SIGTRAP, &fatal, NULL);
+        send_again(info, true);
     }
 }

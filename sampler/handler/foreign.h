@@ -1,25 +1,31 @@
-/*
- * Our signal is really always handled by us and never blocked. These keep up the program's own
- * view of it, and give the program the instances that are its own. Signal-safe.
- */
+/* Our signal is really always handled by us. These give the program its own. Signal-safe. */
 #pragma once
 
-#include "sampler/handler/syscall.h"
-#include "sampler/state.h"
-
-static inline signal_bits *bits_of(const sigset_t *set)
-{
-    return (signal_bits *)set;
-}
-
-/* The calling thread's mask as the program believes it to be, given the real one. */
-signal_bits program_mask(signal_bits real);
-
-/* Notes that the program now believes the calling thread's mask to be `mask`. */
-void set_program_mask(signal_bits mask);
+#include "sampler/handler/masks.h"
 
 /* Installs our handler, with those flags of process.program_action that the kernel acts on. */
 void install_handler(void);
 
+static inline bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
 /* Does with the signal what the kernel would have done without us. */
-void deliver_foreign_signal(int number, siginfo_t *info, ucontext_t *context);
+void deliver_foreign_signal(siginfo_t *info, ucontext_t *context);
+
+/*
+ * The kernel keeps one pending instance of a signal, so a sample would swallow one that another
+ * thread sends at that moment. The sender sets this in the receiver, and sends one of ours.
+ */
+extern THREAD_LOCAL _Atomic bool signal_is_owed;
+
+/* Settles that debt, if there is one, by rewriting `info` as the program's signal. */
+bool take_owed_signal(siginfo_t *info);
+
+/*
+ * While our signal is really blocked for the program's sake, the thread's meters rest: their
+ * interrupts would pile up, or be read from a signalfd. Every signal must be blocked.
+ */
+void rest_meters(void);
+void wake_meters(void);

@@ -8,6 +8,10 @@
 #include "sampler/handler/ring.h"
 #include "sampler/handler/syscall.h"
 
+enum {
+    PREEMPTED_NS = 500000
+};
+
 struct process process;
 THREAD_LOCAL struct thread *this_thread;
 
@@ -45,23 +49,33 @@ static void sample_meter(struct thread *thread, struct meter *meter, const sigin
     thread->sample_count++;
 
     meter_pace(thread, meter, now_ns);
-    meter->tally->interrupts++;
-    meter->tally->handler_ns += clock_ns(CLOCK_MONOTONIC) - now_ns;
+    /* Never 0, whatever a wild pointer has left in the ring. */
+    const uint64_t interrupts = (uint32_t)meter->tally->interrupts++ + UINT64_C(1);
+    /* No sample takes this long: another thread had the processor, so the mean stands in. */
+    const uint64_t taken_ns = clock_ns(CLOCK_MONOTONIC) - now_ns;
+    const uint64_t handler_ns =
+        taken_ns < PREEMPTED_NS ? taken_ns : meter->tally->handler_ns / interrupts;
+    meter->tally->handler_ns += handler_ns;
+    meter->window_handler_ns += handler_ns;
     ring_touch(thread->ring);
 }
 
-void handle_signal(int number, siginfo_t *info, void *context)
+static void sample_thread(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    if (!signal_is_ours(info)) {
-        deliver_foreign_signal(number, info, context);
-        return;
-    }
-    struct thread *thread = this_thread;
-    if (thread == NULL)
-        return;
     if (!launcher_listens())
         disarm_meters(thread);
     for (uint32_t event = 0; event < process.config.event_count; event++)
         if (thread->meters[event].source != NULL)
             sample_meter(thread, &thread->meters[event], info, context);
+}
+
+void handle_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    const bool is_ours = signal_is_ours(info);
+    struct thread *thread = this_thread;
+    if (is_ours && thread != NULL && !thread->is_resting && !process.is_confined)
+        sample_thread(thread, info, context);
+    if (!is_ours || take_owed_signal(info))
+        deliver_foreign_signal(info, context);
 }

@@ -1,7 +1,5 @@
 #include "sampler/handler/mappings.h"
 
-#include <dlfcn.h>
-
 struct entry {
     struct unwind_mapping mapping; /* `end` is 0 in a free entry. */
     uint64_t fingerprint;
@@ -57,18 +55,9 @@ static void add(const struct unwind_mapping *mapping, uint64_t fingerprint)
 
 static bool find_loaded_later(uint64_t address, struct unwind_mapping *found)
 {
-    struct dl_find_object loaded;
-    if (_dl_find_object((void *)address, &loaded) != 0)
+    struct loaded_object object;
+    if (!registry_object_at(address, &object))
         return false;
-    const ElfW(Ehdr) *header = loaded.dlfo_map_start;
-    if (__builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > 1024)
-        return false;
-    const struct loaded_object object = {
-        .name = loaded.dlfo_link_map->l_name,
-        .bias = loaded.dlfo_link_map->l_addr,
-        .segments = (const void *)((const char *)header + header->e_phoff),
-        .segment_count = header->e_phnum,
-    };
 
     /* Another library may have taken the address of an unloaded one. */
     const uint64_t fingerprint = registry_fingerprint(&object);

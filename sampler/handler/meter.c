@@ -6,7 +6,10 @@ enum {
     PATIENT_WINDOW = 4096,
     QUICK_WINDOW = 64,
     LARGEST_STEP = 64,
+    HANDLER_SHARE = 3, /* Back-off leaves the handler one part in this many. */
 };
+
+static const uint64_t RESTING_PERIOD = UINT64_C(1) << 56;
 
 static uint64_t launchers_period(const struct meter *meter)
 {
@@ -15,18 +18,12 @@ static uint64_t launchers_period(const struct meter *meter)
     return period != 0 ? period : meter->config->threshold;
 }
 
-/*
- * A clock runs 1 to 3% off, by chance and per thread. Its samples then sweep through work that
- * repeats at the asked period, and do not always land on the same part of it.
- */
 static uint64_t detuned(const struct meter *meter, uint64_t now_ns)
 {
-    if (!meter->config->is_time)
+    if (!meter->config->is_time || meter->config->keeps_period)
         return meter->paced_period;
     const uint64_t chance = (now_ns ^ (uint64_t)meter) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    const uint64_t percent = meter->paced_period / 100;
-    const uint64_t change = percent + chance / 2 % (2 * percent + 1);
-    return chance % 2 ? meter->paced_period + change : meter->paced_period - change;
+    return detuned_period(meter->paced_period, (uint32_t)chance);
 }
 
 void meter_reset_period(struct meter *meter, uint64_t now_ns)
@@ -35,7 +32,7 @@ void meter_reset_period(struct meter *meter, uint64_t now_ns)
     meter->period = detuned(meter, now_ns);
     meter->accounted_at_ns = meter->window_start_ns = now_ns;
     meter->window_start_cpu_ns = meter->accounted_ns;
-    meter->window_interrupts = 0;
+    meter->window_interrupts = meter->window_handler_ns = 0;
 }
 
 void meter_add_remainder(struct meter *meter, enum remainder cause, uint64_t weight)
@@ -105,31 +102,54 @@ void meter_settle(struct meter *meter, enum remainder cause, uint64_t cpu_ns)
     meter_add_remainder(meter, cause, owed);
 }
 
-/* The period that would give min_interval_ns between interrupts, if it is worth the change. */
+/*
+ * The period that would give min_interval_ns between interrupts, and leave the program most of its
+ * time however deep its stacks are, if it is worth the change.
+ */
 static uint64_t period_for_rate(struct meter *meter, uint64_t now_ns)
 {
     const struct event_config *config = meter->config;
-    const uint64_t period = meter->paced_period;
-    const bool patient = !config->follows_rate && period == meter->base_period;
+    const uint64_t period = meter->paced_period, window_ns = now_ns - meter->window_start_ns;
+    const bool is_dear =
+        2 * meter->window_handler_ns > meter->window_interrupts * config->min_interval_ns;
+    const bool patient = !config->follows_rate && period == meter->base_period && !is_dear;
     if (config->min_interval_ns == 0 ||
         (++meter->window_interrupts < (patient ? PATIENT_WINDOW : QUICK_WINDOW) &&
-         (patient || now_ns - meter->window_start_ns < SECOND_NS / 4)))
+         (patient || window_ns < SECOND_NS / 4)))
         return period;
 
     const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    const uint64_t interval_ns =
-        1 + (cpu_ns - meter->window_start_cpu_ns) / meter->window_interrupts;
-    meter->window_interrupts = 0;
+    const uint64_t used_ns = 1 + cpu_ns - meter->window_start_cpu_ns;
+    const uint64_t interval_ns = 1 + used_ns / meter->window_interrupts;
+    /* Whole numbers only: a handler should leave the floating-point state alone. */
+    const uint64_t for_rate = 16 * config->min_interval_ns / interval_ns;
+    const uint64_t for_cost = 16 * HANDLER_SHARE * meter->window_handler_ns / used_ns;
+    const uint64_t sixteenths = for_rate > for_cost ? for_rate : for_cost;
+    meter->window_interrupts = meter->window_handler_ns = 0;
     meter->window_start_ns = now_ns;
     meter->window_start_cpu_ns = cpu_ns;
 
-    /* Whole numbers only: a handler should leave the floating-point state alone. */
-    const uint64_t sixteenths = 16 * config->min_interval_ns / interval_ns;
     if (sixteenths >= 8 && sixteenths <= 20)
         return period;
     const uint64_t step = sixteenths < 16 * LARGEST_STEP ? sixteenths : 16 * LARGEST_STEP;
     const uint64_t wanted = (period * (step != 0 ? step : 1) + 15) / 16;
     return wanted > meter->base_period ? wanted : meter->base_period;
+}
+
+static void retune(struct thread *thread, struct meter *meter)
+{
+    if (!meter->source->retune(thread, meter)) {
+        meter->source = NULL;
+        meter->tally->unarmed = 1;
+    }
+}
+
+void meter_set_resting(struct thread *thread, struct meter *meter, bool resting)
+{
+    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    meter_settle(meter, resting ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
+    meter->period = resting ? RESTING_PERIOD : detuned(meter, cpu_ns);
+    retune(thread, meter);
 }
 
 void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns)
@@ -143,8 +163,5 @@ void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns)
         meter->paced_period = period;
         meter->period = detuned(meter, now_ns);
     }
-    if (!meter->source->retune(thread, meter)) {
-        meter->source = NULL;
-        meter->tally->unarmed = 1;
-    }
+    retune(thread, meter);
 }

@@ -15,5 +15,8 @@ void meter_add_remainder(struct meter *meter, enum remainder cause, uint64_t wei
 /* Gives the thread's CPU time that has no weight yet, up to `cpu_ns`, to `cause`. */
 void meter_settle(struct meter *meter, enum remainder cause, uint64_t cpu_ns);
 
+/* Silences an armed meter, or ends that. The time in between counts as unarmed. */
+void meter_set_resting(struct thread *thread, struct meter *meter, bool resting);
+
 /* After a sample: backs off, follows a rate, or takes up the launcher's new period. */
 void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns);

@@ -1,5 +1,6 @@
 #include "sampler/handler/registry.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -33,7 +34,9 @@ static struct bytes text(const char *string)
     return (struct bytes){string, length};
 }
 
-static struct bytes build_id_in(const char *note, const char *end, size_t alignment)
+/* `owner` is a name of up to three letters. */
+static struct bytes note_in(const char *note, const char *end, size_t alignment,
+                            const char owner[4], uint32_t type)
 {
     while (note + sizeof(ElfW(Nhdr)) <= end) {
         const ElfW(Nhdr) *header = (const ElfW(Nhdr) *)note;
@@ -41,23 +44,57 @@ static struct bytes build_id_in(const char *note, const char *end, size_t alignm
         const char *value =
             note + ((sizeof *header + header->n_namesz + alignment - 1) & -alignment);
         note = value + ((header->n_descsz + alignment - 1) & -alignment);
-        if (note <= end && header->n_type == NT_GNU_BUILD_ID && header->n_namesz == 4 &&
-            name[0] == 'G' && name[1] == 'N' && header->n_descsz <= MAX_BUILD_ID)
+        if (note <= end && header->n_type == type && header->n_namesz == 4 &&
+            __builtin_memcmp(name, owner, 4) == 0)
             return (struct bytes){value, header->n_descsz};
     }
     return (struct bytes){0};
 }
 
-static struct bytes build_id_of(const struct loaded_object *object)
+static struct bytes note_of(const struct loaded_object *object, const char owner[4], uint32_t type)
 {
     struct bytes found = {0};
     for (size_t i = 0; i < object->segment_count && found.size == 0; i++) {
         const ElfW(Phdr) *segment = &object->segments[i];
         const char *notes = (const char *)(object->bias + segment->p_vaddr);
         if (segment->p_type == PT_NOTE)
-            found = build_id_in(notes, notes + segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+            found = note_in(notes, notes + segment->p_memsz, segment->p_align == 8 ? 8 : 4, owner,
+                            type);
     }
     return found;
+}
+
+static struct bytes build_id_of(const struct loaded_object *object)
+{
+    const struct bytes found = note_of(object, "GNU", NT_GNU_BUILD_ID);
+    return found.size <= MAX_BUILD_ID ? found : (struct bytes){0};
+}
+
+bool registry_is_go(const struct loaded_object *object)
+{
+    enum {
+        GO_BUILD_ID = 4
+    };
+    return note_of(object, "Go\0", GO_BUILD_ID).data != NULL;
+}
+
+bool registry_object_at(uint64_t address, struct loaded_object *object)
+{
+    struct dl_find_object loaded;
+    if (_dl_find_object((void *)address, &loaded) != 0)
+        return false;
+    const ElfW(Ehdr) *header = loaded.dlfo_map_start;
+    /* The loader unmaps a library before it forgets it, and a guessed address may be stale. */
+    if ((process.unloads_under_way != 0 && !is_readable((uint64_t)header)) ||
+        __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > 1024)
+        return false;
+    *object = (struct loaded_object){
+        .name = loaded.dlfo_link_map->l_name,
+        .bias = loaded.dlfo_link_map->l_addr,
+        .segments = (const void *)((const char *)header + header->e_phoff),
+        .segment_count = header->e_phnum,
+    };
+    return true;
 }
 
 uint64_t registry_fingerprint(const struct loaded_object *object)
@@ -146,7 +183,9 @@ struct unwind_mapping registry_enter(const struct loaded_object *object)
             continue;
         if (mapping.start == UINT64_MAX)
             mapping.start = object->bias + segment->p_vaddr;
-        mapping.end = object->bias + segment->p_vaddr + segment->p_memsz;
+        /* Only to the end of the code: on aarch64 the vDSO lies in the gap before ld.so's data. */
+        if (mapping.end == 0 || segment->p_flags & PF_X)
+            mapping.end = object->bias + segment->p_vaddr + segment->p_memsz;
     }
     mapping.module = number_of(object, mapping.start);
     if (mapping.module == UNWIND_NO_MODULE)

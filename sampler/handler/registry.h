@@ -13,6 +13,11 @@ struct loaded_object {
     size_t segment_count;
 };
 
+/* Finds the object that holds `address`. Nobody may unload it meanwhile. */
+bool registry_object_at(uint64_t address, struct loaded_object *object);
+
+bool registry_is_go(const struct loaded_object *object);
+
 /* Differs between any two objects that may be loaded at one address. Makes no system call. */
 uint64_t registry_fingerprint(const struct loaded_object *object);
 

@@ -19,9 +19,10 @@ size_t ring_backlog(const struct ring *ring)
 
 void *ring_reserve(struct ring *ring, size_t least, size_t *size)
 {
+    /* In whole words even if the program has overwritten the positions. */
     const size_t backlog = ring_backlog(ring);
-    size_t room = RING_SIZE - backlog;
-    size_t offset = own(&ring->head) % RING_SIZE;
+    size_t room = (RING_SIZE - backlog) & -sizeof(uint64_t);
+    size_t offset = own(&ring->head) % RING_SIZE & -sizeof(uint64_t);
     const size_t to_end = RING_SIZE - offset;
 
     if (backlog == 0 && offset != 0) {

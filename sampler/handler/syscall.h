@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -25,6 +27,15 @@ static inline bool syscall_failed(long result)
     return (unsigned long)result > -4096UL;
 }
 
+/* For wrappers: a result in the C library's form. */
+static inline long with_errno(long result)
+{
+    if (!syscall_failed(result))
+        return result;
+    errno = (int)-result;
+    return -1;
+}
+
 /* A signal set as the kernel takes it. */
 typedef uint64_t signal_bits;
 
@@ -39,4 +50,10 @@ static inline signal_bits change_mask(int how, signal_bits set)
     signal_bits before = 0;
     SYSCALL(rt_sigprocmask, how, &set, &before, sizeof set);
     return before;
+}
+
+/* The kernel reads the set before it rejects `how`, so only a bad address gives EFAULT. */
+static inline bool is_readable(uint64_t page)
+{
+    return page != 0 && SYSCALL(rt_sigprocmask, -1, page, NULL, sizeof(signal_bits)) == -EINVAL;
 }

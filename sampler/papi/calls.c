@@ -29,14 +29,6 @@ void *own_tls_get_addr(const struct tls_index *index) STAND_IN("__tls_get_addr")
 THREAD_LOCAL struct papi_calls papi_calls;
 void (*papi_signal_handler)(int, siginfo_t *, void *);
 
-static long with_errno(long result)
-{
-    if (!syscall_failed(result))
-        return result;
-    errno = (int)-result;
-    return -1;
-}
-
 int own_sigaction(int number, const struct sigaction *action)
 {
     (void)number;

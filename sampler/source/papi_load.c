@@ -12,6 +12,8 @@ const struct papi_plugin *papi_plugin;
 /* Held only while a thread starts or ends, or across a fork; never by the handler. */
 static pthread_mutex_t plugin_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static int holders_cancel_state;
+
 struct arming {
     pid_t tid;
     struct papi_counter counters[MAX_EVENTS];
@@ -38,14 +40,20 @@ void papi_load(const char *library_path)
 
 void papi_hold(void)
 {
-    if (papi_plugin != NULL)
-        pthread_mutex_lock(&plugin_lock);
+    if (papi_plugin == NULL)
+        return;
+    pthread_mutex_lock(&plugin_lock);
+    /* PAPI calls close() and read(), which would act on a pending pthread_cancel(). */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders_cancel_state);
 }
 
 void papi_release(void)
 {
-    if (papi_plugin != NULL)
-        pthread_mutex_unlock(&plugin_lock);
+    if (papi_plugin == NULL)
+        return;
+    const int cancel_state = holders_cancel_state;
+    pthread_mutex_unlock(&plugin_lock);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 static void start_counters(void *argument)

@@ -2,6 +2,22 @@
 
 #include "sampler/source/counter.h"
 
+/* A process that has given up root may no longer sample the kernel. */
+static bool open_counter(struct thread *thread, struct meter *meter, bool alone)
+{
+    if (counter_open(thread, meter, alone))
+        return true;
+    if (meter->attr.exclude_kernel || meter->config->only_in_kernel)
+        return false;
+    meter->attr.exclude_kernel = 1;
+    return counter_open(thread, meter, alone);
+}
+
+static bool retune(struct thread *thread, struct meter *meter)
+{
+    return open_counter(thread, meter, false);
+}
+
 static bool arm_meter(struct thread *thread, struct meter *meter, bool alone)
 {
     const struct event_config *config = meter->config;
@@ -26,7 +42,7 @@ static bool arm_meter(struct thread *thread, struct meter *meter, bool alone)
     };
     /* A tagged clock needs no records: that halves the locked memory that a thread takes. */
     meter->mapping_size = (sigtrap && config->is_time ? 1 : 2) * process.page_size;
-    return counter_open(thread, meter, alone);
+    return open_counter(thread, meter, alone);
 }
 
 static uint32_t arm(struct thread *thread, uint32_t wanted, bool alone)
@@ -46,4 +62,4 @@ static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontex
     return (struct overflow){.periods = signal_event(info) == (int)meter->event};
 }
 
-const struct source perf_source = {arm, counter_close, counter_retune, weigh};
+const struct source perf_source = {arm, counter_close, retune, weigh};

@@ -50,5 +50,6 @@ static inline bool signal_is_ours(const siginfo_t *info)
 {
     /* Signal-driven I/O carries no tag, but no program asks for it on these signals. */
     return signal_event(info) >= 0 ||
+           (info->si_code == SI_QUEUE && info->si_value.sival_ptr == (void *)SIGNAL_TAG) ||
            info->si_code == (info->si_signo == SIGTRAP ? SI_SIGIO : POLL_IN);
 }

@@ -4,10 +4,15 @@
 
 #include "sampler/handler/foreign.h"
 #include "sampler/handler/handler.h"
+#include "sampler/handler/onstack.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+enum {
+    RESTORER_FLAG = 0x04000000
+};
 
 WRAPS(sigaction);
 WRAPS(signal);
@@ -15,13 +20,17 @@ WRAPS(sysv_signal);
 WRAPS(sigset);
 WRAPS(sigignore);
 
-/* The signals whose handlers asked to run with ours blocked. */
-static _Atomic signal_bits masked_ours;
+/* What we changed in the action of each of the other signals. */
+static struct original {
+    signal_handler *handler; /* If the real one is enter_on_altstack(). */
+    bool lacks_siginfo;
+    signal_bits paired_mask; /* What the stand-in means in its sa_mask; 0 for itself. */
+} originals[NSIG];
 
 /* A vfork child shares our memory but has its own handlers, and takes no samples. */
 static bool is_ours(int number)
 {
-    return process_start() && number == process.signal && SYSCALL(getpid) == process.pid;
+    return process_start() && number == process.signal && is_own_process();
 }
 
 static void exchange_action(const struct sigaction *action, struct sigaction *before)
@@ -31,10 +40,56 @@ static void exchange_action(const struct sigaction *action, struct sigaction *be
     if (action != NULL) {
         process.program_action = *action;
         install_handler();
+        /* It reads back as the C library and the kernel would have left it. */
+        struct sigaction installed, *kept = &process.program_action;
+        process.sigaction(process.signal, NULL, &installed);
+        kept->sa_flags |= installed.sa_flags & RESTORER_FLAG;
+        kept->sa_restorer = installed.sa_restorer;
+        *bits_of(&kept->sa_mask) &= *bits_of(&installed.sa_mask);
     }
     change_mask(SIG_SETMASK, mask);
     if (before != NULL)
         *before = previous;
+}
+
+static void enter_on_altstack(int number, siginfo_t *info, void *context)
+{
+    call_on_program_altstack(originals[number].handler, number, info, context);
+}
+
+/* Time in the program's handlers is sampled like any other, so ours is never in their masks. */
+static void adapt(struct sigaction *action, struct original *original)
+{
+    signal_bits *mask = bits_of(&action->sa_mask);
+    original->paired_mask = *mask & signal_bit(process.signal) ? *mask & paired_bits() : 0;
+    *mask = real_mask(*mask);
+    if (has_handler(action) && action->sa_sigaction != enter_on_altstack &&
+        wants_own_altstack(action->sa_sigaction, action->sa_flags)) {
+        original->handler = action->sa_sigaction;
+        original->lacks_siginfo = !(action->sa_flags & SA_SIGINFO);
+        action->sa_sigaction = enter_on_altstack;
+        action->sa_flags |= SA_SIGINFO;
+    }
+}
+
+static void restore(struct sigaction *action, const struct original *original)
+{
+    signal_bits *mask = bits_of(&action->sa_mask);
+    if (original->paired_mask != 0 && *mask & stand_in_bit())
+        *mask = (*mask & ~paired_bits()) | original->paired_mask;
+    if (action->sa_sigaction == enter_on_altstack) {
+        action->sa_sigaction = original->handler;
+        action->sa_flags &= original->lacks_siginfo ? ~SA_SIGINFO : ~0;
+    } else if (action->sa_sigaction == handle_signal) {
+        *action = process.program_action;
+    }
+}
+
+static sighandler_t restored_handler(int number, sighandler_t handler)
+{
+    return (void *)handler == (void *)enter_on_altstack
+               ? (sighandler_t)(void *)originals[number].handler
+               : handler;
 }
 
 EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
@@ -46,23 +101,25 @@ EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oac
     if (process.signal == 0 || sig < 1 || sig >= NSIG)
         return NEXT(sigaction)(sig, act, oact);
 
-    /* Time in the program's handlers is sampled like any other. */
-    const signal_bits ours = signal_bit(process.signal), its = signal_bit(sig);
-    const bool masked_before = masked_ours & its;
-    const bool masks = act != NULL && *bits_of(&act->sa_mask) & ours;
-    struct sigaction unmasked;
-    if (masks) {
-        unmasked = *act;
-        *bits_of(&unmasked.sa_mask) &= ~ours;
+    const struct original before = originals[sig];
+    struct sigaction adapted;
+    if (act != NULL) {
+        struct original original = before;
+        adapted = *act;
+        adapt(&adapted, &original);
+        const bool differs = original.handler != before.handler ||
+                             original.lacks_siginfo != before.lacks_siginfo ||
+                             original.paired_mask != before.paired_mask;
+        if (differs && is_own_process())
+            originals[sig] = original;
+        else if (differs)
+            adapted = *act;
+        act = &adapted;
     }
-    if (NEXT(sigaction)(sig, masks ? &unmasked : act, oact) != 0)
+    if (NEXT(sigaction)(sig, act, oact) != 0)
         return -1;
-    if (act != NULL && masks != masked_before && SYSCALL(getpid) == process.pid)
-        masked_ours ^= its;
-    if (oact != NULL && masked_before)
-        *bits_of(&oact->sa_mask) |= ours;
-    if (oact != NULL && sig == process.signal && oact->sa_sigaction == handle_signal)
-        *oact = process.program_action;
+    if (oact != NULL)
+        restore(oact, &before);
     return 0;
 }
 EXPORT_ALIAS(__sigaction, sigaction);
@@ -84,11 +141,8 @@ static sighandler_t exchange_handler(sighandler_t handler, unsigned flags)
 
 EXPORT sighandler_t signal(int sig, sighandler_t handler)
 {
-    if (is_ours(sig))
-        return exchange_handler(handler, SA_RESTART);
-    if (sig >= 1 && sig < NSIG)
-        masked_ours &= ~signal_bit(sig);
-    return NEXT(signal)(sig, handler);
+    return is_ours(sig) ? exchange_handler(handler, SA_RESTART)
+                        : restored_handler(sig, NEXT(signal)(sig, handler));
 }
 EXPORT_ALIAS(bsd_signal, signal);
 EXPORT_ALIAS(ssignal, signal);
@@ -96,14 +150,14 @@ EXPORT_ALIAS(ssignal, signal);
 EXPORT sighandler_t sysv_signal(int sig, sighandler_t handler)
 {
     return is_ours(sig) ? exchange_handler(handler, SA_RESETHAND | SA_NODEFER)
-                        : NEXT(sysv_signal)(sig, handler);
+                        : restored_handler(sig, NEXT(sysv_signal)(sig, handler));
 }
 EXPORT_ALIAS(__sysv_signal, sysv_signal);
 
 EXPORT sighandler_t sigset(int sig, sighandler_t disp)
 {
     if (!is_ours(sig))
-        return NEXT(sigset)(sig, disp);
+        return restored_handler(sig, NEXT(sigset)(sig, disp));
     const sighandler_t previous =
         disp == SIG_HOLD ? process.program_action.sa_handler : exchange_handler(disp, 0);
     sigset_t set, before;

@@ -1,11 +1,8 @@
-/*
- * Our handler never runs on a thread's own stack, which may be a fibre's or nearly full. It takes
- * the alternate stack: the program's if that has room for us on top of its own handler, else ours.
- */
+/* The program's view of its alternate stack, which the kernel is not told of (see onstack.h). */
 
 #include <errno.h>
 
-#include "sampler/handler/syscall.h"
+#include "sampler/handler/onstack.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
 
@@ -27,16 +24,17 @@ static int refuse(int error)
 EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
 {
     struct thread *thread = process_start() ? this_thread : NULL;
-    if (thread == NULL || SYSCALL(getpid) != process.pid)
+    if (thread == NULL || !is_own_process())
         return NEXT(sigaltstack)(ss, oss);
 
     const stack_t ours = thread_altstack(thread);
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     stack_t before = {0};
     SYSCALL(sigaltstack, NULL, &before);
-    const bool in_use = before.ss_flags & SS_ONSTACK;
-    if (before.ss_sp == ours.ss_sp) {
+    const bool ours_is_installed = stack_holds(ours, (uintptr_t)before.ss_sp);
+    if (ours_is_installed) {
         before = thread->program_altstack;
-        if (in_use && !(before.ss_flags & SS_DISABLE))
+        if (before.ss_size != 0 && (stack_holds(before, here) || stack_holds(ours, here)))
             before.ss_flags |= SS_ONSTACK;
     }
 
@@ -48,9 +46,11 @@ EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
             return refuse(EINVAL);
         if (mode != SS_DISABLE && ss->ss_size < KERNEL_MINIMUM_SIZE)
             return refuse(ENOMEM);
-        const bool roomy = mode != SS_DISABLE && ss->ss_size >= ROOMY_SIZE;
-        if (!in_use && NEXT(sigaltstack)(roomy ? ss : &ours, NULL) != 0)
-            return -1;
+        /* Its handlers mean to switch contexts, so their frames cannot stay on our stack. */
+        if (mode != SS_DISABLE && (unsigned)ss->ss_flags & AUTODISARM && ss->ss_size >= ROOMY_SIZE)
+            SYSCALL(sigaltstack, ss, NULL);
+        else if (!ours_is_installed)
+            SYSCALL(sigaltstack, &ours, NULL);
         thread->program_altstack = mode == SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *ss;
         thread->program_altstack.ss_flags &= ~SS_ONSTACK;
     }

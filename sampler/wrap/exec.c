@@ -6,10 +6,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "sampler/executable.h"
 #include "sampler/handler/foreign.h"
 #include "sampler/handler/handler.h"
 #include "sampler/process.h"
+#include "sampler/session.h"
 #include "sampler/thread.h"
 #include "sampler/wrap/exec.h"
 #include "sampler/wrap/wrap.h"
@@ -33,20 +33,21 @@ struct launch {
     const posix_spawnattr_t *attributes;
 };
 
-const char *library_for(int directory, const char *path)
+const char *library_for(enum executable_kind kind)
 {
     /* After a chroot or a change of user, the loader would complain on the program's stderr. */
     const char *library = process_library_path();
-    return library != NULL && path != NULL && SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0 &&
-                   executable_inspect(directory, path) == EXECUTABLE_PRELOADABLE
+    return library != NULL && kind == EXECUTABLE_PRELOADABLE &&
+                   SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0
                ? library
                : NULL;
 }
 
-__attribute__((noinline)) static const char *library_for_name(const char *name)
+__attribute__((noinline)) static enum executable_kind inspect_by_name(const char *name)
 {
     char buffer[PATH_MAX];
-    return library_for(AT_FDCWD, executable_search(name, buffer));
+    const char *path = executable_search(name, buffer);
+    return path != NULL ? executable_inspect(AT_FDCWD, path) : EXECUTABLE_PRELOADABLE;
 }
 
 /* A new program inherits the mask and SIG_IGN, so for a moment they are really the program's. */
@@ -76,20 +77,40 @@ static int call_as_program(const struct launch *launch, char *const *environment
     return result;
 }
 
+/* For a program that cannot take the sampler. */
+static int call_stranger(const struct launch *launch, char *const *environment)
+{
+    if (launch->replaces_process) {
+        session_report_stranger((pid_t)SYSCALL(getpid));
+        return call_as_program(launch, environment);
+    }
+    pid_t child = 0;
+    struct launch spawn = *launch;
+    spawn.pid = launch->pid != NULL ? launch->pid : &child;
+    const int error = call_as_program(&spawn, environment);
+    if (error == 0)
+        session_report_stranger(*spawn.pid);
+    return error;
+}
+
 static int start_program(const struct launch *launch, char *const *environment)
 {
-    if (!process_start())
+    if (!process_start() || process.is_confined)
         return launch->call(launch, environment);
-    const char *library = launch->searches_path ? library_for_name(launch->path)
-                                                : library_for(launch->directory, launch->path);
+    const enum executable_kind kind = launch->searches_path
+                                          ? inspect_by_name(launch->path)
+                                          : executable_inspect(launch->directory, launch->path);
+    const char *library = library_for(kind);
     struct ticket ticket = process_ticket();
     /* A shell tries each directory of PATH in turn: only a real attempt is worth stopping for. */
     if (launch->replaces_process &&
         (launch->searches_path || launch->path[0] == '\0' ||
          SYSCALL(faccessat, launch->directory, launch->path, F_OK) != -ENOENT)) {
         ticket.pid = process.pid;
-        ticket.accounted_ns = thread_stop();
+        ticket.accounted_ns = thread_stop_for_exec();
     }
+    if (kind != EXECUTABLE_PRELOADABLE && kind != EXECUTABLE_PRIVILEGED && launcher_listens())
+        return call_stranger(launch, environment);
     if (library == NULL)
         return call_as_program(launch, environment);
 

@@ -1,4 +1,6 @@
 #pragma once
 
-/* The library to preload into the program at `path` (as openat() takes it), or NULL for none. */
-const char *library_for(int directory, const char *path);
+#include "sampler/executable.h"
+
+/* The library to preload into a program of that kind, or NULL for none. */
+const char *library_for(enum executable_kind kind);

@@ -21,6 +21,8 @@ static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
 static void note_changes(void)
 {
     static _Atomic unsigned long long noted;
+    if (!launcher_listens())
+        return;
     const int saved_errno = errno;
     unsigned long long changes = 0;
     dl_iterate_phdr(count_changes, &changes);
@@ -42,8 +44,9 @@ void __gmon_start__(void)
 
 EXPORT int dlclose(void *handle)
 {
+    process.unloads_under_way++;
     const int result = NEXT(dlclose)(handle);
-    if (process.signal != 0)
-        note_changes();
+    process.unloads_under_way--;
+    note_changes();
     return result;
 }

@@ -33,8 +33,9 @@ static void put_quoted(FILE *out, const char *word)
 /* Returns a command to free(), or NULL to run the original. */
 static char *with_sampler(const char *command)
 {
-    const char *library =
-        command != NULL && process_start() ? library_for(AT_FDCWD, _PATH_BSHELL) : NULL;
+    const char *library = command != NULL && process_start() && launcher_listens()
+                              ? library_for(executable_inspect(AT_FDCWD, _PATH_BSHELL))
+                              : NULL;
     char *wrapped = NULL;
     size_t length = 0;
     FILE *out = library != NULL ? open_memstream(&wrapped, &length) : NULL;

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sampler/handler/foreign.h"
+#include "sampler/handler/masks.h"
+#include "sampler/wrap/masks.h"
+#include "sampler/wrap/sandbox.h"
 #include "sampler/wrap/wrap.h"
 
 /* As the kernel takes it on both architectures. */
@@ -38,14 +40,15 @@ long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f
     if (process.signal != 0) {
         if (number == SYS_rt_sigaction && (int)a == process.signal && d == sizeof(signal_bits))
             return raw_sigaction((int)a, (const void *)b, (void *)c);
+        /* With a `how` that is none of the three, callers test whether an address is readable. */
+        if (number == SYS_rt_sigprocmask && (unsigned)a <= SIG_SETMASK && d == sizeof(signal_bits))
+            return change_mask_for_program((int)a, (const void *)b, (void *)c);
+        if (number == SYS_prctl || number == SYS_seccomp)
+            return with_errno(confine(number, a, b, c, d, e));
         if (number == SYS_execve && a != 0)
             return execve((const char *)a, (char *const *)b, (char *const *)c);
         if (number == SYS_execveat && b != 0)
             return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
     }
-    const long result = raw_syscall6(number, a, b, c, d, e, f);
-    if (!syscall_failed(result))
-        return result;
-    errno = (int)-result;
-    return -1;
+    return with_errno(raw_syscall6(number, a, b, c, d, e, f));
 }

@@ -7,7 +7,7 @@
 #include <threads.h>
 #include <unistd.h>
 
-#include "sampler/handler/foreign.h"
+#include "sampler/handler/masks.h"
 #include "sampler/process.h"
 #include "sampler/thread.h"
 #include "sampler/wrap/wrap.h"
@@ -43,8 +43,10 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*routine)
         attributes = &defaults;
     pthread_attr_getstacksize(attributes, &thread->stack_size);
     sigset_t own_mask;
-    if (pthread_attr_getsigmask_np(attributes, &own_mask) == PTHREAD_ATTR_NO_SIGMASK_NP)
-        thread->creators_view = program_mask(change_mask(SIG_BLOCK, 0));
+    thread->first_mask =
+        pthread_attr_getsigmask_np(attributes, &own_mask) == PTHREAD_ATTR_NO_SIGMASK_NP
+            ? program_mask(change_mask(SIG_BLOCK, 0))
+            : *bits_of(&own_mask);
     return thread;
 }
 
