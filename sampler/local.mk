@@ -41,3 +41,4 @@ libprof_sample_papi_la_CFLAGS = $(IN_TARGET_CFLAGS)
 libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS)
 libprof_sample_papi_la_LIBADD = $(PAPI_LIBS)
 
+include tests/sampler/local.mk

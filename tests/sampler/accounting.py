@@ -1,0 +1,71 @@
+#!/usr/bin/env -S python3 -B
+"""Weights are true however the time is spent, and whatever the threshold."""
+
+import resource
+
+from harness import Skip, expect_equal, expect_near, limit, main
+
+DEFAULT_RATE = ("-F", "1000")
+
+
+def one_long_call(setting):
+    output, profile = setting.record([setting.target, "in_one_long_call"], *DEFAULT_RATE)
+    place = ";long_call;" if profile.event["includes_kernel"] else r"\[kernel time\]"
+    expect_near(place, profile.ms(place), float(output), 0.03 * float(output) + 10)
+    profile.expect(";in_one_long_call;work", 80)
+    profile.expect_whole()
+
+
+def short_threads(setting):
+    output, profile = setting.record([setting.target, "short_threads"], *DEFAULT_RATE)
+    for routine, ms in zip(("shorter_thread", "longer_thread"), map(float, output.split())):
+        # A thread cannot report what it takes to end.
+        expect_near(routine, profile.ms(f";{routine}"), 1.05 * ms, 0.08 * ms + 5)
+    expect_equal("threads", profile.summary["thread_count"], 2001)
+    profile.expect_whole(unprofiled=0.6)
+
+
+def live_threads(setting, count=300):
+    _, profile = setting.record([setting.target, "live_threads", str(count)],
+                                prepare=limit(resource.RLIMIT_NOFILE, 256))
+    expect_equal("threads", profile.summary["thread_count"], count + 1)
+    assert profile.ms(";live_thread") >= 0.3 * count, profile.stacks
+    profile.expect_whole(unprofiled=0.6)
+
+
+def short_processes(setting, count=40):
+    _, profile = setting.record([setting.target, "many_processes", str(count)], patience_s=900)
+    expect_equal("processes", profile.summary["process_count"], count + 1)
+    profile.expect_whole(unprofiled=0.35)
+    return f"{profile.remainders['unprofiled'] / profile.cpu_ms:.1%} unprofiled"
+
+
+def in_step_with_period(setting):
+    if setting.source == "timer":
+        raise Skip("a timer fires at the kernel's tick, whatever its period")
+    _, profile = setting.record([setting.target, "in_step", "1"], *DEFAULT_RATE)
+    expect_near("share", 100 * profile.ms(";short_phase") / profile.ms("_phase"), 25, 5)
+
+
+def absurd_thresholds(setting):
+    """Only the program's own progress ends these runs, so a stall would show as CPU time."""
+    command = [setting.target, "deep_and_finite"]
+    usual_ms = setting.record(command, *DEFAULT_RATE)[1].cpu_ms
+    for options in (("-e", "cpu-time@1"), ("-e", "cpu-time@3us")):
+        profile = setting.record(command, *options)[1]
+        assert profile.cpu_ms < 6 * usual_ms + 100, (options, profile.cpu_ms, usual_ms)
+        assert profile.summary["throttle_percent"] > 50, profile.summary["throttle_percent"]
+        expect_near("total", 1000 * profile.event["total"], profile.cpu_ms, 0.03 * profile.cpu_ms)
+
+
+def every_page_fault(setting):
+    if setting.source == "timer":
+        raise Skip("a timer counts nothing")
+    _, profile = setting.record([setting.target, "forks_large_heap"], "-e", "page-faults@1")
+    pages = (128 << 20) // resource.getpagesize()
+    expect_near("faults", profile.event["total"], 1.01 * pages, 0.03 * pages + 300)
+
+
+if __name__ == "__main__":
+    main([one_long_call, short_threads, live_threads, short_processes, in_step_with_period,
+          absurd_thresholds, every_page_fault])

@@ -1,0 +1,45 @@
+check_PROGRAMS += sampler-target
+sampler_target_SOURCES = tests/sampler/targets/target.h tests/sampler/targets/main.c \
+	tests/sampler/targets/calls.c tests/sampler/targets/libraries.c \
+	tests/sampler/targets/processes.c tests/sampler/targets/signals.c \
+	tests/sampler/targets/stacks.c tests/sampler/targets/threads.c
+KEEP_FRAMES = -fno-optimize-sibling-calls -U_FORTIFY_SOURCE
+sampler_target_CFLAGS = $(TEST_CFLAGS) $(KEEP_FRAMES)
+# Lazy binding would not fit on its smallest stacks.
+sampler_target_LDFLAGS = -Wl,-z,now -Wl,--enable-new-dtags -Wl,-rpath,'$$ORIGIN/plugins'
+
+TARGET_PLUGIN_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
+check_LTLIBRARIES += sampler-first.la sampler-second.la sampler-throw.la
+sampler_first_la_SOURCES = tests/sampler/targets/plugin.c
+sampler_first_la_CFLAGS = $(KEEP_FRAMES)
+sampler_first_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
+sampler_second_la_SOURCES = tests/sampler/targets/plugin.c
+sampler_second_la_CFLAGS = $(KEEP_FRAMES) -DNAME=in_second -DFRAME_SIZE=96
+sampler_second_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
+sampler_throw_la_SOURCES = tests/sampler/targets/throw.cc
+sampler_throw_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
+
+check_PROGRAMS += sampler-ring
+sampler_ring_SOURCES = tests/sampler/ring.c sampler/handler/ring.c src/launch/ring_reader.c
+sampler_ring_CFLAGS = $(TEST_CFLAGS)
+sampler_ring_LDADD = $(SUITE_LIBS) $(GLIB_LIBS)
+OFFLINE_TESTS += sampler-ring
+
+SAMPLER_CHECKS = tests/sampler/programs.py tests/sampler/accounting.py \
+	tests/sampler/survival.py tests/sampler/runtimes.py tests/sampler/names.sh
+TESTS += tests/sampler/programs.py tests/sampler/names.sh
+EXTRA_DIST += $(SAMPLER_CHECKS) tests/sampler/harness.py tests/sampler/long.py \
+	tests/sampler/runtimes
+
+SAMPLER_TARGETS = all sampler-target sampler-first.la sampler-second.la sampler-throw.la
+SOAK_ROUNDS = 50
+.PHONY: soak check-long
+
+# The awkward programs, under every source and user, again and again at 10 kHz.
+soak: $(SAMPLER_TARGETS)
+	@$(AM_TESTS_ENVIRONMENT) SAMPLE_RATE=10000 ROUNDS=$(SOAK_ROUNDS) \
+		$(top_srcdir)/tests/sampler/programs.py
+
+# Large real programs and long runs. LONG='cpython perf' chooses among them.
+check-long: $(SAMPLER_TARGETS)
+	@$(AM_TESTS_ENVIRONMENT) $(top_srcdir)/tests/sampler/long.py $(LONG)

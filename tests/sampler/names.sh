@@ -1,0 +1,38 @@
+#!/bin/bash
+# Each exported name changes the target, and each imported one may be unsafe in a signal handler.
+# shellcheck source=tests/support/lib.sh
+. "$SOURCE_DIR/tests/support/lib.sh"
+need nm
+
+sorted() {
+    xargs -n1 | LC_ALL=C sort -u
+}
+
+exports() {
+    nm -D --defined-only --format=just-symbols "$BUILD_DIR/.libs/$1" | sorted
+}
+
+diff <(exports libprof-sample-preload.so) <(sorted <<'END'
+prof_sample_hooks_v1 __gmon_start__ dlclose
+pthread_create thrd_create _Fork _exit _Exit ptrace syscall
+execl execle execlp execv execve execveat execvp execvpe fexecve posix_spawn posix_spawnp popen system
+sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore sigaltstack
+pthread_sigmask sigprocmask sigblock sigsetmask sighold sigrelse
+sigsuspend sigtimedwait sigwait sigwaitinfo GLIBC_2.34 pthread_kill@@GLIBC_2.34
+prctl setuid seteuid setreuid setresuid
+END
+) || fail "the sampler's exported names have changed"
+
+# Any other library, an unwinder above all, could take over the target's symbols.
+objdump -p "$BUILD_DIR/.libs/libprof-sample-preload.so" >headers
+expect_equal "libraries needed" "$(awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' headers)" libc.so.6
+expect_match headers '^ +(FLAGS|BIND_NOW) '
+
+# papi_arm is only named in a table: the handler never arms. The next three are the compiler's.
+handler=$BUILD_DIR/.libs/libhandler.a
+imports=$(LC_ALL=C comm -23 <(nm --undefined-only --format=just-symbols "$handler" | sorted) \
+    <({
+        nm --defined-only --format=just-symbols "$handler"
+        echo papi_arm _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __stack_chk_guard papi_plugin
+    } | sorted) | grep -v '^__aarch64_' | xargs)
+expect_equal "the handler's imports" "$imports" "__clone __errno_location _dl_find_object"

@@ -1,0 +1,55 @@
+/*
+ * Awkward programs, in one binary: `target NAME` runs one. Each checks that it sees what it would
+ * see unprofiled, and calls work() where programs.py expects to find it in the profile.
+ */
+#pragma once
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A function that keeps its own frame and name. */
+#define FRAME __attribute__((noipa))
+
+#define PROGRAM(name)                                                                              \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void enlist_##name(void)                                   \
+    {                                                                                              \
+        enlist(#name, name);                                                                       \
+    }                                                                                              \
+    FRAME static void name(void)
+
+#define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
+
+/* Repeats the statement until this thread has used that much more CPU time. */
+#define FOR_CPU_MS(ms) for (const double end_ms = cpu_ms() + (ms); cpu_ms() < end_ms;)
+
+enum {
+    WORK_MS = 40,
+    STORM_MS = 60,
+};
+
+extern char *self;     /* This binary's path. */
+extern char *argument; /* What follows the program's name, or NULL. */
+
+void enlist(const char *name, void (*program)(void));
+__attribute__((noreturn)) void check_failed(const char *file, int line, const char *condition);
+
+double cpu_ms(void);
+void spin(unsigned rounds);
+void burn(double ms); /* CPU time, nearly all in user mode. */
+void work(void);      /* Burns WORK_MS. */
+
+pthread_t start_thread(void *(*routine)(void *), void *value, size_t stack_size);
+void in_threads(size_t count, void *(*routine)(void *));
+void expect_success(pid_t child);
+sigset_t only(int number);
+bool is_blocked(int number);
+void handle(int number, void (*handler)(int), int flags);

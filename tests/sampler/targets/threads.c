@@ -1,0 +1,114 @@
+/* Programs with many, short or oddly ended threads. */
+
+#include "target.h"
+
+#include <threads.h>
+
+/* Reports its own time, since a thread this short cannot keep to a figure. */
+static _Atomic long spent_us[2];
+
+static void *spend(int kind, double ms)
+{
+    burn(ms);
+    spent_us[kind] += (long)(1000 * cpu_ms());
+    return NULL;
+}
+
+FRAME static void *shorter_thread(void *unused)
+{
+    return spend(0, 0.1);
+}
+
+FRAME static void *longer_thread(void *unused)
+{
+    return spend(1, 0.4);
+}
+
+PROGRAM(short_threads)
+{
+    for (int round = 0; round < 100; round++) {
+        in_threads(10, shorter_thread);
+        in_threads(10, longer_thread);
+    }
+    printf("%f %f\n", (double)spent_us[0] / 1000, (double)spent_us[1] / 1000);
+}
+
+static pthread_barrier_t all_started;
+
+FRAME static void *live_thread(void *unused)
+{
+    pthread_barrier_wait(&all_started);
+    burn(0.3);
+    pthread_barrier_wait(&all_started);
+    return NULL;
+}
+
+PROGRAM(live_threads)
+{
+    const unsigned count = strtoul(argument, NULL, 10);
+    pthread_barrier_init(&all_started, NULL, count);
+    in_threads(count, live_thread);
+}
+
+static _Atomic int cleaned_up;
+
+static void clean_up(void *unused)
+{
+    cleaned_up++;
+}
+
+static void *await_cancellation(void *asynchronously)
+{
+    pthread_cleanup_push(clean_up, NULL);
+    if (asynchronously != NULL)
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    for (;;) {
+        spin(1000);
+        if (asynchronously == NULL)
+            pthread_testcancel();
+    }
+    pthread_cleanup_pop(false);
+}
+
+PROGRAM(cancels_threads)
+{
+    for (size_t round = 0; round < 40; round++) {
+        const pthread_t thread = start_thread(await_cancellation, (void *)(round % 2), 0);
+        if (round % 4 >= 2)
+            usleep(500);
+        void *result = NULL;
+        CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
+        CHECK(result == PTHREAD_CANCELED);
+    }
+    CHECK(cleaned_up == 40);
+    work();
+}
+
+FRAME static void destructor(void *unused)
+{
+    work();
+}
+
+FRAME static int c11_thread(void *unused)
+{
+    tss_t key;
+    CHECK(tss_create(&key, destructor) == thrd_success && tss_set(key, self) == thrd_success);
+    return -5;
+}
+
+FRAME static void *outlive_main(void *main_thread)
+{
+    CHECK(pthread_join((pthread_t)main_thread, NULL) == 0);
+    work();
+    return NULL;
+}
+
+PROGRAM(ends_threads_oddly)
+{
+    thrd_t thread;
+    int result = 0;
+    CHECK(thrd_create(&thread, c11_thread, NULL) == thrd_success);
+    CHECK(thrd_join(thread, &result) == thrd_success && result == -5);
+    start_thread(outlive_main, (void *)pthread_self(), 0);
+    pthread_exit(NULL);
+}
