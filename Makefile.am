@@ -17,10 +17,10 @@ helperdir = $(pkglibdir)
 helper_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
-dist_man_MANS =
+dist_man_MANS = man/prof-sample.1
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap
+EXTRA_DIST = LICENSE NEWS README.md bootstrap docs/architecture.md docs/performance.md
 # Check suites and scripts. Those that run offline code alone go in OFFLINE_TESTS, which CI also
 # runs under the sanitizers.
 OFFLINE_TESTS =
