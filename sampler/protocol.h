@@ -35,7 +35,7 @@ static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {0, 16, 256, MAX_RINGS};
 static inline uint32_t bank_of_ring(uint32_t ring)
 {
     uint32_t bank = 0;
-    while (ring >= BANK_FIRST_RING[bank + 1])
+    while (bank + 1 < BANK_COUNT && ring >= BANK_FIRST_RING[bank + 1])
         bank++;
     return bank;
 }

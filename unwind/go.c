@@ -97,11 +97,12 @@ static void decode_one(const struct table *table, struct index_entry entry, uint
     const uint8_t flags = function.tail[table->header.magic == MAGIC_1_18 ? 1 : 5];
     row.outermost = flags & FLAG_OUTERMOST ||
                     (flags & FLAG_SWITCHES_STACK && enters_scheduler(table, &function));
-    if (row.outermost)
+    if (flags & (FLAG_OUTERMOST | FLAG_SWITCHES_STACK)) {
+        /* Past a switch of stacks only the frame pointer leads on. */
+        row.rule = FRAME_POINTER_RULE;
         emit(table, row);
-    /* Past a switch of stacks only the frame pointer leads on. */
-    if (flags & (FLAG_OUTERMOST | FLAG_SWITCHES_STACK))
         return;
+    }
 
     uint64_t offset = table->header.pc_values + function.frame_sizes;
     int64_t size = -1;

@@ -42,7 +42,7 @@ static gboolean rules_equal(gconstpointer left, gconstpointer right)
 
 static uint16_t intern_rule(struct learner *learner, const struct unwind_rule *rule)
 {
-    const gpointer known = g_hash_table_lookup(learner->rule_indexes, rule);
+    const void *known = g_hash_table_lookup(learner->rule_indexes, rule);
     if (known != NULL)
         return (uint16_t)GPOINTER_TO_UINT(known);
     if (learner->rule_count == TABLE_RULES)

@@ -52,6 +52,13 @@ struct unwind_rule {
     struct unwind_value sp, pc, fp, spare;
 };
 
+static const struct unwind_rule FRAME_POINTER_RULE = {
+    .sp = {.base = REGISTER_FP, .offset = 2 * sizeof(uint64_t)},
+    .pc = {.base = REGISTER_FP, .offset = sizeof(uint64_t), .loads = true},
+    .fp = {.base = REGISTER_FP, .loads = true},
+    .spare = {.base = REGISTER_SPARE},
+};
+
 /* Indexes into `rules` that stand for no rule. */
 enum {
     RULE_NOT_LEARNED,

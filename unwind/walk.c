@@ -134,27 +134,23 @@ static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int3
 
 static int guess_frame_pointer(struct unwind_walk *walk)
 {
-    static const struct unwind_rule rule = {
-        .sp = {.base = REGISTER_FP, .offset = 2 * WORD},
-        .pc = {.base = REGISTER_FP, .offset = WORD, .loads = true},
-        .fp = {.base = REGISTER_FP, .loads = true},
-        .spare = {.base = REGISTER_SPARE},
-    };
     const uint64_t *value = walk->registers.value;
-    return value[REGISTER_FP] - value[REGISTER_SP] < LARGEST_GUESS ? apply(walk, &rule)
-                                                                   : UNWIND_BROKEN;
+    return value[REGISTER_FP] - value[REGISTER_SP] < LARGEST_GUESS
+               ? apply(walk, &FRAME_POINTER_RULE)
+               : UNWIND_BROKEN;
 }
 
 /* For code without unwind entries: stubs, hand-written assembly, JIT output. */
-static int guess(struct unwind_walk *walk, struct recent *recent)
+static int guess(struct unwind_walk *walk, struct recent *recent, unwind_frame frame)
 {
-    const bool may_be_frameless = walk->registers.interrupted;
-    int status = may_be_frameless ? guess_frameless(walk, recent, 0) : UNWIND_BROKEN;
+    const bool is_leaf = walk->registers.interrupted;
+    int status = is_leaf ? guess_frameless(walk, recent, 0) : UNWIND_BROKEN;
     if (status == UNWIND_BROKEN)
         status = guess_frame_pointer(walk);
-    if (!may_be_frameless || ARCH_LINK_REGISTER >= 0)
+    /* A caller in no module may itself be a wrong guess, and is not worth another. */
+    if (ARCH_LINK_REGISTER >= 0 || (!is_leaf && unwind_frame_module(frame) == UNWIND_NO_MODULE))
         return status;
-    for (int32_t slot = 1; slot < SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
+    for (int32_t slot = is_leaf; slot < SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
         status = guess_frameless(walk, recent, slot);
     return status;
 }
@@ -170,7 +166,7 @@ enum unwind_end unwind_walk(struct unwind_walk *walk)
         const uint16_t rule = rule_at(walk, frame);
         const int status = rule >= RULE_FIRST       ? apply(walk, &walk->table->rules[rule])
                            : rule == RULE_OUTERMOST ? UNWIND_WHOLE
-                           : rule == RULE_NONE      ? guess(walk, &recent)
+                           : rule == RULE_NONE      ? guess(walk, &recent, frame)
                                                     : UNWIND_NOT_LEARNED;
         if (status == UNWIND_NOT_LEARNED)
             return UNWIND_NOT_LEARNED;

@@ -26,6 +26,7 @@ struct options {
     struct request request;
     struct run_options run;
     struct job job;
+    struct plan plan;
     const char *output, *flame;
 };
 
@@ -143,11 +144,10 @@ static int record_prepared(struct options *options)
     g_autoptr(GError) error = NULL;
     struct run_options *run = &options->run;
     spawn_take_over_process();
-    struct plan plan;
-    if (!approach_plan(options->request, run, &plan, &error))
+    if (!approach_plan(options->request, run, &options->plan, &error))
         return command_failed(error);
 
-    run->plan = &plan;
+    run->plan = &options->plan;
     run->job = &options->job;
     struct run_outcome outcome;
     if (!run_and_record(run, &outcome, &error)) {

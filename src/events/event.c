@@ -56,7 +56,7 @@ enum {
 
 static char fold(char letter)
 {
-    return letter == '_' ? '-' : g_ascii_tolower(letter);
+    return (char)(letter == '_' ? '-' : g_ascii_tolower(letter));
 }
 
 /* Levenshtein's, blind to letter case and to the difference between '-' and '_'. */

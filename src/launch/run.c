@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "src/collect/collector.h"
@@ -68,6 +69,13 @@ static void finish(struct run *run, struct recording_totals totals, uint32_t pid
                     run->options->only_region);
 }
 
+static uint64_t reaped_page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+}
+
 static bool follow_command(struct run *run, GError **error)
 {
     const struct run_options *options = run->options;
@@ -79,6 +87,7 @@ static bool follow_command(struct run *run, GError **error)
     struct relay relay = relay_start();
     const struct spawn spawn = {options->program, options->argv, environ,
                                 .session = from_outside ? NULL : run->ledger->session};
+    const uint64_t earlier_faults = reaped_page_faults();
     const pid_t target = spawn_program(&spawn, error);
     if (target < 0) {
         if (errno != 0)
@@ -101,6 +110,7 @@ static bool follow_command(struct run *run, GError **error)
     finish(run,
            (struct recording_totals){.user_ns = supervision.user_ns,
                                      .system_ns = supervision.system_ns,
+                                     .page_faults = reaped_page_faults() - earlier_faults,
                                      .wait_status = supervision.wait_status},
            (uint32_t)target);
     return true;

@@ -174,10 +174,12 @@ static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
             outside->announced_ns[i] = now_ns;
         const uint64_t waited_ns = now_ns - outside->announced_ns[i];
         if (!outside->follows_strangers || meet_stranger(outside, pid) ||
-            waited_ns > STRANGER_PATIENCE_NS)
-            outside->announced_ns[i] = *slot = 0;
-        else
+            waited_ns > STRANGER_PATIENCE_NS) {
+            outside->announced_ns[i] = 0;
+            *slot = 0;
+        } else {
             patience_ns = MIN(patience_ns, STRANGER_POLL_NS + waited_ns / 4);
+        }
     }
     return patience_ns;
 }

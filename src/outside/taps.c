@@ -159,7 +159,7 @@ uint64_t taps_patience_ns(const struct taps *taps)
             MIN(interval_ns, taps->plan->config.events[event].is_time ? taps->periods[event]
                                                                       : MILLISECOND_NS / 8);
     const uint64_t held =
-        taps->buffers->data_size / stack_size(taps) / taps->plan->config.event_count;
+        taps->buffers->data_size / stack_size(taps) / MAX(taps->plan->config.event_count, 1);
     return MIN(interval_ns, UINT32_MAX) * held / 8;
 }
 

@@ -31,11 +31,11 @@ struct mapping_record {
     char path[];
 };
 
-static struct task_process *add_process(struct tasks *tasks, uint32_t pid, char *program,
+static struct task_process *add_process(struct tasks *tasks, uint32_t pid, const char *program,
                                         GArray *space)
 {
     struct task_process *process = g_new(struct task_process, 1);
-    *process = (struct task_process){program, space, 0};
+    *process = (struct task_process){g_strdup(program), space, 0};
     g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), process);
     return process;
 }
@@ -44,7 +44,8 @@ static struct task_process *get_process(struct tasks *tasks, uint32_t pid)
 {
     struct task_process *process = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
     if (process == NULL) {
-        process = add_process(tasks, pid, proc_program(pid), space_new());
+        g_autofree char *program = proc_program(pid);
+        process = add_process(tasks, pid, program, space_new());
         space_read(process->space, tasks->ledger->modules, pid);
     }
     return process;
@@ -57,7 +58,7 @@ static void remove_task(struct tasks *tasks, uint32_t tid)
         return;
     struct task_process *process = task->process;
     if (--process->task_count == 0) {
-        const gpointer pid = GUINT_TO_POINTER(task->history.pid);
+        void *const pid = GUINT_TO_POINTER(task->history.pid);
         if (g_hash_table_lookup(tasks->processes, pid) == process)
             g_hash_table_remove(tasks->processes, pid);
         g_array_unref(process->space);
@@ -100,8 +101,7 @@ static void on_fork(struct tasks *tasks, const struct fork_record *record, uint6
     const struct task *parent = tasks_get(tasks, record->parent_pid, record->parent_tid);
     struct task_process *process = parent->process;
     if (record->pid != record->parent_pid)
-        process = add_process(tasks, record->pid, g_strdup(process->program),
-                              g_array_copy(process->space));
+        process = add_process(tasks, record->pid, process->program, g_array_copy(process->space));
     add_task(tasks, process, record->pid, record->tid, parent->name, time_ns);
 }
 
@@ -117,7 +117,7 @@ static void on_name(struct tasks *tasks, const struct name_record *record, uint6
     g_autofree char *whole = proc_program(record->pid);
     const bool was_cut = strlen(record->name) == 15 && g_str_has_prefix(whole, record->name);
     struct task_process *process =
-        add_process(tasks, record->pid, g_strdup(was_cut ? whole : record->name), space_new());
+        add_process(tasks, record->pid, was_cut ? whole : record->name, space_new());
     add_task(tasks, process, record->pid, record->tid, record->name, time_ns);
 }
 

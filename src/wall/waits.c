@@ -225,7 +225,7 @@ uint64_t waits_collect(struct waits *waits, bool at_all)
 
 static struct watched *watch(struct waits *waits, const struct new_thread *thread)
 {
-    const gpointer pid = GUINT_TO_POINTER(thread->names.pid);
+    void *const pid = GUINT_TO_POINTER(thread->names.pid);
     struct watched *watched = g_new0(struct watched, 1);
     sleeper_open(&watched->sleeper, thread->names.pid, thread->names.tid);
     watched->looked_ns = MIN(thread->start_ns, session_now_ns());

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#define FRAME __attribute__((noinline, noclone))
+#define FRAME __attribute__((noinline))
 /* Keeps the call before it from becoming a jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
 
@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 {
     const char *shape = argv[argc - 1];
     if (strcmp(shape, "signal") == 0) {
-        signal(SIGUSR1, on_signal);
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
         raise(SIGUSR1);
     } else if (strcmp(shape, "vdso") == 0) {
         read_clock();

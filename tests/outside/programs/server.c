@@ -15,7 +15,7 @@ static long cpu_microseconds(void)
 }
 
 #define STEP(name, microseconds)                                                                   \
-    __attribute__((noinline, noclone)) void name(void)                                             \
+    __attribute__((noinline)) void name(void)                                                      \
     {                                                                                              \
         for (const long end = cpu_microseconds() + (microseconds); cpu_microseconds() < end;)      \
             for (int i = 0; i < 50000; i++)                                                        \

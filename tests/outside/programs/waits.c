@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noclone))
+#define FRAME __attribute__((noinline))
 
 enum {
     SMALL_STACK = 128 << 10
