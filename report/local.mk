@@ -81,9 +81,10 @@ fuzz-reader: prof-sample$(EXEEXT)
 	cd fuzz-reader.d && G_SLICE=always-malloc \
 		./fuzz -max_total_time=$(FUZZ_READER_SECONDS) -timeout=20 -max_len=8192 corpus
 
-JOB_TESTS = tests/ranks/launchers.sh tests/ranks/mpich.sh tests/ranks/openmpi.sh
-TESTS += $(JOB_TESTS)
-EXTRA_DIST += $(JOB_TESTS) tests/ranks/imbalance.c tests/ranks/mpi_job.sh
+RUN_TESTS = tests/report/summary.sh \
+	tests/ranks/launchers.sh tests/ranks/mpich.sh tests/ranks/openmpi.sh
+TESTS += $(RUN_TESTS)
+EXTRA_DIST += $(RUN_TESTS) tests/ranks/imbalance.c tests/ranks/mpi_job.sh
 
 dist_man_MANS += man/prof-sample-fold.1 man/prof-sample-merge.1 man/prof-sample-report.1 \
 	man/prof-sample.5

@@ -60,7 +60,7 @@ uint32_t tree_intern(struct tree *tree, uint32_t parent, uint32_t key)
             return child;
     }
     if (tree->count == tree->capacity) {
-        tree->capacity *= 2;
+        tree->capacity += tree->capacity + 1;
         tree->nodes = g_renew(struct tree_node, tree->nodes, tree->capacity);
     }
     tree->nodes[tree->count] = (struct tree_node){.parent = parent, .key = key};

@@ -6,9 +6,11 @@
 #include "report/profile/builder.h"
 #include "report/recording/directory.h"
 
-/* Past this, a job's size is not believed. */
 enum {
-    MAX_RANKS = 1 << 24
+    /* Past this, a job's size is not believed. */
+    MAX_RANKS = 1 << 24,
+    /* Past this, a file's list of sampled ranks would take too long to try for each. */
+    MAX_LIST_STEPS = 1 << 28,
 };
 
 static bool add_input(struct builder *builder, const char *path, GError **error)
@@ -53,7 +55,8 @@ static bool add_inputs(struct builder *builder, const GPtrArray *paths, GError *
         if (failures++ == 0)
             first_failure = g_steal_pointer(&failure);
     }
-    return failures < paths->len || fail(error, "%s", first_failure->message);
+    return first_failure == NULL || failures < paths->len ||
+           fail(error, "%s", first_failure->message);
 }
 
 static const char *metadata_value(const struct profile_run *run, const char *key)
@@ -94,6 +97,8 @@ static bool check_job(struct builder *builder, bool expects_all)
         states[runs[i].rank] = runs[i].is_complete ? COMPLETE : INCOMPLETE;
 
     const char *sampled = metadata_value(&runs[0], SAMPLED_RANKS_KEY);
+    if (sampled != NULL && strlen(sampled) * size > MAX_LIST_STEPS)
+        expects_all = false;
     const char *selected = builder->request->filter.ranks;
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) incomplete = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -144,11 +149,11 @@ static bool check_events(const struct builder *builder, GError **error)
     qsort(names, count, sizeof *names, by_text);
     g_autofree char *known = g_strjoinv(", ", names);
 
-    g_auto(GStrv) wanted = g_strsplit(filter->events != NULL ? filter->events : "", ",", -1);
+    const char *list = filter->events != NULL ? filter->events : "";
+    g_auto(GStrv) wanted = g_strsplit(list, ",", -1);
     for (char **item = wanted; *item != NULL; item++) {
         char **name = names;
-        while (*name != NULL && filter_find(*item, *name, NULL) < 0 &&
-               strcmp(filter->events, *name) != 0)
+        while (*name != NULL && filter_find(*item, *name, NULL) < 0 && strcmp(list, *name) != 0)
             name++;
         if (*name == NULL)
             return fail(error, "the event '%s' was not recorded\nChoose from: %s", *item, known);

@@ -61,9 +61,10 @@ uint32_t catalog_intern_string(struct catalog *catalog, const char *string)
 {
     if (string == NULL)
         return 0;
-    g_autofree char *cut = NULL;
-    if (strnlen(string, MAX_STRING_SIZE) == MAX_STRING_SIZE)
-        string = cut = g_strndup(string, MAX_STRING_SIZE);
+    if (strnlen(string, MAX_STRING_SIZE + 1) > MAX_STRING_SIZE) {
+        g_autofree char *cut = g_strndup(string, MAX_STRING_SIZE);
+        return catalog_intern_string(catalog, cut);
+    }
     void *id;
     if (!g_hash_table_lookup_extended(catalog->string_ids, string, NULL, &id)) {
         char *copy = g_strdup(string);

@@ -18,4 +18,4 @@ bool decoder_add(struct decoder *decoder, uint32_t type, struct cursor *payload)
 bool decode_samples(const struct recording *recording, const struct recorded_run *run,
                     uint32_t type, struct cursor *payload, const struct recording_visitor *visitor);
 
-void recorded_run_free(void *run);
+void recorded_run_free(void *pointer);

@@ -134,7 +134,7 @@ static void describe_samples(GString *line, const struct profile_event *event, c
     };
     g_string_append_printf(line, "%" PRIu64 " taken", event->samples);
     append_causes(line, row, "lost", losses);
-    append_causes(line, row, "stacks cut short", cuts);
+    append_causes(line, row, "with stacks cut short", cuts);
     for (size_t i = 0; i < G_N_ELEMENTS(troubles); i++)
         if (row_count(row, troubles[i].key) > 0)
             g_string_append_printf(line, "; %s: %" PRIu64, troubles[i].text,

@@ -11,7 +11,7 @@ static const struct argp_option options[] = {
 };
 
 struct arguments {
-    const char *output;
+    char *output;
     const char *const *inputs;
     bool is_quiet;
 };

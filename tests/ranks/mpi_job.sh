@@ -23,6 +23,11 @@ expect_between 'seconds that balance would save' "$(json job "$compute.saving")"
 expect_between "the busier thread's seconds in rank 3" \
     "$(prof-sample report --json --rank 3 --focus compute --balance thread job | jq "$compute.max")" 0.57 0.63
 
+# They were looked up for the job, not by each rank.
+cp job/rank-3.prof alone.prof
+prof-sample fold alone.prof >one 2>stderr
+expect_equal 'names in a rank of its own' "$(folded_count one ';compute')" 0
+
 # The recipe in prof-sample-merge(1).
 cat >merge-part <<'EOF'
 #!/bin/sh
