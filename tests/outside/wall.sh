@@ -21,7 +21,7 @@ wall() {
 expect_sleep_and_compute() {
     wall sleep "$@"
     expect_between sleeping "$(folded_count folded ';_start;.*;main;doze;.*;\[waiting\]$')" 570 630
-    expect_between computing "$(folded_count folded ';_start;.*;main;compute')" 285 315
+    expect_between computing "$(folded_count folded ';_start;.*;main;compute|kernel time')" 285 315
 }
 
 expect_sleep_and_compute waits prof-sample

@@ -45,7 +45,7 @@ FRAME void compute(double time)
 {
     for (const double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + time;
          milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-        for (int i = 0; i < 50000; i++)
+        for (int i = 0; i < 400000; i++)
             sink += i;
 }
 
