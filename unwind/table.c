@@ -1,9 +1,17 @@
 #include "unwind/table.h"
 
+enum {
+    ROWS_PER_LINE = 16,
+    PREFETCHED_LINES = 12
+};
+
 static uint16_t search_page(const struct unwind_table *table, uint32_t page, uint32_t offset)
 {
     const uint32_t wanted = offset << 16 | UINT16_MAX;
     uint32_t row = page + 1;
+    /* The search would miss the cache at each step, one after another. */
+    for (uint32_t line = 1; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch(&table->rows[(page + line * ROWS_PER_LINE) % TABLE_ROWS]);
     for (uint32_t count = table->rows[page]; count > 1; count -= count / 2)
         if (table->rows[(row + count / 2) % TABLE_ROWS] <= wanted)
             row += count / 2;

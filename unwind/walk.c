@@ -5,6 +5,8 @@
 enum {
     WORD = sizeof(uint64_t),
     RECENT_MAPPINGS = 4,
+    CACHE_LINE = 64,
+    PREFETCHED_STACK = 4096,
     SCANNED_WORDS = 16,              /* How far up a return address is sought without a rule. */
     LARGEST_GUESS = 1 << 20,         /* A frame pointer further up than this is some other value. */
     STEPPED = UNWIND_NOT_LEARNED + 1 /* Beside enum unwind_end: the walk goes on. */
@@ -30,14 +32,18 @@ static inline unwind_frame locate(struct unwind_walk *walk, struct recent *recen
     return unwind_frame_at((uint32_t)found.module, address - found.bias);
 }
 
+static inline _Atomic uint64_t *cache_slot(struct unwind_cache *cache, unwind_frame frame)
+{
+    return &cache->entries[(frame * UINT64_C(0x9e3779b97f4a7c15) >> 40) % UNWIND_CACHE_SIZE];
+}
+
 static inline uint16_t rule_at(struct unwind_walk *walk, unwind_frame frame)
 {
     if (!table_can_hold(frame))
         return RULE_NONE;
     /* The rule goes in the address's unused bits. Relaxed: one word, and rules never change. */
     const uint64_t rule_bits = (uint64_t)UINT16_MAX << 32;
-    _Atomic uint64_t *slot =
-        &walk->cache->entries[(frame * UINT64_C(0x9e3779b97f4a7c15) >> 40) % UNWIND_CACHE_SIZE];
+    _Atomic uint64_t *slot = cache_slot(walk->cache, frame);
     const uint64_t entry = atomic_load_explicit(slot, memory_order_relaxed);
     if ((entry & ~rule_bits) == frame)
         return (uint16_t)(entry >> 32);
@@ -153,6 +159,18 @@ static int guess(struct unwind_walk *walk, struct recent *recent, unwind_frame f
     for (int32_t slot = is_leaf; slot < SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
         status = guess_frameless(walk, recent, slot);
     return status;
+}
+
+void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely, uint32_t count)
+{
+    const uint64_t sp = walk->registers.value[REGISTER_SP];
+    for (uint64_t line = sp; line < walk->high && line < sp + PREFETCHED_STACK; line += CACHE_LINE)
+        __builtin_prefetch((const void *)(line + walk->shift));
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t entry =
+            atomic_load_explicit(cache_slot(walk->cache, likely[i]), memory_order_relaxed);
+        __builtin_prefetch(&walk->table->rules[(uint16_t)(entry >> 32)]);
+    }
 }
 
 enum unwind_end unwind_walk(struct unwind_walk *walk)

@@ -77,5 +77,11 @@ static inline bool unwind_read(struct unwind_walk *walk, uint64_t address, uint6
     return true;
 }
 
+/*
+ * Between samples the program pushes all that a walk reads out of the processor's caches, and each
+ * step waits for the one before. This fetches in parallel what the `likely` frames would need.
+ */
+void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely, uint32_t count);
+
 /* Appends frames to walk->frames. A frame's address lies inside its instruction or call. */
 enum unwind_end unwind_walk(struct unwind_walk *walk);
