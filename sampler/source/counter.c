@@ -70,18 +70,32 @@ static uint64_t record_word(const struct meter *meter, size_t index)
     return data[(meter->tail / sizeof *data + index) & (words - 1)];
 }
 
-/* A throttled counter stops, so what it missed is estimated from its rate just before. */
-static uint64_t periods_missed(struct meter *meter, uint64_t now_ns)
+/* The CPU time that a period takes while nothing interrupts; 0 if unknown. */
+static uint64_t period_ns(const struct meter *meter)
 {
-    const uint64_t running_ns = meter->throttled_at_ns - meter->unthrottled_at_ns;
-    uint64_t missed = 0;
-    if (meter->unthrottled_at_ns != 0 && meter->throttled_at_ns > meter->unthrottled_at_ns)
-        missed =
-            (meter->overflows_unthrottled * (now_ns - meter->throttled_at_ns) + running_ns / 2) /
-            running_ns;
+    if (meter->config->is_time)
+        return meter->period;
+    if (meter->config->per_cpu_second >= 1000)
+        return meter->period * 1000000 / (meter->config->per_cpu_second / 1000);
+    if (meter->unthrottled_at_ns == 0 || meter->overflows_unthrottled < 2)
+        return 0;
+    return (meter->throttled_at_ns - meter->unthrottled_at_ns) / (meter->overflows_unthrottled - 1);
+}
+
+/*
+ * A throttled counter stops, so what it missed is estimated from the time that has passed. That is
+ * the thread's CPU time: the records' own stamps run on while it sleeps or waits for a processor.
+ */
+static uint64_t periods_missed(struct meter *meter)
+{
+    const uint64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), each_ns = period_ns(meter);
+    const uint64_t passed = meter->throttled_at_ns != 0 && each_ns != 0
+                                ? (now_ns - meter->throttled_at_ns + each_ns / 2) / each_ns
+                                : 0;
     meter->unthrottled_at_ns = now_ns;
-    meter->overflows_unthrottled = 0;
-    return missed;
+    meter->overflows_unthrottled = meter->throttled_at_ns = 0;
+    /* The last of them was counted: it is what brought us here. */
+    return passed != 0 ? passed - 1 : 0;
 }
 
 struct overflow counter_read_records(struct meter *meter)
@@ -105,10 +119,10 @@ struct overflow counter_read_records(struct meter *meter)
             break;
         case PERF_RECORD_THROTTLE:
             meter->tally->throttle_records++;
-            meter->throttled_at_ns = record_word(meter, 1);
+            meter->throttled_at_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
             break;
         case PERF_RECORD_UNTHROTTLE:
-            overflow.throttled_periods += periods_missed(meter, record_word(meter, 1));
+            overflow.throttled_periods += periods_missed(meter);
             break;
         default:
             break;
