@@ -36,13 +36,25 @@ int machine_try_event(const struct event *event, bool include_kernel)
     return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
+/* Each of these questions is asked once. */
+static int try_once(int *failure, uint32_t type, uint64_t config, bool include_kernel)
+{
+    if (*failure < 0)
+        *failure = machine_try_event(&(struct event){.perf_type = type, .perf_config = {config}},
+                                     include_kernel);
+    return *failure;
+}
+
+bool machine_allows_kernel(void)
+{
+    static int failure = -1;
+    return try_once(&failure, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, true) == 0;
+}
+
 bool machine_allows_perf(GError **error)
 {
     static int failure = -1;
-    if (failure < 0)
-        failure = machine_try_event(
-            &(struct event){.perf_type = PERF_TYPE_SOFTWARE, .perf_config = {PERF_COUNT_SW_DUMMY}},
-            false);
+    try_once(&failure, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false);
     if (failure == 0)
         return true;
     const long paranoid = machine_setting("kernel/perf_event_paranoid", 0);
@@ -59,9 +71,8 @@ bool machine_allows_perf(GError **error)
 
 bool machine_has_counters(void)
 {
-    const struct event cycles = {.perf_type = PERF_TYPE_HARDWARE,
-                                 .perf_config = {PERF_COUNT_HW_CPU_CYCLES}};
-    return machine_try_event(&cycles, false) == 0;
+    static int failure = -1;
+    return try_once(&failure, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false) == 0;
 }
 
 bool machine_has_unlike_cores(void)

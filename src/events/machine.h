@@ -12,6 +12,9 @@ int machine_try_event(const struct event *event, bool include_kernel);
 /* False, with the cause and the remedy, if perf_event_open() is forbidden altogether. */
 bool machine_allows_perf(GError **error);
 
+/* Whether this user may count and sample in the kernel. */
+bool machine_allows_kernel(void);
+
 bool machine_has_counters(void);
 
 /* True on a hybrid CPU, where a hardware event counts on only some of the cores. */

@@ -1,6 +1,7 @@
 #include "src/launch/probe.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,7 +23,8 @@ struct trial {
     struct tally tallies[MAX_EVENTS];
 };
 
-static bool run_trial(const struct sampler_config *config, bool spin, struct trial *trial,
+/* `task` is the trial program's argument, or NULL. */
+static bool run_trial(const struct sampler_config *config, char *task, struct trial *trial,
                       GError **error)
 {
     g_autoptr(session) session = session_new(config, error);
@@ -32,11 +34,12 @@ static bool run_trial(const struct sampler_config *config, bool spin, struct tri
     if (pipe2(output, O_CLOEXEC) != 0)
         return fail(error, "cannot make a pipe: %s", g_strerror(errno));
 
+    /* A first stack costs many times what later ones do, and the handler times those itself. */
+    session->control->paused = 1;
     g_autofree char *program = command_helper_path(PROBE_PROGRAM);
     const struct spawn spawn = {
         .path = program,
-        .argv = (char *[]){program, spin ? "spin" : NULL,
-                           config->events[0].is_time ? "block" : NULL, NULL},
+        .argv = (char *[]){program, task, NULL},
         .environment = environ,
         .session = session,
         .stdout_fd = output[1],
@@ -56,6 +59,19 @@ static bool run_trial(const struct sampler_config *config, bool spin, struct tri
     return true;
 }
 
+/* Any counter's interrupt costs the same, but only that of cycles comes when we want to time it. */
+static uint64_t cost_of_cycles(const struct event_config *like, bool may_use_sigtrap)
+{
+    const struct event_config cycles = {.source = like->source,
+                                        .perf_type = PERF_TYPE_HARDWARE,
+                                        .perf_config = {PERF_COUNT_HW_CPU_CYCLES},
+                                        .papi_name = "perf::CYCLES"};
+    struct probe_result result;
+    return probe_event(&cycles, may_use_sigtrap, true, &result, NULL) && result.works
+               ? result.interrupt_cost_ns
+               : 0;
+}
+
 bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct probe_result *result, GError **error)
 {
@@ -69,7 +85,11 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
     /* The rate is to be that of the spinning alone. */
     config.events[0].includes_kernel &= event->is_time || event->only_in_kernel;
     struct trial trial;
-    if (!run_trial(&config, spin, &trial, error))
+    if (!run_trial(&config,
+                   !spin            ? NULL
+                   : event->is_time ? "spin-and-block"
+                                    : "spin",
+                   &trial, error))
         return false;
 
     const struct tally *tally = &trial.tallies[0];
@@ -78,10 +98,23 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
             trial.survived && !tally->unarmed && (!spin || tally->interrupts >= FEWEST_INTERRUPTS),
         .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
     };
-    if (spin && result->works && trial.report.undisturbed_ns != 0)
-        result->per_cpu_second = (uint64_t)(1e9 * (double)(tally->interrupts * CYCLES_PERIOD) /
-                                            (double)trial.report.undisturbed_ns);
+    if (spin && result->works && trial.report.spacing_ns != 0)
+        result->per_cpu_second = (uint64_t)(1e9 * CYCLES_PERIOD / (double)trial.report.spacing_ns);
+    if (!steady && result->works && event->perf_type != PERF_TYPE_SOFTWARE &&
+        event->perf_type != PERF_TYPE_TRACEPOINT)
+        result->interrupt_cost_ns =
+            MAX(result->interrupt_cost_ns, cost_of_cycles(event, may_use_sigtrap));
     return true;
+}
+
+bool probe_overflows(const struct sampler_config *config)
+{
+    struct sampler_config strict = *config;
+    strict.events[0].fallback = SOURCE_NONE;
+    strict.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    struct trial trial;
+    return run_trial(&strict, "exercise", &trial, NULL) && trial.survived &&
+           trial.tallies[0].interrupts != 0;
 }
 
 bool probe_together(const struct sampler_config *config, GError **error)
@@ -92,7 +125,7 @@ bool probe_together(const struct sampler_config *config, GError **error)
         strict.events[i].threshold = IDLE_PERIOD;
     }
     struct trial trial;
-    if (!run_trial(&strict, false, &trial, error))
+    if (!run_trial(&strict, NULL, &trial, error))
         return false;
     for (uint32_t i = 0; i < strict.event_count; i++)
         if (trial.tallies[i].unarmed)

@@ -18,5 +18,8 @@ struct probe_result {
 bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct probe_result *result, GError **error);
 
+/* Whether the first event interrupts work_exercise() at its threshold. */
+bool probe_overflows(const struct sampler_config *config);
+
 /* False if the events cannot all be armed in one thread. */
 bool probe_together(const struct sampler_config *config, GError **error);

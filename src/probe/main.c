@@ -1,6 +1,7 @@
 /*
  * The trial program. The launcher runs it under the sampler, to see whether a source works and to
- * time its interrupts: they show as gaps in a loop that reads the clock.
+ * time its interrupts: they show as gaps in a loop that reads the clock. The benchmarks'
+ * targets are here too.
  */
 
 #include <signal.h>
@@ -9,8 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "bench/work.h"
 #include "sampler/handler/syscall.h"
 #include "src/probe/report.h"
+#include "src/probe/scenes.h"
+#include "src/probe/slices.h"
 
 enum {
     SHORTEST_GAP_NS = 700,
@@ -18,13 +22,6 @@ enum {
     MOST_SPIN_NS = 30000000,
     BLOCKED_SPIN_NS = 3 * PROBE_PERIOD_NS,
 };
-
-static uint64_t now_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static int ascending(const void *left, const void *right)
 {
@@ -49,9 +46,9 @@ static uint64_t time_a_signal(void)
     const pid_t self = getpid();
     uint64_t costs[WANTED_GAPS];
     for (size_t i = 0; i < WANTED_GAPS; i++) {
-        const uint64_t start = now_ns(CLOCK_MONOTONIC);
+        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
         SYSCALL(tgkill, self, self, SIGUSR1);
-        costs[i] = now_ns(CLOCK_MONOTONIC) - start;
+        costs[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
     }
     return median(costs, WANTED_GAPS);
 }
@@ -61,31 +58,35 @@ static void time_interrupts(struct probe_report *report)
     /* Where reading the clock is itself slow, a gap has to stand out from that. */
     uint64_t gaps[WANTED_GAPS];
     for (size_t i = 0; i < WANTED_GAPS; i++) {
-        const uint64_t start = now_ns(CLOCK_MONOTONIC);
-        gaps[i] = now_ns(CLOCK_MONOTONIC) - start;
+        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
+        gaps[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
     }
     const uint64_t shortest = SHORTEST_GAP_NS + 4 * median(gaps, WANTED_GAPS);
 
     size_t count = 0;
-    uint64_t before = now_ns(CLOCK_MONOTONIC);
-    while (count < WANTED_GAPS && report->undisturbed_ns < MOST_SPIN_NS) {
-        const uint64_t now = now_ns(CLOCK_MONOTONIC);
+    uint64_t spacings[WANTED_GAPS], spun_ns = 0;
+    uint64_t before = work_clock_ns(CLOCK_MONOTONIC), resumed = before;
+    while (count < WANTED_GAPS && spun_ns < MOST_SPIN_NS) {
+        const uint64_t now = work_clock_ns(CLOCK_MONOTONIC);
         if (now - before < shortest) {
-            report->undisturbed_ns += now - before;
+            spun_ns += now - before;
         } else {
+            spacings[count] = before - resumed;
             gaps[count++] = now - before;
+            resumed = now;
         }
         before = now;
     }
     report->gap_ns = median(gaps, count);
+    report->spacing_ns = median(spacings, count);
 }
 
 /* Early kernels with sigtrap kill a thread that overflows while it has the signal blocked. */
 static void overflow_while_blocked(void)
 {
     const signal_bits mask = change_mask(SIG_BLOCK, signal_bit(SIGTRAP));
-    const uint64_t start = now_ns(CLOCK_THREAD_CPUTIME_ID);
-    while (now_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
+    const uint64_t start = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    while (work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
         for (volatile int spin = 0; spin < 10000; spin++)
             continue;
     change_mask(SIG_SETMASK, mask);
@@ -93,12 +94,18 @@ static void overflow_while_blocked(void)
 
 int main(int argc, char **argv)
 {
+    const char *task = argc > 1 ? argv[1] : "";
+    if (strcmp(task, "slices") == 0)
+        return slices_serve();
+    if (strcmp(task, "scene") == 0 && argc > 2)
+        return scene_play(argv[2], argv[0]);
+
     struct probe_report report = {.signal_ns = time_a_signal()};
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "spin") == 0)
-            time_interrupts(&report);
-        if (strcmp(argv[i], "block") == 0)
-            overflow_while_blocked();
-    }
+    if (strstr(task, "spin") != NULL)
+        time_interrupts(&report);
+    if (strstr(task, "block") != NULL)
+        overflow_while_blocked();
+    if (strcmp(task, "exercise") == 0)
+        work_exercise();
     return write(STDOUT_FILENO, &report, sizeof report) == sizeof report ? 0 : 1;
 }

@@ -10,7 +10,7 @@ enum {
 
 /* What the trial program writes to its stdout. Only `spin` fills in the last two. */
 struct probe_report {
-    uint64_t signal_ns;      /* Sending itself a signal and handling it. */
-    uint64_t gap_ns;         /* The median interruption. */
-    uint64_t undisturbed_ns; /* How long it spun, less those. */
+    uint64_t signal_ns;  /* Sending itself a signal and handling it. */
+    uint64_t gap_ns;     /* The median interruption. */
+    uint64_t spacing_ns; /* The median time between two, which throttling leaves alone. */
 };

@@ -1,0 +1,159 @@
+#include <unistd.h>
+
+#include "report/error.h"
+#include "report/text.h"
+#include "src/command.h"
+#include "src/events/machine.h"
+#include "src/events/papi_names.h"
+#include "src/events/plan.h"
+#include "src/sheet.h"
+
+enum {
+    USUAL_SAMPLE_RATE = 100000,
+    LOW_SAMPLE_RATE = 10000,
+};
+
+/* Takes `finding` and `remedy`, which may be NULL. */
+static void add(json_t *checks, const char *name, bool works, char *finding, char *remedy)
+{
+    json_t *check = json_pack("{ss sb}", "name", name, "works", works);
+    sheet_take_text(check, "finding", finding);
+    sheet_take_text(check, "remedy", remedy);
+    json_array_append_new(checks, check);
+}
+
+static void add_failure(json_t *checks, const char *name, const GError *error)
+{
+    add(checks, name, false, sheet_cause(error), sheet_remedy(error));
+}
+
+static bool check_sampling(json_t *checks, const char *name, enum source_id source)
+{
+    g_autoptr(GError) error = NULL;
+    struct plan plan;
+    if (!plan_make(&(struct request){.source = source}, NULL, &plan, &error)) {
+        add_failure(checks, name, error);
+        return false;
+    }
+    const struct planned_event *event = &plan.events[0];
+    g_autofree char *cost = text_seconds((double)event->interrupt_cost_ns / 1e9);
+    const bool is_old = source == SOURCE_PERF && !plan.config.may_use_sigtrap;
+    add(checks, name, true,
+        source == SOURCE_NONE
+            ? g_strdup_printf("%s through %s: %s", event->event.name,
+                              source_name(plan.config.events[0].source), event->reason)
+            : g_strdup_printf("%s at %s an interrupt%s", event->event.name, cost,
+                              source == SOURCE_TIMER ? ", no faster than the kernel's tick"
+                              : is_old               ? ", without sigtrap and so in user code only"
+                                                     : ""),
+        NULL);
+    return true;
+}
+
+static void check_counters(json_t *checks)
+{
+    if (!machine_has_counters()) {
+        add(checks, "hardware counters", false, g_strdup(MACHINE_HAS_NO_COUNTERS),
+            g_strdup("cpu-time needs none. To get them, have the host pass its PMU on (QEMU: -cpu "
+                     "host), or use a bare-metal machine."));
+        return;
+    }
+    add(checks, "hardware counters", true, g_strdup("`prof-sample events` tries each"), NULL);
+    if (machine_has_unlike_cores())
+        add(checks, "alike cores", false,
+            g_strdup("the cores are of several types, and an event counts on only one"),
+            g_strdup("Use cpu-time, or keep the program on one type with taskset."));
+    if (machine_setting("kernel/nmi_watchdog", 0) != 0)
+        add(checks, "all counters free", false, g_strdup("the kernel's watchdog may hold one"),
+            g_strdup("Have root run: sysctl kernel.nmi_watchdog=0"));
+
+    g_autoptr(GError) error = NULL;
+    struct event event;
+    if (event_resolve("PAPI_TOT_CYC", &event, &error))
+        add(checks, "PAPI presets", true, g_strdup("PAPI knows this processor"), NULL);
+    else
+        add(checks, "PAPI presets", false, sheet_cause(error),
+            g_strdup(
+                "Use perf's names, such as cycles, or build against a newer PAPI and libpfm4."));
+}
+
+static void check_perf(json_t *checks)
+{
+    g_autoptr(GError) error = NULL;
+    if (!machine_allows_perf(&error)) {
+        add_failure(checks, "perf events", error);
+        return;
+    }
+    add(checks, "perf events", true,
+        g_strdup_printf("kernel.perf_event_paranoid is %ld",
+                        machine_setting("kernel/perf_event_paranoid", 0)),
+        NULL);
+    check_sampling(checks, "source perf", SOURCE_PERF);
+    check_sampling(checks, "source papi", SOURCE_PAPI);
+    check_counters(checks);
+
+    const bool kernel = machine_allows_kernel();
+    add(checks, "kernel time", kernel,
+        g_strdup(kernel ? "goes to the stack that made the system call"
+                        : "shows as [kernel], without a stack; context switches cannot be sampled"),
+        kernel ? NULL : g_strdup("Have root run: sysctl kernel.perf_event_paranoid=1"));
+
+    const long rate = machine_setting("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);
+    add(checks, "high rates", rate >= LOW_SAMPLE_RATE,
+        g_strdup_printf("the kernel throttles at %ld interrupts a second", rate),
+        rate >= LOW_SAMPLE_RATE
+            ? NULL
+            : g_strdup_printf("Have root run: sysctl kernel.perf_event_max_sample_rate=%d",
+                              USUAL_SAMPLE_RATE));
+}
+
+static void check_attaching(json_t *checks)
+{
+    enum {
+        ONLY_ROOT = 2,
+        NOBODY = 3
+    };
+    const long scope = machine_setting("kernel/yama/ptrace_scope", 0);
+    if (scope == 0 || (scope <= ONLY_ROOT && geteuid() == 0))
+        return;
+    add(checks, "others' memory", false,
+        g_strdup_printf("kernel.yama.ptrace_scope is %ld, so -e wall cannot read the stacks of %s",
+                        scope, scope < ONLY_ROOT ? "a process given by --pid" : "waiting threads"),
+        g_strdup(scope < NOBODY ? "Have root run: sysctl kernel.yama.ptrace_scope=0"
+                                : "That setting lasts until the next boot."));
+}
+
+static void print_checks(const json_t *checks)
+{
+    size_t index;
+    json_t *check;
+    json_array_foreach(checks, index, check)
+    {
+        printf("%-3s %-18s %s\n", json_is_true(json_object_get(check, "works")) ? "ok" : "no",
+               row_text(check, "name"), row_text(check, "finding"));
+        if (*row_text(check, "remedy") != '\0')
+            printf("%23s%s\n", "", row_text(check, "remedy"));
+    }
+}
+
+static int doctor(int argc, char **argv)
+{
+    const struct sheet_options options = sheet_parse(
+        argc, argv, SHEET_JSON,
+        "Tries what sampling needs on this machine, as this user, and gives the remedy for what is "
+        "missing. Exits with 1 if nothing can be sampled.");
+    json_t *checks = json_array();
+    const bool works = check_sampling(checks, "sampling", SOURCE_NONE);
+    check_sampling(checks, "source timer", SOURCE_TIMER);
+    check_perf(checks);
+    check_attaching(checks);
+
+    g_autoptr(Json) result = json_pack("{sb so}", "can_sample", works, "checks", checks);
+    if (options.json)
+        sheet_print_json(result, stdout);
+    else
+        print_checks(checks);
+    return works ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+COMMAND("doctor", "Tell what works on this machine, and how to get the rest", doctor);

@@ -1,0 +1,36 @@
+/* Counts an event without interrupts. Where counters run out, the kernel takes turns with them. */
+#pragma once
+
+#include "src/count/recipe.h"
+
+enum counter_scope {
+    COUNT_THIS_THREAD,
+    COUNT_CHILDREN, /* Programs started from now on, from their exec, with all that they start. */
+};
+
+typedef struct counter {
+    const struct recipe *recipe;
+    size_t open_count;
+    int fds[PAPI_MOST_TERMS];
+} counter;
+
+struct count {
+    double value; /* Scaled to the whole time; NAN if it never had a counter. */
+    double share; /* Of the time, for which it had one. */
+};
+
+/* `recipe` must outlive the counter. The error gives the cause and the remedy. */
+bool counter_start(struct counter *counter, const struct recipe *recipe, enum counter_scope scope,
+                   GError **error);
+
+struct count counter_read(const struct counter *counter);
+
+/* Harmless on a zeroed or a closed counter. */
+void counter_stop(struct counter *counter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counter, counter_stop)
+
+/* What the event counts in work_exercise(). NAN, with the error, if it cannot be counted. */
+double counter_try(const struct recipe *recipe, GError **error);
+
+/* Whether all the terms of both get a counter at the same time. */
+bool counter_fit_together(const struct recipe *first, const struct recipe *second);
