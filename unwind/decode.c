@@ -36,6 +36,8 @@ struct decoder {
     decoded_row_callback *callback;
     void *context;
 
+    unw_word_t last_address, last_word; /* libunwind asks for a word again for each of its bytes. */
+
     uint64_t pc;
     bool pc_was_read;
     uint64_t load_addresses[MAX_LOADS];
@@ -56,12 +58,16 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
                       int write G_GNUC_UNUSED, void *argument)
 {
     struct decoder *decoder = argument;
-    if (address == TABLE_ADDRESS) {
+    if (address == decoder->last_address) {
+        *word = decoder->last_word;
+    } else if (address == TABLE_ADDRESS) {
         memcpy(word, decoder->function, sizeof *word);
     } else if (symbol_of(address) == 0) {
         /* Only a personality routine's pointer lies outside the file, and we have no use for it. */
         if (!image_read(decoder->image, address, word, sizeof *word))
             *word = 0;
+        decoder->last_address = address;
+        decoder->last_word = *word;
     } else if (decoder->load_count < MAX_LOADS) {
         *word = (uint64_t)(FIRST_LOAD_SYMBOL + decoder->load_count) << SYMBOL_SHIFT;
         decoder->load_addresses[decoder->load_count++] = address;

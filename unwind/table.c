@@ -2,7 +2,7 @@
 
 enum {
     ROWS_PER_LINE = 16,
-    PREFETCHED_LINES = 12
+    PREFETCHED_LINES = 4
 };
 
 static uint16_t search_page(const struct unwind_table *table, uint32_t page, uint32_t offset)

@@ -68,8 +68,8 @@ enum {
 };
 
 enum {
-    TABLE_PAGE_BITS = 12, /* Code is learned 4 KiB at a time. */
-    TABLE_PAGE_SLOTS = 1 << 17,
+    TABLE_PAGE_BITS = 10, /* Code is learned 1 KiB at a time. */
+    TABLE_PAGE_SLOTS = 1 << 18,
     TABLE_ROWS = 1 << 22,
     TABLE_RULES = 1 << 16,
     TABLE_PROBES = 32,

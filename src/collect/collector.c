@@ -7,7 +7,7 @@
 
 enum {
     /* Until we have learned a page of code, each sample in it costs a copy of the stack. */
-    LEARNING_SLEEP_NS = 2000000,
+    LEARNING_SLEEP_NS = 4000000,
     LONGEST_SLEEP_NS = 32000000,
     /* Early too: a job that is killed as a whole leaves only what was written. */
     FIRST_FLUSH_NS = 100000000,

@@ -5,7 +5,7 @@
 #include "src/collect/space.h"
 
 enum {
-    PAGES_PER_SLICE = 32
+    PAGES_PER_SLICE = 128
 };
 
 struct stacks {
