@@ -15,7 +15,8 @@ tests_region_area_SOURCES = tests/region/area.c src/launch/regions.c region/shar
 tests_region_area_CFLAGS = $(TEST_CFLAGS)
 tests_region_area_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 
-REGION_SHELL_TESTS = tests/region/exports.sh tests/region/installed.sh tests/region/launcher.sh
+REGION_SHELL_TESTS = tests/region/exports.sh tests/region/flush.sh tests/region/installed.sh \
+	tests/region/launcher.sh
 TESTS += $(REGION_SHELL_TESTS)
 EXTRA_DIST += $(REGION_SHELL_TESTS) tests/region/support.h tests/region/module.f90
 
