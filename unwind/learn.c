@@ -71,6 +71,29 @@ static bool mark_outermost(struct learner *learner, uint64_t address)
     return true;
 }
 
+static void mark_signal_return(struct learner *learner G_GNUC_UNUSED,
+                               struct image *image G_GNUC_UNUSED)
+{
+#ifdef ARCH_SIGNAL_RETURN
+#define SAVED(number)                                                                              \
+    {                                                                                              \
+        .base = REGISTER_SP, .offset = ARCH_SIGNAL_SLOT(number), .loads = true                     \
+    }
+    static const struct unwind_rule rule = {SAVED(REGISTER_SP), SAVED(REGISTER_PC),
+                                            SAVED(REGISTER_FP), SAVED(REGISTER_SPARE)};
+    uint64_t code;
+    for (size_t offset = 4; offset + sizeof code <= PAGE_SIZE; offset += 4) {
+        if (learner->rules[offset] != RULE_NONE ||
+            !image_read(image, learner->page_start + offset, &code, sizeof code) ||
+            code != ARCH_SIGNAL_RETURN)
+            continue;
+        /* A return address is looked up one byte early. */
+        for (size_t byte = offset - 1; byte < offset + sizeof code; byte++)
+            learner->rules[byte] = intern_rule(learner, &rule);
+    }
+#endif
+}
+
 static void decode_page(struct learner *learner, struct image *image)
 {
     const uint64_t start = learner->page_start, end = start + PAGE_SIZE;
@@ -83,6 +106,7 @@ static void decode_page(struct learner *learner, struct image *image)
         decode_function(image, i, start, end, on_row, learner);
     }
     go_decode(image, start, end, on_row, learner);
+    mark_signal_return(learner, image);
     if (image->entry_point == 0)
         return;
     for (uint64_t address = MAX(image->entry_point, start);

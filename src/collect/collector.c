@@ -53,6 +53,8 @@ static gpointer keep_collecting(gpointer argument)
         if (collector->is_over)
             return NULL;
         const uint64_t patience_ns = collect(collector, false);
+        budget_follow(&collector->budget, ledger->plan, ledger->sums,
+                      ledger->session->control->periods);
         sleep_ns = stacks_keep_learning(ledger->stacks) ? LEARNING_SLEEP_NS
                                                         : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
         const uint64_t now_ns = session_now_ns();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/collect/drain.h"
+#include "src/events/budget.h"
 #include "src/launch/gate.h"
 #include "src/outside/outside.h"
 
@@ -11,6 +12,7 @@ struct collector {
     struct drain *drain;
     struct outside *outside;
     struct waits *waits; /* NULL without a wall event. */
+    struct budget budget;
 
     GThread *thread;
     uint64_t start_cpu_ns;

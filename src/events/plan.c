@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "report/error.h"
+#include "src/events/budget.h"
 #include "src/events/machine.h"
 #include "src/events/papi_names.h"
 #include "src/events/quantity.h"
@@ -272,8 +273,8 @@ bool plan_make(const struct request *request, const char *program, struct plan *
 {
     *plan = (struct plan){.from_outside = request->from_outside,
                           .has_kernel_frames = request->kernel_frames};
-    if (request->event_count == 0)
-        return add_default(plan, request, program, error);
+    if (request->event_count == 0 && !add_default(plan, request, program, error))
+        return false;
     for (size_t i = 0; i < request->event_count; i++) {
         g_auto(GStrv) parts = g_strsplit(request->events[i], "@", 2);
         struct event event;
@@ -283,5 +284,6 @@ bool plan_make(const struct request *request, const char *program, struct plan *
             !add_from_best_source(plan, request, &event, parts[1], "as asked", error))
             return false;
     }
+    budget_plan(request, plan);
     return plan->config.event_count == 1 || probe_together(&plan->config, error);
 }

@@ -14,6 +14,7 @@ struct planned_event {
 struct plan {
     struct sampler_config config;
     struct planned_event events[MAX_EVENTS];
+    double budget; /* The share of CPU time that sampling may take; 0 for any. */
     bool from_outside, has_kernel_frames;
     bool sigtrap_was_tried;
 };

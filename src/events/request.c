@@ -5,7 +5,8 @@
 #include "src/events/quantity.h"
 
 enum {
-    OPTION_SOURCE = 0x100
+    OPTION_SOURCE = 0x100,
+    OPTION_MAX_OVERHEAD,
 };
 
 static const double LOWEST_RATE_HZ = 0.001, HIGHEST_RATE_HZ = 1e9;
@@ -31,6 +32,17 @@ static void add_events(struct argp_state *state, char *list)
     }
 }
 
+static double parse_percent(const struct argp_state *state, const char *text)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    char *end;
+    const double percent = g_ascii_strtod(trimmed, &end);
+    if (!(percent >= 0.01 && percent <= 50) || (*end != '\0' && strcmp(g_strchug(end), "%") != 0))
+        argp_error(state, "--max-overhead takes a percentage from 0.01 to 50, such as 2, not '%s'",
+                   text);
+    return percent;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
@@ -45,6 +57,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                        "-F takes samples a second from 0.001 to 1e9, such as 100 or 4k, "
                        "not '%s'",
                        argument);
+        return 0;
+    case OPTION_MAX_OVERHEAD:
+        request->max_overhead_percent = parse_percent(state, argument);
         return 0;
     case OPTION_SOURCE:
         request->from_outside = g_ascii_strcasecmp(argument, OUTSIDE_NAME) == 0;
@@ -67,6 +82,8 @@ static const struct argp_option OPTIONS[] = {
      0},
     {"frequency", 'F', "HZ", 0, "Samples per CPU second, for events without a threshold (1000).",
      0},
+    {"max-overhead", OPTION_MAX_OVERHEAD, "PERCENT", 0,
+     "Choose and adapt the rate so that sampling takes no more of the CPU time.", 0},
     {"source", OPTION_SOURCE, "SOURCE", 0, "What interrupts: auto, papi, perf, timer or outside.",
      0},
     {0},

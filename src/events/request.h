@@ -1,4 +1,4 @@
-/* The options that say what to sample: -e, -F and --source. */
+/* The options that say what to sample: -e, -F, --source and --max-overhead. */
 #pragma once
 
 #include <argp.h>
@@ -15,9 +15,10 @@ enum {
 struct request {
     const char *events[MAX_EVENTS]; /* Each is EVENT or EVENT@THRESHOLD. */
     size_t event_count;
-    double rate_hz;        /* 0 for the default. */
-    enum source_id source; /* SOURCE_NONE for auto. */
-    bool from_outside;     /* Through perf, with nothing of ours in the target. */
+    double rate_hz;              /* 0 for the default. */
+    double max_overhead_percent; /* 0 for no limit. */
+    enum source_id source;       /* SOURCE_NONE for auto. */
+    bool from_outside;           /* Through perf, with nothing of ours in the target. */
     bool kernel_frames;
     bool unguarded; /* Never back off: for measuring what a threshold costs. */
 };

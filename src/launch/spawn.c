@@ -53,6 +53,12 @@ void spawn_take_over_process(void)
     const rlim_t most = inherited.descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
     inherited.taken_over = true;
+
+    /* With stderr closed, the recording could take its number, and our messages would go there. */
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
 }
 
 static _Noreturn void become(const struct spawn *spawn, char *const *environment, int report_fd)

@@ -48,9 +48,9 @@ static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, 
     attr.config = config->perf_config[0];
     attr.config1 = config->perf_config[1];
     attr.config2 = config->perf_config[2];
-    attr.freq = config->follows_rate;
+    attr.freq = config->follows_rate && config->min_interval_ns != 0;
     attr.sample_period =
-        config->follows_rate ? MAX(1000000000 / config->min_interval_ns, 1) : taps->periods[event];
+        attr.freq ? MAX(1000000000 / config->min_interval_ns, 1) : taps->periods[event];
     attr.sample_type = TAP_SAMPLE_TYPE;
     attr.sample_regs_user = perf_register_mask();
     attr.sample_stack_user = stack_size(taps);
