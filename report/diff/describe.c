@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/diff/diff.h"
+#include "report/text.h"
 #include "report/views/overview.h"
 
 static const char *const side_names[SIDE_COUNT] = {"before", "after"};
@@ -78,8 +79,12 @@ static GArray *rank_functions(const struct diff *diff, bool by_total)
         const struct change *first = by_total ? &diff->total[i] : &diff->self[i];
         const struct change *second = by_total ? &diff->self[i] : &diff->total[i];
         const struct change *shown = second->is_real && !first->is_real ? second : first;
+        /* main() and its like hold all of every change, and so point to none. */
+        const double outside = shown == &diff->total[i]
+                                   ? 1 - fmin(shown->percent[BEFORE], shown->percent[AFTER]) / 100
+                                   : 1;
         const struct ranked ranked = {i, first->is_real ? 2 : second->is_real,
-                                      fabs(shown->amount[AFTER] - shown->amount[BEFORE]),
+                                      fabs(shown->amount[AFTER] - shown->amount[BEFORE]) * outside,
                                       diff->profile->functions[i].name};
         g_array_append_val(order, ranked);
     }
@@ -97,6 +102,7 @@ json_t *diff_describe(const struct diff *diff, bool by_total, size_t limit)
     row_set(description, "whole", describe_change(diff, &diff->whole));
     row_set(description, "assumed_drift_percent",
             row_number(diff->is_drift_measured ? NAN : diff->options.drift_percent));
+    row_set(description, "page_fault_shift_seconds", row_number(diff->fault_shift));
     row_set(description, "common_change_percent", row_number(100 * (diff->common_ratio - 1)));
 
     g_autoptr(GArray) order = rank_functions(diff, by_total);
@@ -170,6 +176,14 @@ void diff_print_overview(const struct diff *diff, const json_t *description, FIL
                                : g_strdup_printf("%.0f of %.0f really changed", real_count,
                                                  row_get(description, "function_count")));
     print_line(out, "noise", describe_noise(diff));
+    if (fabs(diff->fault_shift) > diff->whole.amount[BEFORE] / 100) {
+        g_autofree char *shift = text_seconds(fabs(diff->fault_shift));
+        print_line(out, "",
+                   g_strdup_printf("system time %s by %s, which page faults alone can do from run "
+                                   "to run; so much %s is discounted",
+                                   diff->fault_shift > 0 ? "rose" : "fell", shift,
+                                   diff->fault_shift > 0 ? "growth" : "gain"));
+    }
 }
 
 static struct table *new_table(const char *measure)

@@ -11,10 +11,12 @@ static const double false_alarms = 0.05;
 static const double for_whole = 0.2, for_self = 0.6, for_total = 0.2;
 
 /* Percent. What a program itself decides, such as its instructions, hardly drifts. */
-static const double timing_drift = 12, counting_drift = 1;
-static const double part_to_whole_drift = 0.5;
+static const double timing_drift = 6, counting_drift = 1;
+static const double part_to_whole_drift = 2.0 / 3;
 /* Time in the kernel and in the loader depends on caches and on other programs. */
 static const double remainder_looseness = 4;
+/* A page that the host of a virtual machine must first find costs many times a warm one. */
+static const double dearest_fault_seconds = 20e-6;
 
 enum {
     RUNS_TO_MEASURE = 3
@@ -27,6 +29,11 @@ struct observations {
     struct observed (*total)[SIDE_COUNT];
 };
 
+static enum side side_of(const struct profile_run *run)
+{
+    return run->events & 1 << BEFORE ? BEFORE : AFTER;
+}
+
 static void observe(struct observed *observed, struct sum part, struct sum whole, double scale)
 {
     moments_add(&observed->amount, (double)part.weight * scale);
@@ -36,7 +43,7 @@ static void observe(struct observed *observed, struct sum part, struct sum whole
 static void observe_run(const struct diff *diff, uint32_t run, struct observations *seen)
 {
     const struct profile *profile = diff->profile;
-    const enum side side = profile->runs[run].events & 1 << BEFORE ? BEFORE : AFTER;
+    const enum side side = side_of(&profile->runs[run]);
     g_autofree struct profile_tally *tallies = g_new(struct profile_tally, profile->tally_count);
     struct profile alone = *profile;
     alone.tallies = tallies;
@@ -100,12 +107,39 @@ static double default_drift(const struct recording_event *event)
     return filter_find(steady, event->name, NULL) >= 0 ? counting_drift : timing_drift;
 }
 
+/*
+ * The same page faults can take several times as long in one run as in the next, all of it in the
+ * few functions that touch new memory first. System time tells when that may have happened.
+ */
+static double find_fault_shift(const struct diff *diff)
+{
+    const struct profile *profile = diff->profile;
+    if (!profile->events[BEFORE].info.is_time || diff->is_drift_measured ||
+        diff->options.only_shares)
+        return 0;
+    double seconds[SIDE_COUNT] = {0}, faults[SIDE_COUNT] = {0};
+    for (const struct profile_run *run = profile->runs; run < profile->runs + profile->run_count;
+         run++) {
+        const enum side side = side_of(run);
+        seconds[side] += (double)run->totals.system_ns / 1e9 / diff->run_count[side];
+        faults[side] += (double)run->totals.page_faults / diff->run_count[side];
+    }
+    /* The side that took longer may simply have had more faults, at the other's price. */
+    const enum side dear = seconds[AFTER] > seconds[BEFORE] ? AFTER : BEFORE, cheap = !dear;
+    if (faults[cheap] == 0)
+        return 0;
+    const double excess = seconds[dear] - seconds[cheap] * fmax(faults[dear] / faults[cheap], 1);
+    const double most = fmin(faults[BEFORE], faults[AFTER]) * dearest_fault_seconds;
+    return CLAMP(excess, 0, most) * (dear == AFTER ? 1 : -1);
+}
+
 static struct noise make_noise(const struct diff *diff)
 {
     const double drift = diff->options.drift_percent / 100;
     struct noise noise = {.whole_drift = drift,
                           .part_drift = drift * part_to_whole_drift,
-                          .is_measured = diff->is_drift_measured};
+                          .is_measured = diff->is_drift_measured,
+                          .fault_shift = diff->fault_shift};
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         const struct profile_event *event = &diff->profile->events[side];
         noise.runs[side] = diff->run_count[side];
@@ -294,12 +328,13 @@ struct diff *diff_new(const struct profile *const sides[SIDE_COUNT],
     diff->profile = profile;
     diff->options = *options;
     for (uint32_t run = 0; run < profile->run_count; run++)
-        diff->run_count[profile->runs[run].events & 1 << BEFORE ? BEFORE : AFTER]++;
+        diff->run_count[side_of(&profile->runs[run])]++;
     if (isnan(options->drift_percent)) {
         diff->options.drift_percent = default_drift(&profile->events[BEFORE].info);
         diff->is_drift_measured =
             MIN(diff->run_count[BEFORE], diff->run_count[AFTER]) >= RUNS_TO_MEASURE;
     }
+    diff->fault_shift = find_fault_shift(diff);
 
     struct observations seen = {
         .nodes = g_malloc0_n(profile->node_count, sizeof *seen.nodes),

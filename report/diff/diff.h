@@ -22,6 +22,7 @@ struct diff {
     uint32_t run_count[SIDE_COUNT];
     bool is_drift_measured; /* From repeated runs. Otherwise options.drift_percent is assumed. */
     double common_ratio;    /* After to before, of the typical function. */
+    double fault_shift; /* Seconds of the change that dearer or cheaper page faults may explain. */
     struct change whole;
     struct change *self; /* For each function, as is `total`. */
     struct change *total;

@@ -17,13 +17,15 @@ static double normal_from_t(double t, double freedom)
 /*
  * `sampling` is the variance that sampling gives the difference of the means, and `drift` is the
  * standard deviation assumed of one run. Repeated runs replace that guess by their own spread,
- * which holds the noise of sampling too but may by chance show less.
+ * which holds the noise of sampling too but may by chance show less. Up to `shift` of
+ * the change is discounted.
  */
 static double test(const struct noise *noise, struct moments before, struct moments after,
-                   double sampling, double drift)
+                   double sampling, double drift, double shift)
 {
     const double *runs = noise->runs;
-    const double difference = fabs(after.sum / runs[AFTER] - before.sum / runs[BEFORE]);
+    const double change = after.sum / runs[AFTER] - before.sum / runs[BEFORE];
+    const double difference = fabs(change - CLAMP(change, fmin(shift, 0), fmax(shift, 0)));
     const double of_means = 1 / runs[BEFORE] + 1 / runs[AFTER];
     if (!(sampling > 0))
         return 1;
@@ -52,7 +54,7 @@ double noise_test_amount(const struct noise *noise, const struct observed sides[
     for (enum side side = BEFORE; side < SIDE_COUNT; side++)
         sampling += mean * noise->sample[side] / noise->runs[side];
     return test(noise, sides[BEFORE].amount, sides[AFTER].amount, sampling,
-                mean * looseness * noise->whole_drift);
+                mean * looseness * noise->whole_drift, noise->fault_shift);
 }
 
 double noise_test_share(const struct noise *noise, const struct observed sides[SIDE_COUNT],
@@ -68,5 +70,6 @@ double noise_test_share(const struct noise *noise, const struct observed sides[S
     }
     const double spread = hits / samples * (1 - hits / samples);
     return test(noise, sides[BEFORE].share, sides[AFTER].share, spread * of_samples,
-                spread * looseness * noise->part_drift);
+                spread * looseness * noise->part_drift,
+                noise->fault_shift / fmin(noise->whole[BEFORE], noise->whole[AFTER]));
 }

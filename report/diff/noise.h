@@ -22,6 +22,8 @@ struct noise {
     double whole_drift;
     double part_drift; /* Of one function against the rest. */
     bool is_measured;
+    /* The change in amount that page faults of another price may explain, in any one function. */
+    double fault_shift;
 };
 
 void moments_add(struct moments *moments, double value);

@@ -62,6 +62,23 @@ static uint32_t *add_nodes(struct builder *builder, const struct profile *side,
     return nodes;
 }
 
+static void add_run(struct builder *builder, const struct profile_run *from, enum side which)
+{
+    const struct profile_run run = {
+        .path = builder_text(builder, from->path),
+        .command = builder_text(builder, from->command),
+        .host = builder_text(builder, from->host),
+        .is_complete = from->is_complete,
+        .is_folded = from->is_folded,
+        .events = 1U << which,
+        .metadata = g_new0(const char *, 1),
+    };
+    const struct profile_thread thread = {
+        .run = builder->runs->len, .program = run.path, .name = run.path};
+    g_array_append_val(builder->runs, run);
+    g_array_append_val(builder->threads, thread);
+}
+
 /* Returns the joined run for each of the side's that has the event. */
 static uint32_t *add_runs(struct builder *builder, const struct profile *side, uint32_t event,
                           enum side which)
@@ -76,20 +93,12 @@ static uint32_t *add_runs(struct builder *builder, const struct profile *side, u
         runs[i] =
             pair_map_intern(&jobs, (uintptr_t)from->job, from->job != NULL ? 0 : i + 1, next + 1) -
             1;
-        if (runs[i] != next)
-            continue;
-        const struct profile_run run = {
-            .path = builder_text(builder, from->path),
-            .command = builder_text(builder, from->command),
-            .host = builder_text(builder, from->host),
-            .is_complete = from->is_complete,
-            .is_folded = from->is_folded,
-            .events = 1U << which,
-            .metadata = g_new0(const char *, 1),
-        };
-        const struct profile_thread thread = {.run = next, .program = run.path, .name = run.path};
-        g_array_append_val(builder->runs, run);
-        g_array_append_val(builder->threads, thread);
+        if (runs[i] == next)
+            add_run(builder, from, which);
+        struct recording_totals *totals =
+            &g_array_index(builder->runs, struct profile_run, runs[i]).totals;
+        totals->system_ns += from->totals.system_ns;
+        totals->page_faults += from->totals.page_faults;
     }
     pair_map_clear(&jobs);
     return runs;
