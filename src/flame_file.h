@@ -3,7 +3,7 @@
 
 #include "report/flame/flame.h"
 
-#define FLAME_DEFAULT_MIN_PERCENT 0.02
+#define FLAME_DEFAULT_MIN_PERCENT 0.05
 
 /* Checks the name, and that the file can be written. Leaves nothing behind. */
 bool flame_check_output(const char *output, GError **error);

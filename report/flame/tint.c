@@ -3,7 +3,7 @@
 #include "report/flame/flame.h"
 
 /* The busiest module burns orange; blue is kept for waiting. */
-static const uint16_t module_hues[] = {26, 95, 168, 275, 52, 335, 130, 305};
+static const uint16_t module_hues[] = {26, 95, 168, 255, 335, 62, 130};
 
 struct module {
     const char *path;

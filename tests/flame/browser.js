@@ -9,9 +9,15 @@ const path = require('node:path');
 const {pathToFileURL} = require('node:url');
 
 const FLAGS = [
-  '--headless', '--remote-debugging-pipe', '--disable-gpu', '--disable-quic', '--no-first-run',
-  '--disable-background-networking', '--disable-component-update', '--disable-sync',
-  ...process.getuid() === 0 ? ['--no-sandbox'] : [],
+  '--headless',
+  '--remote-debugging-pipe',
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
 ];
 const SHIFT = 8;
 
@@ -32,8 +38,11 @@ class Browser {
 
   constructor() {
     this.home = fs.mkdtempSync(path.join(os.tmpdir(), 'chromium-'));
-    this.child = spawn(process.env.CHROMIUM ?? 'chromium', [...FLAGS, `--user-data-dir=${this.home}`],
-                       {stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe']});
+    this.child = spawn(
+      process.env.CHROMIUM ?? 'chromium',
+      [...FLAGS, `--user-data-dir=${this.home}`],
+      {stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe']},
+    );
     this.exited = once(this.child, 'exit');
     this.waiting = new Map();
     this.lastId = 0;
@@ -45,12 +54,14 @@ class Browser {
       for (const message of messages) this.receive(JSON.parse(message));
     });
     // If the browser dies, nothing is left to wait for, and node would end as if all were well.
-    this.exited.then(() => process.exitCode ||= Number(!this.isClosing));
+    this.exited.then(() => (process.exitCode ||= Number(!this.isClosing)));
   }
 
   receive({id, method, params, result, error}) {
     if (method === 'Runtime.exceptionThrown') {
-      this.faults.push(params.exceptionDetails.exception?.description ?? params.exceptionDetails.text);
+      this.faults.push(
+        params.exceptionDetails.exception?.description ?? params.exceptionDetails.text,
+      );
     } else if (method === 'Network.requestWillBeSent' && !params.request.url.startsWith('file:')) {
       this.faults.push(`asked for ${params.request.url}`);
     } else if (method === 'Log.entryAdded' && params.entry.level === 'error') {
@@ -67,7 +78,9 @@ class Browser {
   }
 
   send(method, params = {}, sessionId = this.session) {
-    this.child.stdio[3].write(`${JSON.stringify({id: ++this.lastId, method, params, sessionId})}\0`);
+    this.child.stdio[3].write(
+      `${JSON.stringify({id: ++this.lastId, method, params, sessionId})}\0`,
+    );
     return this.wait(this.lastId);
   }
 
@@ -87,11 +100,18 @@ class Browser {
   }
 
   resize(width, height) {
-    return this.send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: 1, mobile: false});
+    return this.send('Emulation.setDeviceMetricsOverride', {
+      width,
+      height,
+      deviceScaleFactor: 1,
+      mobile: false,
+    });
   }
 
   prefer(scheme) {
-    return this.send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value: scheme}]});
+    return this.send('Emulation.setEmulatedMedia', {
+      features: [{name: 'prefers-color-scheme', value: scheme}],
+    });
   }
 
   async load(method, params) {
@@ -105,8 +125,11 @@ class Browser {
   // Calls a function in the page.
   async run(body, ...values) {
     const expression = `(${body})(...${JSON.stringify(values)})`;
-    const {result, exceptionDetails} =
-        await this.send('Runtime.evaluate', {expression, returnByValue: true, awaitPromise: true});
+    const {result, exceptionDetails} = await this.send('Runtime.evaluate', {
+      expression,
+      returnByValue: true,
+      awaitPromise: true,
+    });
     if (exceptionDetails) throw new Error(`${result.description} in ${expression}`);
     return result.value;
   }
@@ -117,17 +140,27 @@ class Browser {
 
   // The point at `fraction` of an element's width.
   locate(selector, fraction = 0.5) {
-    return this.run((selector, fraction) => {
-      const {left, top, width, height} = document.querySelector(selector).getBoundingClientRect();
-      if (width === 0) throw new Error(`${selector} is hidden`);
-      return {x: left + width * fraction, y: top + height / 2};
-    }, selector, fraction);
+    return this.run(
+      (selector, fraction) => {
+        const {left, top, width, height} = document.querySelector(selector).getBoundingClientRect();
+        if (width === 0) throw new Error(`${selector} is hidden`);
+        return {x: left + width * fraction, y: top + height / 2};
+      },
+      selector,
+      fraction,
+    );
   }
 
   mouse(type, point, withShift = false) {
     const button = type === 'mouseMoved' && !this.isPressed ? 'none' : 'left';
     if (type !== 'mouseMoved') this.isPressed = type === 'mousePressed';
-    return this.send('Input.dispatchMouseEvent', {type, ...point, button, clickCount: 1, modifiers: withShift ? SHIFT : 0});
+    return this.send('Input.dispatchMouseEvent', {
+      type,
+      ...point,
+      button,
+      clickCount: 1,
+      modifiers: withShift ? SHIFT : 0,
+    });
   }
 
   async click(where, withShift = false) {
@@ -144,7 +177,11 @@ class Browser {
 
   async press(...keys) {
     for (const key of keys) {
-      await this.send('Input.dispatchKeyEvent', {type: 'keyDown', key, text: key.length === 1 ? key : undefined});
+      await this.send('Input.dispatchKeyEvent', {
+        type: 'keyDown',
+        key,
+        text: key.length === 1 ? key : undefined,
+      });
       await this.send('Input.dispatchKeyEvent', {type: 'keyUp', key});
     }
   }
@@ -153,12 +190,14 @@ class Browser {
   frames() {
     return this.run(() => {
       const corner = byId('extent').getBoundingClientRect();
-      return [...graph.boxes].sort((a, b) => a.y - b.y || a.x - b.x).map(({frame, x, y, width}) => ({
-        name: frame.fn.name,
-        depth: frame.depth,
-        percent: Math.round(1000 * width / corner.width) / 10,
-        point: {x: corner.left + x + width / 2, y: corner.top + y + ROW / 2},
-      }));
+      return [...graph.boxes]
+        .sort((a, b) => a.y - b.y || a.x - b.x)
+        .map(({frame, x, y, width}) => ({
+          name: frame.fn.name,
+          depth: frame.depth,
+          percent: Math.round((1000 * width) / corner.width) / 10,
+          point: {x: corner.left + x + width / 2, y: corner.top + y + ROW / 2},
+        }));
     });
   }
 

@@ -3,7 +3,8 @@
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);
 const isDiff = 'verdicts' in data;
-const BEFORE = 0, AFTER = 1;
+const BEFORE = 0,
+  AFTER = 1;
 const KIND = {code: 0, label: 1, region: 2, marker: 3, remainder: 4};
 
 class Varints {
@@ -13,7 +14,8 @@ class Varints {
   }
 
   next() {
-    let byte = this.bytes.charCodeAt(this.place++), value = byte & 127;
+    let byte = this.bytes.charCodeAt(this.place++),
+      value = byte & 127;
     for (let factor = 128; byte > 127; factor *= 128) {
       byte = this.bytes.charCodeAt(this.place++);
       value += (byte & 127) * factor;
@@ -48,8 +50,10 @@ function readFunctions() {
 }
 
 function readNodes() {
-  const count = data.nodeCount, numbers = new Varints(data.nodes);
-  const fn = new Int32Array(count), parent = new Int32Array(count);
+  const count = data.nodeCount,
+    numbers = new Varints(data.nodes);
+  const fn = new Int32Array(count),
+    parent = new Int32Array(count);
   const end = new Int32Array(count).fill(count);
   for (let node = 1; node < count; node++) {
     const first = numbers.next();
@@ -66,9 +70,12 @@ function readNodes() {
 
 // A cell is the sum of one stack's samples in one slice. Cells are sorted by node.
 function readCells() {
-  const count = data.cellCount, numbers = new Varints(data.cells);
-  const node = new Int32Array(count), slice = new Int32Array(count);
-  const amount = new Float64Array(count), samples = new Float64Array(count);
+  const count = data.cellCount,
+    numbers = new Varints(data.cells);
+  const node = new Int32Array(count),
+    slice = new Int32Array(count);
+  const amount = new Float64Array(count),
+    samples = new Float64Array(count);
   const scales = data.events.map(event => event.scale);
   for (let cell = 0, last = 0; cell < count; cell++) {
     node[cell] = last += numbers.next();
@@ -89,7 +96,11 @@ function readVerdicts() {
 
 const functions = readFunctions();
 const nodes = readNodes();
-const slices = new Varints(data.slices).columns(
-    data.sliceCount, {lane: Int32Array, event: Uint8Array, region: Int32Array, bin: Uint16Array});
+const slices = new Varints(data.slices).columns(data.sliceCount, {
+  lane: Int32Array,
+  event: Uint8Array,
+  region: Int32Array,
+  bin: Uint16Array,
+});
 const cells = readCells();
 const verdicts = isDiff ? readVerdicts() : null;

@@ -5,28 +5,39 @@ const DEFAULTS = {
   scope: '',
   region: 0,
   activity: 'both',
-  range: null,  // Bins: [from, until).
+  range: null, // Bins: [from, until).
   focus: NONE,
   inverted: false,
   byName: false,
   split: false,
   widths: 'both',
-  zoom: [],  // The function ids of the zoomed frame's path.
+  zoom: [], // The function ids of the zoomed frame's path.
   search: '',
   panel: data.overview?.job && data.runs.length > 1 ? 'balance' : 'functions',
   sort: 'self',
   hasPanel: true,
   theme: '',
 };
-const SELECTING = ['event', 'scope', 'region', 'activity', 'range', 'focus', 'inverted', 'byName', 'split', 'widths'];
+const SELECTING = [
+  'event',
+  'scope',
+  'region',
+  'activity',
+  'range',
+  'focus',
+  'inverted',
+  'byName',
+  'split',
+  'widths',
+];
 
 // Ids mean nothing in the next page that is written to the same file.
 const PAGE_KEY = `${nodes.count}.${cells.count}.${data.cells.length}`;
 
 const state = {...DEFAULTS};
-const view = {selection: null, zoomed: null, search: null, matches: null};
+const view = {selection: null, zoomed: null, search: null, matches: null, isDark: false};
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
-const isDark = () => state.theme === 'dark' || (state.theme === '' && prefersDark.matches);
+const isDark = () => view.isDark;
 const graph = new Graph();
 const timeline = new Timeline();
 
@@ -34,15 +45,18 @@ function readAddress() {
   try {
     const {page, ...saved} = JSON.parse(decodeURIComponent(location.hash.slice(1)));
     const {search = '', theme = '', inverted = false} = saved;
-    return {...DEFAULTS, ...page === PAGE_KEY ? saved : {search, theme, inverted}};
+    return {...DEFAULTS, ...(page === PAGE_KEY ? saved : {search, theme, inverted})};
   } catch {
     return DEFAULTS;
   }
 }
 
 function writeAddress(isStep) {
-  const changed = Object.entries(state).filter(([key, value]) => String(value) !== String(DEFAULTS[key]));
-  const saved = changed.length > 0 ? JSON.stringify({page: PAGE_KEY, ...Object.fromEntries(changed)}) : '';
+  const changed = Object.entries(state).filter(
+    ([key, value]) => String(value) !== String(DEFAULTS[key]),
+  );
+  const saved =
+    changed.length > 0 ? JSON.stringify({page: PAGE_KEY, ...Object.fromEntries(changed)}) : '';
   try {
     history[isStep ? 'pushState' : 'replaceState'](null, '', `#${encodeURIComponent(saved)}`);
   } catch {
@@ -51,10 +65,16 @@ function writeAddress(isStep) {
 }
 
 function show(changes) {
-  const hasChanged = key => !view.selection || (key in changes && String(changes[key]) !== String(state[key]));
-  const [isSelecting, isSearching, isZooming, isTheming] =
-      [SELECTING, ['search'], ['zoom'], ['theme']].map(keys => keys.some(hasChanged));
+  const hasChanged = key =>
+    !view.selection || (key in changes && String(changes[key]) !== String(state[key]));
+  const [isSelecting, isSearching, isZooming, isTheming] = [
+    SELECTING,
+    ['search'],
+    ['zoom'],
+    ['theme'],
+  ].map(keys => keys.some(hasChanged));
   Object.assign(state, changes);
+  view.isDark = state.theme === 'dark' || (state.theme === '' && prefersDark.matches);
   document.documentElement.classList.toggle('dark', isDark());
 
   if (isSelecting) view.selection = new Selection(state);

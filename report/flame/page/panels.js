@@ -1,20 +1,30 @@
 // The tables beside the graph. Both are of the stacks that pass through the zoomed frame.
 
-const FUNCTION_ROWS = 60, UNIT_ROWS = 64;
-const KEY_COLOURS = ['#e8833a', '#4c92d9', '#54b07c', '#b476d4', '#d9b73c', '#d9637f'], OTHER_COLOUR = '#9aa1ae80';
+const FUNCTION_ROWS = 60,
+  UNIT_ROWS = 64;
+const KEY_COLOURS = ['#e8833a', '#4c92d9', '#54b07c', '#b476d4', '#d9b73c', '#d9637f'],
+  OTHER_COLOUR = '#9aa1ae80';
 
 // The ids with the largest values, largest first.
 function largest(ids, value, count) {
-  return ids.filter(id => value(id) > 0).sort((a, b) => value(b) - value(a)).slice(0, count);
+  return ids
+    .filter(id => value(id) > 0)
+    .sort((a, b) => value(b) - value(a))
+    .slice(0, count);
 }
 
 function shareColumns() {
-  const sums = sumFunctions(view.zoomed.cells), {whole} = view.selection;
+  const sums = sumFunctions(view.zoomed.cells),
+    {whole} = view.selection;
   return ['self', 'total'].map(key => ({
     key,
     value: id => sums[key][id],
-    cell: id => element('td', {title: formatAmount(sums[key][id])},
-                        sums[key][id] > 0 ? formatPercent(sums[key][id], whole) : ''),
+    cell: id =>
+      element(
+        'td',
+        {title: formatAmount(sums[key][id])},
+        sums[key][id] > 0 ? formatPercent(sums[key][id], whole) : '',
+      ),
   }));
 }
 
@@ -27,28 +37,46 @@ function changeColumns() {
     return {
       key,
       size: id => Math.abs(change(id)),
-      value: id => change(id) === 0 ? 0 : Math.abs(change(id)) + verdicts[key][id] * whole,
+      value: id => (change(id) === 0 ? 0 : Math.abs(change(id)) + verdicts[key][id] * whole),
       cell(id) {
         const sides = [before[key][id], after[key][id]];
-        return element('td', {
-          className: changeClass(verdicts[key][id], ...sides),
-          title: `${sides.map(formatAmount).join(' → ')}, ${formatChange(...sides)}`,
-        }, change(id) === 0 ? '' : (change(id) < 0 ? '−' : '+') + formatAmount(Math.abs(change(id))));
+        return element(
+          'td',
+          {
+            className: changeClass(verdicts[key][id], ...sides),
+            title: `${sides.map(formatAmount).join(' → ')}, ${formatChange(...sides)}`,
+          },
+          change(id) === 0 ? '' : (change(id) < 0 ? '−' : '+') + formatAmount(Math.abs(change(id))),
+        );
       },
     };
   });
 }
 
 function functionRow(fn, columns, share) {
-  const name = element('td', {
-    title: [fn.name, ...describePlace(fn), 'Click to find it; Shift-click to merge its calls'].join('\n'),
-    style: `--share: ${100 * share}%`,
-  }, `${shorten(fn.name, 200)} `, element('small', {}, baseName(fn.module)));
-  const row = element('tr', {tabIndex: 0, className: view.search?.isMatch[fn.id] ? 'matched' : ''},
-                      ...columns.map(column => column.cell(fn.id)), name);
+  const name = element(
+    'td',
+    {
+      title: [
+        fn.name,
+        ...describePlace(fn),
+        'Click to find it; Shift-click to merge its calls',
+      ].join('\n'),
+      style: `--share: ${100 * share}%`,
+    },
+    `${shorten(fn.name, 200)} `,
+    element('small', {}, baseName(fn.module)),
+  );
+  const row = element(
+    'tr',
+    {tabIndex: 0, className: view.search?.isMatch[fn.id] ? 'matched' : ''},
+    ...columns.map(column => column.cell(fn.id)),
+    name,
+  );
   const exact = `"${fn.name}"`;
   row.dataset.id = fn.id;
-  row.onclick = event => event.shiftKey ? mergeCalls(fn) : update({search: state.search === exact ? '' : exact});
+  row.onclick = event =>
+    event.shiftKey ? mergeCalls(fn) : update({search: state.search === exact ? '' : exact});
   row.onmousedown = event => event.shiftKey && event.preventDefault();
   row.onkeydown = event => event.key === 'Enter' && row.onclick(event);
   return row;
@@ -56,25 +84,38 @@ function functionRow(fn, columns, share) {
 
 function showFunctions() {
   const columns = isDiff ? changeColumns() : shareColumns();
-  const sorted = columns.find(column => column.key === state.sort), size = sorted.size ?? sorted.value;
+  const sorted = columns.find(column => column.key === state.sort),
+    size = sorted.size ?? sorted.value;
   // A typed search narrows the table; a click in the table must not take the other rows away.
   const isNarrowed = view.search && !state.search.startsWith('"');
-  const ids = functions.filter(fn => fn.kind !== KIND.label && (!isNarrowed || view.search.isMatch[fn.id]))
-                  .map(fn => fn.id);
+  const ids = functions
+    .filter(fn => fn.kind !== KIND.label && (!isNarrowed || view.search.isMatch[fn.id]))
+    .map(fn => fn.id);
   const value = isNarrowed ? id => sorted.value(id) + 1e-9 * columns[1].value(id) : sorted.value;
-  const shown = largest(ids, value, FUNCTION_ROWS), most = Math.max(...shown.map(size));
+  const shown = largest(ids, value, FUNCTION_ROWS),
+    most = Math.max(...shown.map(size));
 
-  const panel = byId('functions'), focusedId = document.activeElement?.dataset.id;
+  const panel = byId('functions'),
+    focusedId = document.activeElement?.dataset.id;
   const headings = columns.map(({key}) => {
     const button = element('button', {onclick: () => update({sort: key})}, key);
     button.dataset.id = key;
     button.setAttribute('aria-pressed', key === state.sort);
     return element('th', {style: isDiff ? 'width: 82px' : ''}, button);
   });
-  panel.querySelector('thead').replaceChildren(
-      element('tr', {}, ...headings, element('th', {}, element('button', {disabled: true}, 'function'))));
-  panel.querySelector('tbody').replaceChildren(
-      ...shown.map(id => functionRow(functions[id], columns, size(id) / most || 0)));
+  panel
+    .querySelector('thead')
+    .replaceChildren(
+      element(
+        'tr',
+        {},
+        ...headings,
+        element('th', {}, element('button', {disabled: true}, 'function')),
+      ),
+    );
+  panel
+    .querySelector('tbody')
+    .replaceChildren(...shown.map(id => functionRow(functions[id], columns, size(id) / most || 0)));
   if (focusedId) panel.querySelector(`[data-id="${focusedId}"]`)?.focus();
 }
 
@@ -94,37 +135,69 @@ function sumUnits(list, units) {
 }
 
 function unitRow(row, busiest, most) {
-  const segment = (amount, colour, name) => element(
-      'i', {style: `width: ${100 * amount / most || 0}%; background: ${colour}`, title: `${name}: ${formatAmount(amount)}`});
-  const other = Math.max(row.parts.reduce((left, part) => left - part, row.amount), 0);
-  const bar = element('span', {className: 'bar'},
-                      ...row.parts.map((part, i) => segment(part, KEY_COLOURS[i], functions[busiest[i]].name)),
-                      segment(other, OTHER_COLOUR, 'other functions'));
-  return element('button', {className: 'unit', onclick: () => update({scope: row.scope})},
-                 element('span', {title: row.name}, row.name), bar, element('span', {}, formatAmount(row.amount)));
+  const segment = (amount, colour, name) =>
+    element('i', {
+      style: `width: ${(100 * amount) / most || 0}%; background: ${colour}`,
+      title: `${name}: ${formatAmount(amount)}`,
+    });
+  const other = Math.max(
+    row.parts.reduce((left, part) => left - part, row.amount),
+    0,
+  );
+  const bar = element(
+    'span',
+    {className: 'bar'},
+    ...row.parts.map((part, i) => segment(part, KEY_COLOURS[i], functions[busiest[i]].name)),
+    segment(other, OTHER_COLOUR, 'other functions'),
+  );
+  return element(
+    'button',
+    {className: 'unit', onclick: () => update({scope: row.scope})},
+    element('span', {title: row.name}, row.name),
+    bar,
+    element('span', {}, formatAmount(row.amount)),
+  );
 }
 
 function showBalance(list) {
-  const {units} = view.selection, {busiest, rows} = sumUnits(list, units);
-  const bySize = [...rows].sort((a, b) => b.amount - a.amount), most = bySize[0].amount;
+  const {units} = view.selection,
+    {busiest, rows} = sumUnits(list, units);
+  const bySize = [...rows].sort((a, b) => b.amount - a.amount),
+    most = bySize[0].amount;
   const mean = rows.reduce((sum, row) => sum + row.amount, 0) / rows.length;
   const paragraph = (...children) => element('p', {}, ...children);
   const toRows = some => some.map(row => unitRow(row, busiest, most));
-  const content = rows.length <= UNIT_ROWS ? toRows(rows) : [
-    ...toRows(bySize.slice(0, UNIT_ROWS / 2)),
-    paragraph(`${plural(rows.length - UNIT_ROWS, units.kind)} between these`),
-    ...toRows(bySize.slice(-UNIT_ROWS / 2)),
-  ];
-  content.unshift(element('p', {className: 'keys'},
-                          ...busiest.map((id, i) => swatch(KEY_COLOURS[i], functions[id].name))));
+  const content =
+    rows.length <= UNIT_ROWS
+      ? toRows(rows)
+      : [
+          ...toRows(bySize.slice(0, UNIT_ROWS / 2)),
+          paragraph(`${plural(rows.length - UNIT_ROWS, units.kind)} between these`),
+          ...toRows(bySize.slice(-UNIT_ROWS / 2)),
+        ];
+  content.unshift(
+    element(
+      'p',
+      {className: 'keys'},
+      ...busiest.map((id, i) => swatch(KEY_COLOURS[i], functions[id].name)),
+    ),
+  );
   if (rows.length > 1 && most > 0) {
-    content.unshift(paragraph(
+    content.unshift(
+      paragraph(
         `min ${formatAmount(bySize.at(-1).amount)}, mean ${formatAmount(mean)}, max ${formatAmount(most)} ` +
-        `in ${bySize[0].name}. Balance would save `,
-        element('b', {}, `${formatAmount(Math.max(most - mean, 0))} (${formatPercent(Math.max(most - mean, 0), most)})`),
-        '.'));
+          `in ${bySize[0].name}. Balance would save `,
+        element(
+          'b',
+          {},
+          `${formatAmount(Math.max(most - mean, 0))} (${formatPercent(Math.max(most - mean, 0), most)})`,
+        ),
+        '.',
+      ),
+    );
   }
-  if (state.scope !== '') content.push(paragraph(element('button', {onclick: () => update({scope: ''})}, 'Show all')));
+  if (state.scope !== '')
+    content.push(paragraph(element('button', {onclick: () => update({scope: ''})}, 'Show all')));
   byId('balance').replaceChildren(...content);
 }
 
@@ -138,5 +211,5 @@ function showPanel(marked) {
   byId('within').textContent = limits.length > 0 ? `Stacks ${limits.join(' ')}` : 'All stacks';
   byId('functions').hidden = isBalance;
   byId('balance').hidden = !isBalance;
-  if (state.hasPanel) (isBalance ? showBalance(marked) : showFunctions());
+  if (state.hasPanel) isBalance ? showBalance(marked) : showFunctions();
 }

@@ -4,7 +4,8 @@ const NONE = -1;
 
 // For each node, the outermost node of its stack whose function is marked, or 0.
 function outermost(isMarked) {
-  const found = new Int32Array(nodes.count), {parent, fn} = nodes;
+  const found = new Int32Array(nodes.count),
+    {parent, fn} = nodes;
   for (let node = 1; node < nodes.count; node++) {
     found[node] = found[parent[node]] || (isMarked[fn[node]] ? node : 0);
   }
@@ -14,9 +15,11 @@ function outermost(isMarked) {
 // A scope is '' or "KIND:RUN:ID".
 function isInScope(lane, scope) {
   const [kind, run, id] = scope.split(':');
-  return scope === '' ||
-      (lane.run === Number(run) &&
-       (kind === 'rank' || (kind === 'process' ? lane.pid : lane.tid) === Number(id)));
+  return (
+    scope === '' ||
+    (lane.run === Number(run) &&
+      (kind === 'rank' || (kind === 'process' ? lane.pid : lane.tid) === Number(id)))
+  );
 }
 
 // What stands side by side: the ranks, or the threads of the chosen rank or process.
@@ -42,9 +45,13 @@ function chooseSlices(state) {
     hasRegion[id] = id === state.region || (id > 0 && hasRegion[region.parent]);
   });
   const hasLane = data.lanes.map(lane => isInScope(lane, state.scope));
-  return Uint8Array.from(slices.lane, (lane, slice) =>
-      (isDiff || slices.event[slice] === state.event) && hasRegion[slices.region[slice]] &&
-      hasLane[lane] !== false);
+  return Uint8Array.from(
+    slices.lane,
+    (lane, slice) =>
+      (isDiff || slices.event[slice] === state.event) &&
+      hasRegion[slices.region[slice]] &&
+      hasLane[lane] !== false,
+  );
 }
 
 const isWaiting = Uint8Array.from(functions, fn => fn.isWaiting);
@@ -57,11 +64,14 @@ class Selection {
     this.byName = state.byName;
     this.units = unitsIn(state.scope);
     this.isSplit = state.split && this.units.list.length > 1;
-    this.focused = state.focus === NONE ? null : outermost(functions.map(fn => fn.id === state.focus));
-    this.sizes = !isDiff ? cells.amount : cells.amount.map((amount, cell) => {
-      const side = ['before', 'after'][slices.event[cells.slice[cell]]];
-      return state.widths === 'both' ? amount / 2 : state.widths === side ? amount : 0;
-    });
+    this.focused =
+      state.focus === NONE ? null : outermost(functions.map(fn => fn.id === state.focus));
+    this.sizes = !isDiff
+      ? cells.amount
+      : cells.amount.map((amount, cell) => {
+          const side = ['before', 'after'][slices.event[cells.slice[cell]]];
+          return state.widths === 'both' ? amount / 2 : state.widths === side ? amount : 0;
+        });
     // For each cell: top-down, the node that its frame has reached; inverted, the next one.
     this.cursors = new Int32Array(cells.count);
     this.keys = new Int32Array(cells.count);
@@ -74,15 +84,23 @@ class Selection {
   }
 
   choose(state) {
-    const hasSlice = chooseSlices(state), chosen = new Int32Array(cells.count);
+    const hasSlice = chooseSlices(state),
+      chosen = new Int32Array(cells.count);
     const [from, until] = state.range ?? [0, data.binCount];
-    const unwanted = data.events[state.event].isWall ? {running: 1, waiting: 0}[state.activity] : NONE;
+    const unwanted = data.events[state.event].isWall
+      ? {running: 1, waiting: 0}[state.activity]
+      : NONE;
     const {focused, cursors, sizes, running, waiting, inverted} = this;
-    let count = 0, size = 0, unfocused = 0;
+    let count = 0,
+      size = 0,
+      unfocused = 0;
     for (let cell = 0; cell < cells.count; cell++) {
-      const node = cells.node[cell], slice = cells.slice[cell], fn = nodes.fn[node];
+      const node = cells.node[cell],
+        slice = cells.slice[cell],
+        fn = nodes.fn[node];
       if (!hasSlice[slice] || isWaiting[fn] === unwanted) continue;
-      const bin = slices.bin[slice], isInRange = bin >= from && bin < until;
+      const bin = slices.bin[slice],
+        isInRange = bin >= from && bin < until;
       if (isInRange) unfocused += sizes[cell];
       if (focused && !focused[node]) continue;
       // A remainder is booked at one moment, but was not spent then.
@@ -102,16 +120,20 @@ class Selection {
   stepToCallers(list) {
     const {cursors, keys} = this;
     for (let i = 0; i < list.length; i++) {
-      const cell = list[i], next = cursors[cell];
+      const cell = list[i],
+        next = cursors[cell];
       keys[i] = next === 0 ? 0 : nodes.fn[next] + 1;
       cursors[cell] = nodes.parent[next];
     }
   }
 
   stepToCallees(list) {
-    const {cursors, keys} = this, {parent, end, fn} = nodes;
+    const {cursors, keys} = this,
+      {parent, end, fn} = nodes;
     for (let i = 0, child = 0; i < list.length; i++) {
-      const cell = list[i], at = cursors[cell], leaf = cells.node[cell];
+      const cell = list[i],
+        at = cursors[cell],
+        leaf = cells.node[cell];
       if (leaf === at) {
         keys[i] = 0;
         continue;
@@ -132,7 +154,8 @@ class Selection {
 
   // Sorts the frame's cells by key, stably and in place, and makes a child of each run of them.
   expand(frame) {
-    const list = frame.cells, {keys, scratch, childOfKey, sizes} = this;
+    const list = frame.cells,
+      {keys, scratch, childOfKey, sizes} = this;
     const isByUnit = this.isSplit && frame === this.root;
     if (isByUnit) this.stepToUnits(list);
     else if (this.inverted) this.stepToCallers(list);
@@ -167,7 +190,7 @@ class Selection {
       children.push(child);
     }
     if (isByUnit) return children.sort((a, b) => b.fn.id - a.fn.id);
-    const byName = (a, b) => a.fn.name < b.fn.name ? -1 : Number(a.fn.name > b.fn.name);
+    const byName = (a, b) => (a.fn.name < b.fn.name ? -1 : Number(a.fn.name > b.fn.name));
     return children.sort(this.byName ? byName : (a, b) => b.size - a.size || byName(a, b));
   }
 }
@@ -180,14 +203,14 @@ class Frame {
     this.depth = parent ? parent.depth + 1 : 0;
     this.cells = null;
     this.size = 0;
-    this.ownSize = 0;  // Known once it has its children.
-    this.node = 0;     // NONE if it stands for several.
+    this.ownSize = 0; // Known once it has its children.
+    this.node = 0; // NONE if it stands for several.
     this.knownChildren = null;
     this.knownSums = null;
   }
 
   get children() {
-    return this.knownChildren ??= this.selection.expand(this);
+    return (this.knownChildren ??= this.selection.expand(this));
   }
 
   // From the root down to this frame.
@@ -206,13 +229,14 @@ class Frame {
       amounts[slices.event[cells.slice[cell]]] += cells.amount[cell];
       samples += cells.samples[cell];
     }
-    return this.knownSums = {samples, before: amounts[BEFORE], after: amounts[AFTER]};
+    return (this.knownSums = {samples, before: amounts[BEFORE], after: amounts[AFTER]});
   }
 
   // A frame that merges call paths takes its verdict from a function.
   get isReal() {
     if (this.node !== NONE) return verdicts.node[this.node];
-    const {inverted, focused} = this.selection, outer = this.path[1].fn.id;
+    const {inverted, focused} = this.selection,
+      outer = this.path[1].fn.id;
     return !inverted ? verdicts.total[this.fn.id] : verdicts[focused ? 'total' : 'self'][outer];
   }
 
@@ -230,11 +254,15 @@ class Frame {
 
 // Each function's self and total amount in these cells, of one side if given.
 function sumFunctions(list, side = NONE) {
-  const self = new Float64Array(functions.length), total = new Float64Array(functions.length);
-  const below = (sumFunctions.below ??= new Float64Array(nodes.count)), {parent, end, fn} = nodes;
-  let first = nodes.count, last = 0;
+  const self = new Float64Array(functions.length),
+    total = new Float64Array(functions.length);
+  const below = (sumFunctions.below ??= new Float64Array(nodes.count)),
+    {parent, end, fn} = nodes;
+  let first = nodes.count,
+    last = 0;
   for (let i = 0; i < list.length; i++) {
-    const cell = list[i], node = cells.node[cell];
+    const cell = list[i],
+      node = cells.node[cell];
     if (side !== NONE && slices.event[cells.slice[cell]] !== side) continue;
     below[node] += cells.amount[cell];
     self[ownerOf(node)] += cells.amount[cell];
@@ -247,7 +275,11 @@ function sumFunctions(list, side = NONE) {
   }
   below[0] = 0;
   const countedUntil = new Int32Array(functions.length);
-  for (let node = 1; node <= last; node = below[node] > 0 ? (below[node] = 0, node + 1) : end[node]) {
+  for (
+    let node = 1;
+    node <= last;
+    node = below[node] > 0 ? ((below[node] = 0), node + 1) : end[node]
+  ) {
     if (node < countedUntil[fn[node]] || below[node] === 0) continue;
     total[fn[node]] += below[node];
     countedUntil[fn[node]] = end[node];
@@ -263,7 +295,8 @@ function ownerOf(node) {
 // The functions that a search names. In quotes it is a whole name; capitals make case count.
 class Search {
   constructor(text) {
-    const exact = /^"(.*)"$/s.exec(text)?.[1], hasCapitals = text !== text.toLowerCase();
+    const exact = /^"(.*)"$/s.exec(text)?.[1],
+      hasCapitals = text !== text.toLowerCase();
     let regex = null;
     try {
       // As a regular expression, "[kernel time]" would match nearly everything.
@@ -271,8 +304,10 @@ class Search {
     } catch {
       // Then it is plain text, such as "operator(".
     }
-    const matches = name => exact !== undefined ? name === exact :
-        (hasCapitals ? name : name.toLowerCase()).includes(text) || regex?.test(name);
+    const matches = name =>
+      exact !== undefined
+        ? name === exact
+        : (hasCapitals ? name : name.toLowerCase()).includes(text) || regex?.test(name);
     this.isMatch = Uint8Array.from(functions, fn => fn.id > 0 && matches(fn.name));
     this.inStack = outermost(this.isMatch);
   }
@@ -282,7 +317,8 @@ class Search {
   }
 
   sizeWithin(frame) {
-    const {sizes} = frame.selection, list = frame.cells;
+    const {sizes} = frame.selection,
+      list = frame.cells;
     let size = 0;
     for (let i = 0; i < list.length; i++) {
       if (this.inStack[cells.node[list[i]]] !== 0) size += sizes[list[i]];
@@ -291,7 +327,7 @@ class Search {
   }
 
   // Yields the outermost matching frames, the largest first.
-  * frames(root) {
+  *frames(root) {
     const open = [{frame: root, size: root.size}];
     while (open.length > 0) {
       const {frame} = open.pop();

@@ -7,16 +7,22 @@ function element(tag, properties = {}, ...children) {
 }
 
 function swatch(colour, label) {
-  return element('span', {title: label},
-                 element('i', {className: 'swatch', style: `background: ${colour}`}), label);
+  return element(
+    'span',
+    {title: label},
+    element('i', {className: 'swatch', style: `background: ${colour}`}),
+    label,
+  );
 }
 
 const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(name);
 
 // Sizes a canvas in CSS pixels, sharp on any screen, and clears it.
 function prepareCanvas(canvas, width, height) {
-  const ratio = devicePixelRatio, context = canvas.getContext('2d');
-  const across = Math.round(width * ratio), down = Math.round(height * ratio);
+  const ratio = devicePixelRatio,
+    context = canvas.getContext('2d');
+  const across = Math.round(width * ratio),
+    down = Math.round(height * ratio);
   if (canvas.width !== across || canvas.height !== down) {
     Object.assign(canvas, {width: across, height: down});
     Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
@@ -45,10 +51,11 @@ function formatCount(count) {
   return `${threeDigits(count)} ${units[0]}`;
 }
 
-const formatAmount = amount => (data.events[state.event].isTime ? formatSeconds : formatCount)(amount);
+const formatAmount = amount =>
+  (data.events[state.event].isTime ? formatSeconds : formatCount)(amount);
 
 function formatPercent(part, whole) {
-  const percent = whole > 0 ? 100 * part / whole : 0;
+  const percent = whole > 0 ? (100 * part) / whole : 0;
   return `${percent.toFixed(percent > 0 && percent < 0.995 ? 2 : 1)}%`;
 }
 
@@ -58,13 +65,15 @@ function formatChange(before, after) {
   return `${after < before ? '−' : '+'}${percent.toFixed(percent < 99.95 ? 1 : 0)}%`;
 }
 
-const changeClass = (isReal, before, after) => !isReal ? 'noise' : after > before ? 'grew' : 'shrank';
+const changeClass = (isReal, before, after) =>
+  !isReal ? 'noise' : after > before ? 'grew' : 'shrank';
 const baseName = path => path.slice(path.lastIndexOf('/') + 1);
-const shorten = (text, most) => text.length > most ? `${text.slice(0, most)}…` : text;
+const shorten = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
 const plural = (count, noun) => `${groupDigits(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 function showTip(event, ...children) {
-  const tip = byId('tip'), gap = 14;
+  const tip = byId('tip'),
+    gap = 14;
   if (children.length > 0) tip.replaceChildren(...children);
   tip.hidden = false;
   const x = Math.min(event.clientX + gap, innerWidth - tip.offsetWidth - gap);

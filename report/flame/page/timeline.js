@@ -31,7 +31,10 @@ class Timeline {
 
   binAt(event) {
     const {left, width} = this.strip.getBoundingClientRect();
-    return Math.min(Math.max(Math.floor((event.clientX - left) / width * data.binCount), 0), data.binCount - 1);
+    return Math.min(
+      Math.max(Math.floor(((event.clientX - left) / width) * data.binCount), 0),
+      data.binCount - 1,
+    );
   }
 
   pointerMoved(event) {
@@ -40,11 +43,20 @@ class Timeline {
       this.dragged = [Math.min(bin, this.anchor.bin), Math.max(bin, this.anchor.bin) + 1];
       this.draw();
     }
-    const range = this.dragged ?? [bin, bin + 1], {running, waiting} = view.selection;
+    const range = this.dragged ?? [bin, bin + 1],
+      {running, waiting} = view.selection;
     let amount = 0;
     for (let i = range[0]; i < range[1]; i++) amount += running[i] + waiting[i];
-    showTip(event, element('b', {}, formatRange(range)), `: ${formatAmount(amount)} ${data.events[state.event].name}`,
-            element('small', {}, this.dragged ? '' : state.range ? 'Click for the whole run' : 'Drag to select a range'));
+    showTip(
+      event,
+      element('b', {}, formatRange(range)),
+      `: ${formatAmount(amount)} ${data.events[state.event].name}`,
+      element(
+        'small',
+        {},
+        this.dragged ? '' : state.range ? 'Click for the whole run' : 'Drag to select a range',
+      ),
+    );
   }
 
   keyPressed(event) {
@@ -54,7 +66,10 @@ class Timeline {
     const step = Math.ceil(data.binCount / 40);
     if (!state.range) return update({range: [0, Math.min(4 * step, data.binCount)]});
     const [from, until] = state.range;
-    const shift = Math.min(Math.max(direction * step, event.shiftKey ? from + 1 - until : -from), data.binCount - until);
+    const shift = Math.min(
+      Math.max(direction * step, event.shiftKey ? from + 1 - until : -from),
+      data.binCount - until,
+    );
     update({range: [event.shiftKey ? from : from + shift, until + shift]});
   }
 
@@ -63,24 +78,38 @@ class Timeline {
     this.marked = list && !this.strip.hidden ? new Float64Array(data.binCount) : null;
     for (let i = 0; this.marked && i < list.length; i++) {
       const cell = list[i];
-      if (!isRemainder[nodes.fn[cells.node[cell]]]) this.marked[slices.bin[cells.slice[cell]]] += cells.amount[cell];
+      if (!isRemainder[nodes.fn[cells.node[cell]]])
+        this.marked[slices.bin[cells.slice[cell]]] += cells.amount[cell];
     }
     this.draw();
   }
 
   draw() {
     if (this.strip.hidden) return;
-    const {clientWidth: width, clientHeight: height} = this.strip, {running, waiting} = view.selection;
+    const {clientWidth: width, clientHeight: height} = this.strip,
+      {running, waiting} = view.selection;
     const context = prepareCanvas(this.strip.firstElementChild, width, height);
     const both = running.map((amount, bin) => amount + waiting[bin]);
-    const floor = height - AXIS_HEIGHT, scale = (floor - 4) / Math.max(...both), binWidth = width / data.binCount;
-    const layers = [[both, '--waiting'], [running, '--bars'], [this.marked, view.search ? '--match' : '--accent']];
+    const floor = height - AXIS_HEIGHT,
+      scale = (floor - 4) / Math.max(...both),
+      binWidth = width / data.binCount;
+    const layers = [
+      [both, '--waiting'],
+      [running, '--bars'],
+      [this.marked, view.search ? '--match' : '--accent'],
+    ];
     for (const [amounts, colour] of layers) {
       context.fillStyle = themeColour(colour);
       amounts?.forEach((amount, bin) => {
         if (amounts === both && waiting[bin] === 0) return;
-        const left = Math.round(bin * binWidth), right = Math.round((bin + 1) * binWidth);
-        context.fillRect(left, floor - amount * scale, right - left - (binWidth > 4 ? 1 : 0), amount * scale);
+        const left = Math.round(bin * binWidth),
+          right = Math.round((bin + 1) * binWidth);
+        context.fillRect(
+          left,
+          floor - amount * scale,
+          right - left - (binWidth > 4 ? 1 : 0),
+          amount * scale,
+        );
       });
     }
 
@@ -98,15 +127,20 @@ class Timeline {
   }
 
   drawAxis(context, width, floor) {
-    const seconds = data.binCount * data.binSeconds, least = seconds * 90 / width;
+    const seconds = data.binCount * data.binSeconds,
+      least = (seconds * 90) / width;
     const power = 10 ** Math.floor(Math.log10(least));
     const step = [1, 2, 5, 10].find(factor => factor * power >= least) * power;
     context.fillStyle = themeColour('--faint');
     context.font = '10px system-ui, sans-serif';
     for (let tick = 0; (tick + 0.4) * step < seconds; tick++) {
-      const x = Math.round(tick * step / seconds * width);
+      const x = Math.round(((tick * step) / seconds) * width);
       if (tick > 0) context.fillRect(x, floor, 1, 5);
-      context.fillText(`${Number((tick * step).toPrecision(6))} s`, x + 4, floor + AXIS_HEIGHT / 2 + 1);
+      context.fillText(
+        `${Number((tick * step).toPrecision(6))} s`,
+        x + 4,
+        floor + AXIS_HEIGHT / 2 + 1,
+      );
     }
   }
 }

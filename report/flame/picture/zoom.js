@@ -1,6 +1,8 @@
 'use strict';
 // A click widens a frame to the whole picture. The sizes are those of svg.c.
-const TEXT_INSET = 3, CHARACTER_WIDTH = 6.7, ROUNDING = 0.02;
+const TEXT_INSET = 3,
+  CHARACTER_WIDTH = 6.7,
+  ROUNDING = 0.02;
 
 const frames = [...document.querySelectorAll('g')].map(group => {
   const rect = group.querySelector('rect');
@@ -10,19 +12,21 @@ const frames = [...document.querySelectorAll('g')].map(group => {
 });
 
 function place(frame, x, width) {
-  const text = frame.group.querySelector('text') ??
-      frame.group.appendChild(document.createElementNS(frame.group.namespaceURI, 'text'));
+  const text =
+    frame.group.querySelector('text') ??
+    frame.group.appendChild(document.createElementNS(frame.group.namespaceURI, 'text'));
   const room = Math.floor((width - 2 * TEXT_INSET) / CHARACTER_WIDTH);
   frame.rect.setAttribute('x', x);
   frame.rect.setAttribute('width', width);
   text.setAttribute('x', x + TEXT_INSET);
   text.setAttribute('y', frame.y + 12);
   text.textContent =
-      room < 3 ? '' : frame.name.length > room ? frame.name.slice(0, room - 1) + '…' : frame.name;
+    room < 3 ? '' : frame.name.length > room ? frame.name.slice(0, room - 1) + '…' : frame.name;
 }
 
 function zoom(target) {
-  const root = frames[0], scale = root.width / target.width;
+  const root = frames[0],
+    scale = root.width / target.width;
   for (const frame of frames) {
     const left = Math.max(frame.x - target.x, 0);
     const right = Math.min(frame.x + frame.width - target.x, target.width);
@@ -34,4 +38,6 @@ function zoom(target) {
 }
 
 for (const frame of frames) frame.group.addEventListener('click', () => zoom(frame));
+// A deep graph is taller than the window, and starts at the bottom.
+scrollTo(0, document.documentElement.height.baseVal.value);
 addEventListener('keydown', event => event.key === 'Escape' && zoom(frames[0]));

@@ -1,0 +1,67 @@
+'use strict';
+// flame.js PAGE...: times opening, zooming and searching in headless Chromium, up to the painted frame.
+
+const {Browser} = require('../../tests/flame/browser.js');
+
+function report(label, times) {
+  times.sort((a, b) => a - b);
+  const [median, worst] = [times[times.length >> 1], times.at(-1)].map(time =>
+    time.toFixed(0).padStart(5),
+  );
+  console.log(`  ${label.padEnd(28)} median ${median} ms, worst ${worst} ms, of ${times.length}`);
+}
+
+// In the page: does something just before a frame is drawn, and waits until that frame is done.
+function timeInPage(action, ...values) {
+  return new Promise(done =>
+    requestAnimationFrame(() => {
+      const start = performance.now(),
+        channel = new MessageChannel();
+      action(...values);
+      channel.port1.onmessage = () => done(performance.now() - start);
+      channel.port2.postMessage(null);
+    }),
+  );
+}
+
+Browser.use(async browser => {
+  const time = (action, ...values) =>
+    browser.run(`(...values) => (${timeInPage})(${action}, ...values)`, ...values);
+  const click = ({x, y}) =>
+    graph.canvas.dispatchEvent(new MouseEvent('click', {clientX: x, clientY: y}));
+  for (const page of process.argv.slice(2)) {
+    const opens = [],
+      zooms = [],
+      searches = [],
+      inversions = [];
+    for (let round = 0; round < 5; round++) {
+      await browser.load('Page.navigate', {url: 'about:blank'});
+      await browser.open(page);
+      await time(() => {});
+      opens.push(await browser.run(() => performance.now()));
+      // The widest frame of a row has the most stacks to sum.
+      for (const depth of [2, 5, 9, 14, 20, 0]) {
+        const row = (await browser.frames()).filter(
+          frame => frame.depth === depth + (depth > 0) * round,
+        );
+        const widest = row.sort((a, b) => b.percent - a.percent)[0];
+        zooms.push(
+          await (depth > 0 && widest
+            ? time(click, widest.point)
+            : time(() => byId('unzoom').click())),
+        );
+      }
+      searches.push(await time(() => update({search: 'e.*1'})));
+      await time(() => update({search: ''}));
+      inversions.push(await time(() => update({inverted: true})));
+    }
+    console.log(
+      page,
+      await browser.run(() => `${new Set(cells.node).size} stacks, ${nodes.count} frames`),
+    );
+    report('open, from the navigation', opens);
+    report('zoom', zooms);
+    report('search', searches);
+    report('invert', inversions);
+  }
+});

@@ -1,0 +1,42 @@
+"""How often diff cries wolf, and how often it finds a change, on seeded runs of 5,000 samples.
+
+bench/compare/diff.sh asks the same of real runs.
+"""
+import collections
+import json
+import random
+import subprocess
+
+PAIRS = 20
+generator = random.Random(1)
+
+
+def write_run(path, others, grown):
+    """`solve` has 20% or 25%. The run's speed drifts by 5%, and each function's by 2% more."""
+    harmonic = sum(1 / (i + 1) for i in range(others))
+    shares = {f"main;pass{i % 7};f{i}": 0.8 / (i + 1) / harmonic for i in range(others)}
+    shares["main;solve"] = 0.2 * (4 / 3 if grown else 1)
+    weights = [share * generator.gauss(1, 0.02) for share in shares.values()]
+    samples = round(5000 * sum(weights) * generator.gauss(1, 0.05))
+    counts = collections.Counter(generator.choices(list(shares), weights, k=samples))
+    with open(path, "w", encoding="utf-8") as folded:
+        folded.writelines(f"{stack} {count}\n" for stack, count in counts.items())
+    return path
+
+
+def compare(before, after):
+    return json.loads(subprocess.check_output(["prof-sample", "diff", "--json", "-n", "5", before, after]))
+
+
+def finds_solve(result):
+    return any(row["name"] == "solve" and row["self"]["verdict"] == "grew" for row in result["functions"])
+
+
+for others in (1, 4, 2000):
+    alarms = found = 0
+    for _ in range(PAIRS):
+        base = write_run("base", others, False)
+        alarms += compare(base, write_run("equal", others, False))["significant"]
+        found += finds_solve(compare(base, write_run("grown", others, True)))
+    print(f"{others} other functions: {alarms} false alarms, {found} found, of {PAIRS}")
+    assert alarms <= 2 and found >= PAIRS * 0.75
