@@ -58,7 +58,8 @@ bool session_attach(const struct ticket *ticket)
         SYSCALL(shmdt, control);
         return false;
     }
-    SYSCALL(mprotect, &control->table, sizeof control->table, PROT_READ);
+    SYSCALL(mprotect, &control->table, sizeof *control - offsetof(struct control, table),
+            PROT_READ);
     process.config = control->config;
     process.control = control;
     return true;

@@ -82,6 +82,7 @@ struct process {
     _Atomic bool is_confined; /* A seccomp filter would punish our system calls: we make none. */
     _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
+    bool go_handles_signal;
     struct unwind_cache cache;
 
     /* The C library's own, not those of another preloaded library. */

@@ -16,6 +16,7 @@ void install_handler(void)
                       (has_handler(program) ? program->sa_flags & SA_RESTART : SA_RESTART);
     *bits_of(&action.sa_mask) = UINT64_MAX;
     process.sigaction(process.signal, &action, NULL);
+    process.go_handles_signal = process.signal == SIGURG && is_go_code(program->sa_sigaction);
 }
 
 bool take_owed_signal(siginfo_t *info)
@@ -91,6 +92,15 @@ static void call_program_handler(siginfo_t *info, ucontext_t *context)
     else
         handler(process.signal, info, context);
     adopt_program_mask(before);
+}
+
+void deliver_swallowed_signal(siginfo_t *info, ucontext_t *context)
+{
+    if (take_owed_signal(info))
+        deliver_foreign_signal(info, context);
+    /* Go sends its SIGURG past the C library and hangs if one is lost, but ignores extra ones. */
+    else if (process.go_handles_signal && !(*bits_of(&context->uc_sigmask) & paired_bits()))
+        process.program_action.sa_sigaction(process.signal, info, context);
 }
 
 void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)

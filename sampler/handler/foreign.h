@@ -23,6 +23,9 @@ extern THREAD_LOCAL _Atomic bool signal_is_owed;
 /* Settles that debt, if there is one, by rewriting `info` as the program's signal. */
 bool take_owed_signal(siginfo_t *info);
 
+/* After one of our own signals: delivers one of the program's that it may have swallowed. */
+void deliver_swallowed_signal(siginfo_t *info, ucontext_t *context);
+
 /*
  * While our signal is really blocked for the program's sake, the thread's meters rest: their
  * interrupts would pile up, or be read from a signalfd. Every signal must be blocked.

@@ -72,10 +72,12 @@ static void sample_thread(struct thread *thread, const siginfo_t *info, ucontext
 void handle_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    const bool is_ours = signal_is_ours(info);
-    struct thread *thread = this_thread;
-    if (is_ours && thread != NULL && !thread->is_resting && !process.is_confined)
-        sample_thread(thread, info, context);
-    if (!is_ours || take_owed_signal(info))
+    if (!signal_is_ours(info)) {
         deliver_foreign_signal(info, context);
+        return;
+    }
+    struct thread *thread = this_thread;
+    if (thread != NULL && !thread->is_resting && !process.is_confined)
+        sample_thread(thread, info, context);
+    deliver_swallowed_signal(info, context);
 }

@@ -45,12 +45,16 @@ __asm__(".pushsection .text\n .balign 16\n .type call_on_stack, %function\n"
         "call_on_stack:\n .cfi_startproc\n" CALL_ON_STACK "ret\n .cfi_endproc\n"
         ".size call_on_stack, . - call_on_stack\n .popsection");
 
+bool is_go_code(signal_handler *handler)
+{
+    struct loaded_object object;
+    return registry_object_at((uint64_t)handler, &object) && registry_is_go(&object);
+}
+
 /* Go asks the kernel for the alternate stack, and aborts if its handler is on any other. */
 bool wants_own_altstack(signal_handler *handler, int flags)
 {
-    struct loaded_object object;
-    return flags & SA_ONSTACK &&
-           !(registry_object_at((uint64_t)handler, &object) && registry_is_go(&object));
+    return flags & SA_ONSTACK && !is_go_code(handler);
 }
 
 static void arrive(void *argument)

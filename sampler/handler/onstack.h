@@ -13,6 +13,8 @@ static inline bool stack_holds(stack_t stack, uintptr_t address)
     return address - (uintptr_t)stack.ss_sp < stack.ss_size;
 }
 
+bool is_go_code(signal_handler *handler);
+
 /* Whether a handler with these sa_flags should be called through the function below. */
 bool wants_own_altstack(signal_handler *handler, int flags);
 

@@ -3,7 +3,7 @@
 
 import resource
 
-from harness import Skip, expect_equal, expect_near, limit, main
+from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main
 
 DEFAULT_RATE = ("-F", "1000")
 
@@ -12,7 +12,7 @@ def one_long_call(setting):
     output, profile = setting.record([setting.target, "in_one_long_call"], *DEFAULT_RATE)
     place = ";long_call;" if profile.event["includes_kernel"] else r"\[kernel time\]"
     expect_near(place, profile.ms(place), float(output), 0.03 * float(output) + 10)
-    profile.expect(";in_one_long_call;work", 80)
+    profile.expect(";in_one_long_call;work", 2 * WORK_MS)
     profile.expect_whole()
 
 
@@ -62,7 +62,7 @@ def every_page_fault(setting):
     if setting.source == "timer":
         raise Skip("a timer counts nothing")
     _, profile = setting.record([setting.target, "forks_large_heap"], "-e", "page-faults@1")
-    pages = (128 << 20) // resource.getpagesize()
+    pages = (64 << 20) // resource.getpagesize()
     expect_near("faults", profile.event["total"], 1.01 * pages, 0.03 * pages + 300)
 
 

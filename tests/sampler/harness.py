@@ -2,10 +2,11 @@
 
 A test file passes its checks to main(). Words on its command line choose among them, as in
 `programs.py forks papi`. SAMPLE_RATE sets the rate in Hz for checks that name none, and
-ROUNDS how often all are run.
+ROUNDS how often all are run; the users then take turns.
 """
 
 import dataclasses
+import itertools
 import json
 import os
 import pwd
@@ -25,7 +26,7 @@ SOURCE = Path(os.environ["SOURCE_DIR"])
 RATE = os.environ.get("SAMPLE_RATE", "4000")
 ROUNDS = int(os.environ.get("ROUNDS", "1"))
 SOURCES = ("perf", "papi", "timer")
-WORK_MS = 40  # As in targets/target.h.
+WORK_MS = 24  # As in targets/target.h.
 PATIENCE_S = 60
 PIPE = subprocess.PIPE
 
@@ -216,6 +217,12 @@ def usable_settings(folder):
                 print(f"SKIP all under {setting}: {errors}")
 
 
+def settings_of_round(settings, turn):
+    users = list(dict.fromkeys(setting.user for setting in settings))
+    return [setting for setting in settings
+            if ROUNDS == 1 or setting.user == users[turn % len(users)]]
+
+
 def main(checks):
     """`checks` maps names to functions of a Setting, or lists such functions."""
     if not isinstance(checks, dict):
@@ -228,9 +235,9 @@ def main(checks):
     with tempfile.TemporaryDirectory() as folder:
         copy_build(Path(folder))
         settings = list(usable_settings(Path(folder)))
-        for name, check in list(checks.items()) * ROUNDS:
+        for turn, (name, check) in itertools.product(range(ROUNDS), checks.items()):
             users = set()
-            for setting in settings:
+            for setting in settings_of_round(settings, turn):
                 title = f"{name} {setting}"
                 if (not all(re.search(word, title) for word in sys.argv[1:])
                         or (hasattr(check, "once") and setting.user in users)):

@@ -4,7 +4,7 @@
 import os
 import subprocess
 
-from harness import SOURCE, Skip, main, need
+from harness import SOURCE, WORK_MS, Skip, main, need
 
 HERE = SOURCE / "tests/sampler/runtimes"
 
@@ -77,7 +77,7 @@ def under_gdb(setting):
     if "ptrace: Operation not permitted" in errors:
         raise Skip("ptrace is forbidden here")
     assert status == 0 and "exited normally" in output and "signal" not in output, output + errors
-    setting.profile().expect(";plain;work", 40)
+    setting.profile().expect(";plain;work", WORK_MS)
 
 
 def go_library_in_python(setting):

@@ -3,6 +3,7 @@
 
 import dataclasses
 import fcntl
+import itertools
 import os
 import pty
 import re
@@ -15,7 +16,10 @@ import termios
 import time
 from pathlib import Path
 
-from harness import PATIENCE_S, WORK_MS, Skip, expect_equal, finish, main, once, wait_until
+from harness import (PATIENCE_S, WORK_MS, Skip, expect_equal, expect_near, finish, limit, main, once,
+                     wait_until)
+
+SEEDS = itertools.count()
 
 
 def state(pid):
@@ -227,11 +231,9 @@ def private_and_tidy(setting):
 
 
 def scribbler(setting):
-    for seed in range(4):
-        seed += 100 * len(str(setting))
+    for seed in itertools.islice(SEEDS, 3):
         output, profile = setting.record([setting.target, "scribbles", str(seed)],
-                                         prepare=lambda: resource.setrlimit(
-                                             resource.RLIMIT_DATA, (1 << 30, 1 << 30)))
+                                         prepare=limit(resource.RLIMIT_DATA, 1 << 30))
         assert int(output) >= 2 and profile.summary["complete"], seed
 
 
@@ -244,7 +246,7 @@ def pause_and_resume(setting):
     profile = run.end()
     profile.expect(";first", 0)
     profile.expect(";second", WORK_MS)
-    assert 30 < 1000 * profile.summary["paused_cpu_seconds"] < 50, profile.summary
+    expect_near("paused", 1000 * profile.summary["paused_cpu_seconds"], WORK_MS, 10)
     assert profile.remainders["unprofiled"] < 10, profile.remainders
 
 

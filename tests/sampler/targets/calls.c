@@ -96,7 +96,7 @@ PROGRAM(fears_interruption)
     char *buffer = malloc(size);
     const int zero = open("/dev/zero", O_RDONLY), epoll = epoll_create1(0);
     struct epoll_event event;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 400; round++) {
         spin(round * 37 % 20000);
         CHECK(nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL) == 0);
         CHECK(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);

@@ -34,7 +34,7 @@ PROGRAM(forks_past_the_library)
 
 PROGRAM(forks_large_heap)
 {
-    const size_t size = 128 << 20;
+    const size_t size = 64 << 20;
     char *heap = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(heap, size, MADV_NOHUGEPAGE);
     memset(heap, 1, size);

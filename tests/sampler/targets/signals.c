@@ -268,7 +268,7 @@ PROGRAM(profiles_itself)
     work();
     while (received[SIGPROF] < 3)
         spin(1000);
-    CHECK(received[SIGPROF] < 8);
+    CHECK(received[SIGPROF] < 6);
 }
 
 static void step_over_trap(int number, siginfo_t *info, void *context)

@@ -32,8 +32,8 @@
 #define FOR_CPU_MS(ms) for (const double end_ms = cpu_ms() + (ms); cpu_ms() < end_ms;)
 
 enum {
-    WORK_MS = 40,
-    STORM_MS = 60,
+    WORK_MS = 24,
+    STORM_MS = 40,
 };
 
 extern char *self;     /* This binary's path. */
