@@ -38,12 +38,18 @@ struct meter {
     uint64_t unthrottled_at_ns, throttled_at_ns, overflows_unthrottled;
 };
 
+enum {
+    REMEMBERED_FRAMES = 64
+};
+
 struct thread {
     struct ring *ring; /* NULL if there was none to be had. */
     pid_t tid;
     uint64_t stack_low, stack_high; /* All of it is readable above the stack pointer. */
     uint64_t mappings_sent;         /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
+    uint32_t last_depth;
+    unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     const volatile uint32_t *region;
     bool armed, ending, has_papi_state, is_resting;
 

@@ -117,7 +117,13 @@ bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t e
     walk.frames = sample->frames;
     walk.depth = 0;
     walk.capacity = UNWIND_MAX_DEPTH;
+    unwind_prefetch(&walk, thread->last_frames, thread->last_depth);
     const enum unwind_end end = unwind_walk(&walk);
+    if (end != UNWIND_NOT_LEARNED) {
+        thread->last_depth = walk.depth < REMEMBERED_FRAMES ? walk.depth : REMEMBERED_FRAMES;
+        for (uint32_t i = 0; i < thread->last_depth; i++)
+            thread->last_frames[i] = walk.frames[i];
+    }
 
     sample->time_ns = time_ns;
     sample->weight = weight;
