@@ -26,11 +26,12 @@ enum {
     SHARED_ALIGNMENT = 1 << 16, /* The largest page size. */
 };
 
-/* Rings come in banks, so that a process with few threads maps little. */
+/* Rings come in banks, so that a process with few threads maps, and mlockall() fills, little. */
 enum {
-    BANK_COUNT = 3
+    BANK_COUNT = 7
 };
-static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {0, 16, 256, MAX_RINGS};
+static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {0,    16,   64,   256,
+                                                         1024, 2048, 4096, MAX_RINGS};
 
 static inline uint32_t bank_of_ring(uint32_t ring)
 {
@@ -189,16 +190,7 @@ struct module_slot {
 /* ---- All of it ---- */
 
 struct control {
-    uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */
-    int bank_ids[BANK_COUNT]; /* -1 where there is none. */
-    int region_area_id;
-    struct sampler_config config;
-
-    pthread_mutex_t launcher; /* Robust, and held for as long as anyone reads the rings. */
-    _Atomic uint32_t paused;
-    _Atomic uint64_t periods[MAX_EVENTS]; /* Threads follow a change at their next sample. */
-
-    alignas(64) _Atomic uint32_t launcher_asleep; /* A futex. */
+    _Atomic uint32_t launcher_asleep; /* A futex. */
     _Atomic uint32_t thread_count;
     _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
     _Atomic uint32_t threads_without_ring;
@@ -209,7 +201,18 @@ struct control {
 
     struct module_slot modules[MAX_MODULES];
     alignas(8) char descriptions[DESCRIPTIONS_SIZE];
-    alignas(SHARED_ALIGNMENT) struct unwind_table table; /* Read-only in the target. */
+
+    /* The rest is read-only in the target. */
+    alignas(SHARED_ALIGNMENT) struct unwind_table table;
+
+    uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */
+    int bank_ids[BANK_COUNT]; /* -1 where there is none. */
+    int region_area_id;
+    struct sampler_config config;
+
+    pthread_mutex_t launcher; /* Robust, and held for as long as anyone reads the rings. */
+    _Atomic uint32_t paused;
+    _Atomic uint64_t periods[MAX_EVENTS]; /* Threads follow a change at their next sample. */
 };
 
 /* Reads the lock word, which is the kernel's robust-futex protocol, without taking the lock. */

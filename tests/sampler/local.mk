@@ -27,7 +27,7 @@ OFFLINE_TESTS += sampler-ring
 
 SAMPLER_CHECKS = tests/sampler/programs.py tests/sampler/accounting.py \
 	tests/sampler/survival.py tests/sampler/runtimes.py tests/sampler/names.sh
-TESTS += tests/sampler/programs.py tests/sampler/names.sh
+TESTS += $(SAMPLER_CHECKS)
 EXTRA_DIST += $(SAMPLER_CHECKS) tests/sampler/harness.py tests/sampler/long.py \
 	tests/sampler/runtimes
 
