@@ -9,12 +9,15 @@
 
 enum {
     GAP = 2,
-    LEAST_NAME_WIDTH = 12
+    LEAST_NAME_WIDTH = 12,
+    READABLE_NAME_WIDTH = 20
 };
 
 struct column {
     enum table_column_kind kind;
     size_t width;
+    bool is_optional;
+    bool is_hidden;
 };
 
 struct table {
@@ -82,6 +85,11 @@ void table_column(struct table *table, enum table_column_kind kind, const char *
     table_cell_take(table, g_strdup(heading));
 }
 
+void table_make_optional(struct table *table)
+{
+    g_array_index(table->columns, struct column, table->columns->len - 1).is_optional = true;
+}
+
 void table_cell_take(struct table *table, char *text)
 {
     char *cell = text_printable(text);
@@ -105,16 +113,37 @@ void table_limit_width(struct table *table, size_t width)
     table->width_limit = width;
 }
 
+static size_t needed_width(const struct column *column)
+{
+    const size_t enough = column->kind == TABLE_NAME ? READABLE_NAME_WIDTH : LEAST_NAME_WIDTH;
+    return column->kind >= TABLE_NAME ? MIN(column->width, enough) : column->width;
+}
+
+static void hide_optional(struct column *columns, size_t count, size_t limit)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += needed_width(&columns[i]) + GAP;
+    for (size_t i = count; i-- > 0 && total > limit + GAP;) {
+        if (columns[i].is_optional) {
+            total -= needed_width(&columns[i]) + GAP;
+            columns[i].is_hidden = true;
+            columns[i].width = 0;
+        }
+    }
+}
+
 /* Takes from the widest, where a note counts double. */
 static void fit(struct column *columns, size_t count, size_t limit)
 {
-    size_t total = GAP * (count - 1);
+    hide_optional(columns, count, limit);
+    size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         if (columns[i].kind >= TABLE_NAME)
             columns[i].width = MIN(columns[i].width, MAX(limit, LEAST_NAME_WIDTH));
-        total += columns[i].width;
+        total += columns[i].is_hidden ? 0 : columns[i].width + GAP;
     }
-    for (; total > limit; total--) {
+    for (; total > limit + GAP; total--) {
         struct column *widest = NULL;
         size_t most = 0;
         for (struct column *column = columns; column < columns + count; column++) {
@@ -157,6 +186,8 @@ static void print_row(FILE *out, const struct column *columns, size_t count, cha
     size_t owed = 0; /* Spaces are written only before text, so that no line ends in them. */
     for (size_t i = 0; i < count; i++) {
         const struct column *column = &columns[i];
+        if (column->is_hidden)
+            continue;
         if (*cells[i] == '\0') {
             owed += column->width + GAP;
             continue;
@@ -187,4 +218,11 @@ void table_print(const struct table *table, FILE *out)
         print_row(out, columns, count, cells, bold, bold);
     for (size_t first = count; first + count <= table->cells->len; first += count)
         print_row(out, columns, count, cells + first, "", dim);
+
+    g_autoptr(GString) hidden = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].is_hidden && *cells[i] != '\0' && strstr(hidden->str, cells[i]) == NULL)
+            g_string_append_printf(hidden, "%s%s", hidden->len > 0 ? ", " : "", cells[i]);
+    if (hidden->len > 0)
+        fprintf(out, "(no room for: %s)\n", hidden->str);
 }

@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 /* Add all columns before any cell. If every heading is "", there is no line of headings. */
 void table_column(struct table *table, enum table_column_kind kind, const char *heading);
 
+/* The last column added may be hidden where it leaves no room for names; the rightmost goes first.
+ */
+void table_make_optional(struct table *table);
+
 /* Adds the next cell, row by row. Control characters are made harmless. */
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -83,7 +83,7 @@ int builder_add_event(struct builder *builder, const struct recording_event *eve
 void builder_note_totals(struct builder *builder, const struct recorded_run *run, const int *events,
                          const uint64_t *weights);
 
-/* On failure, these may have added part of the input. */
+/* On failure, these may have added part of the input. The second takes over `bytes`. */
 bool builder_add_recording(struct builder *builder, const char *path, GBytes *bytes,
                            GError **error);
 bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error);

@@ -33,12 +33,12 @@ struct parser {
 /* As UTF-8, with a NUL after it. Windows PowerShell redirects output as UTF-16. */
 static char *decode(GBytes *bytes, size_t *size)
 {
-    const char *data = g_bytes_get_data(bytes, size);
+    g_autofree char *data = g_bytes_unref_to_data(bytes, size);
     if (*size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
         return g_convert(data, (gssize)*size, "UTF-8", "UTF-16", NULL, size, NULL);
-    char *text = g_malloc(*size + 1);
+    char *text = g_realloc(g_steal_pointer(&data), *size + 1);
     text[*size] = '\0';
-    return memcpy(text, data, *size);
+    return text;
 }
 
 static bool is_blank(char character)

@@ -7,6 +7,11 @@
 #include "report/recording/naming.h"
 #include "report/text.h"
 
+/* The next rank reuses the map of tallies, but a long run's would add to the peak of memory. */
+enum {
+    MOST_KEPT_SLOTS = 1 << 19
+};
+
 struct thread_use {
     int64_t own;       /* Its index in the profile, or NOT_SELECTED. */
     uint32_t in_tally; /* Another's, when threads are merged. */
@@ -250,6 +255,8 @@ static bool import_run(struct import *import, GError **error)
     memset(import->weights, 0, sizeof import->weights);
     pair_map_empty(&builder->tally_ids);
     const bool is_read = recording_visit(import->recording, import->run, &visitor, error);
+    if (builder->tally_ids.capacity > MOST_KEPT_SLOTS)
+        pair_map_clear(&builder->tally_ids);
     import->threads = NULL;
     if (!is_read)
         return false;

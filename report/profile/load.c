@@ -33,7 +33,7 @@ static bool add_input(struct builder *builder, const char *path, GError **error)
 
     const bool is_recording = size == 0 || container_has_magic(data, size);
     if (is_recording ? builder_add_recording(builder, path, bytes, error)
-                     : builder_add_folded(builder, path, bytes, error))
+                     : builder_add_folded(builder, path, g_steal_pointer(&bytes), error))
         return true;
 
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

@@ -233,6 +233,7 @@ struct table *flat_table(const struct profile *profile, enum grouping grouping,
     struct table *table = table_new();
     table_column(table, TABLE_RIGHT, has_total ? measure : "share");
     table_column(table, TABLE_RIGHT, "95% in");
+    table_make_optional(table);
     table_column(table, TABLE_RIGHT, event->info.name);
     if (event->info.is_wall)
         table_column(table, TABLE_RIGHT, by_total ? "self waiting" : "waiting");
@@ -245,6 +246,8 @@ struct table *flat_table(const struct profile *profile, enum grouping grouping,
     else
         table_column(table, TABLE_NOTE,
                      grouping == BY_FUNCTION && !profile->runs[0].is_folded ? "module" : "");
+    if (grouping != BY_LINE)
+        table_make_optional(table);
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);

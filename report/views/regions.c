@@ -211,16 +211,20 @@ struct table *regions_table(const struct profile *profile, const json_t *rows)
     static const struct {
         const char *heading;
         const char *key;
-    } times[] = {{"incl", "inclusive_seconds"},
-                 {"excl", "exclusive_seconds"},
-                 {"min", "min_seconds"},
-                 {"mean", "mean_seconds"},
-                 {"max", "max_seconds"}};
+        bool is_optional;
+    } times[] = {{"incl", "inclusive_seconds", false},
+                 {"excl", "exclusive_seconds", false},
+                 {"min", "min_seconds", true},
+                 {"mean", "mean_seconds", false},
+                 {"max", "max_seconds", true}};
     struct table *table = table_new();
     table_column(table, TABLE_NAME, "region");
     table_column(table, TABLE_RIGHT, "visits");
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         table_column(table, TABLE_RIGHT, times[i].heading);
+        if (times[i].is_optional)
+            table_make_optional(table);
+    }
     for (uint32_t i = 0; i < profile->event_count; i++)
         table_column(table, TABLE_RIGHT,
                      profile->event_count == 1 ? "samples" : profile->events[i].info.name);

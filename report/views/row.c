@@ -140,6 +140,7 @@ void row_add_event_columns(struct table *table, const struct profile *profile)
         g_autofree char *ratio = g_strconcat("per ", first->is_time ? "s" : first->name, NULL);
         table_column(table, TABLE_RIGHT, profile->events[i].info.name);
         table_column(table, TABLE_RIGHT, ratio);
+        table_make_optional(table);
     }
 }
 

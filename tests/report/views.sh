@@ -106,9 +106,12 @@ need script
 jq -n '{samples: [range(40) | [0, 0, ., 1000000, "", "main>" + "名前::" * 30 + "f\(.)"]]}' | describe wide.prof
 NO_COLOR=1 on_terminal 'prof-sample report wide.prof' >screen
 expect_between 'widest line' "$(wc -L <screen)" 50 60
-expect_match screen '\.\..*::f0 '
+expect_match screen '\.\..*::f0( |$)'
 expect_match screen 'and 16 more'
 ! grep -q $'\033' screen || fail 'NO_COLOR was ignored'
+NO_COLOR=1 on_terminal 'prof-sample report --by function --event cpu-time,wall' >screen
+expect_between 'widest line with two events' "$(wc -L <screen)" 50 60
+expect_match screen 'no room for: .*per s'
 NO_COLOR='' on_terminal 'prof-sample report wide.prof' >screen
 expect_match screen $'\033\\[1m'
 expect_equal 'rows in a pipe' "$(prof-sample report wide.prof | grep -c '\(名前::\)\{30\}f')" 40
