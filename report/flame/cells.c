@@ -37,6 +37,29 @@ static void add(struct summer *summer, const struct profile_tally *tally, uint32
             (struct sum){tally->weight, tally->samples});
 }
 
+/* One sample may stand for a long wait that ended at its time, and so fill several bins. */
+static void add_sample(struct summer *summer, const struct profile *profile,
+                       const struct profile_sample *sample)
+{
+    const struct profile_function *leaf = profile_node_function(profile, sample->node);
+    const uint64_t bin_ns = summer->cells->bin_ns;
+    struct profile_tally tally = {.samples = leaf->kind != FUNCTION_REMAINDER,
+                                  .node = sample->node,
+                                  .thread = sample->thread,
+                                  .event = sample->event,
+                                  .region = sample->region};
+    uint32_t bin = (uint32_t)(sample->time_ns / bin_ns);
+    uint64_t left = sample->weight, room = sample->time_ns % bin_ns;
+    for (; marker_is_waiting(leaf->marker) && left > room && bin > 0; bin--, room = bin_ns) {
+        tally.weight = room;
+        add(summer, &tally, bin);
+        tally.samples = 0;
+        left -= room;
+    }
+    tally.weight = left;
+    add(summer, &tally, bin);
+}
+
 static void sort_by_node(struct cells *cells, const GArray *unsorted, uint32_t node_count)
 {
     const struct cell *from = (const void *)unsorted->data;
@@ -58,14 +81,8 @@ static bool try_sum(struct cells *cells, const struct profile *profile, uint32_t
     struct summer summer = {.cells = cells, .unsorted = unsorted};
     g_array_set_size(cells->slices, 0);
     const bool is_timed = cells->bin_count > 1;
-    for (uint32_t i = 0; is_timed && i < profile->sample_count && unsorted->len <= limit; i++) {
-        const struct profile_sample *sample = &profile->samples[i];
-        const bool is_taken =
-            profile_node_function(profile, sample->node)->kind != FUNCTION_REMAINDER;
-        const struct profile_tally tally = {sample->weight, is_taken,      sample->node,
-                                            sample->thread, sample->event, sample->region};
-        add(&summer, &tally, (uint32_t)(sample->time_ns / cells->bin_ns));
-    }
+    for (uint32_t i = 0; is_timed && i < profile->sample_count && unsorted->len <= limit; i++)
+        add_sample(&summer, profile, &profile->samples[i]);
     for (uint32_t i = 0; !is_timed && i < profile->tally_count && unsorted->len <= limit; i++)
         add(&summer, &profile->tallies[i], 0);
     pair_map_clear(&summer.slice_ids);

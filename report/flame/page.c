@@ -52,7 +52,7 @@ static void add_functions(json_t *data, const struct flame *flame)
         }
         buffer_put(&numbers, function->first_line);
         buffer_put(&numbers, function->kind);
-        buffer_put(&numbers, function->marker == MARKER_WAITING);
+        buffer_put(&numbers, marker_is_waiting(function->marker));
         buffer_put(&numbers, profile->frames[i].is_inlined);
         buffer_put(&numbers, tints[i].hue);
         buffer_put(&numbers, tints[i].saturation);

@@ -49,7 +49,7 @@ static GHashTable *rank_modules(const struct profile *profile)
 
 static struct tint tint_of(const struct profile_function *function, GHashTable *places)
 {
-    if (function->marker == MARKER_WAITING)
+    if (marker_is_waiting(function->marker))
         return (struct tint){212, 75, 76};
     if (function->kind == FUNCTION_REGION)
         return (struct tint){190, 45, 72};

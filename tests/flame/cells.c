@@ -63,6 +63,7 @@ static const struct {
 
 START_TEST(sums_survive_coarsening)
 {
+    function.marker = _i == 1 ? MARKER_WAITING : MARKER_COUNT;
     const struct profile profile = random_profile();
     struct cells cells;
     cells_build(&cells, &profile, cases[_i].limit);
@@ -89,12 +90,31 @@ START_TEST(sums_survive_coarsening)
 }
 END_TEST
 
+START_TEST(a_long_wait_fills_the_bins_before_it)
+{
+    struct profile profile = random_profile();
+    function.marker = MARKER_WAITING;
+    samples[0] = (struct profile_sample){.time_ns = 1002, .weight = 100};
+    profile.sample_count = 1;
+    struct cells cells;
+    cells_build(&cells, &profile, 1000);
+    ck_assert_uint_eq(cells.bin_ns, 5);
+    ck_assert_uint_eq(cells.count, 21);
+    for (uint32_t i = 0; i < cells.count; i++) {
+        const uint32_t bin = g_array_index(cells.slices, struct slice, cells.cells[i].slice).bin;
+        ck_assert_uint_eq(cells.cells[i].sum.weight, bin == 200 ? 2 : bin == 180 ? 3 : 5);
+    }
+    cells_clear(&cells);
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("cells");
     TCase *tests = tcase_create("cells");
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, sums_survive_coarsening, 0, G_N_ELEMENTS(cases));
+    tcase_add_test(tests, a_long_wait_fills_the_bins_before_it);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -29,6 +29,8 @@ report --sort=t	report --sort=total
 report --tre	report --tree
 export -f sp	export -f speedscope
 --source ti	--source timer
+bench thr	bench throttle
+bench throttle --qui	bench throttle --quick
 fold uniq	fold unique-recording.prof
 flame -o x.svg uniq	flame -o x.svg unique-recording.prof
 -o uniq	-o unique-recording.prof
@@ -39,6 +41,7 @@ cat uniq	cat unique-recording.prof
 cat --dur	cat --dur
 END
 for subcommand in $(prof-sample --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
+    [[ $subcommand != bench ]] || subcommand='bench timers'
     printf '%s --usa\t%s --usage\n' "$subcommand" "$subcommand"
 done >>cases
 

@@ -44,7 +44,11 @@ function describeFrame(frame) {
     const isBelowZoom = view.zoomed.depth > 0 && frame.depth > view.zoomed.depth;
     figures.push(
       `${formatPercent(frame.size, selection.whole)} of all, ${formatAmount(frame.size)}` +
-        (samples > 0 ? `, ${plural(samples, 'sample')}` : ', measured but not sampled'),
+        (samples > 0
+          ? `, ${plural(samples, 'sample')}`
+          : fn.kind === KIND.remainder
+            ? ', measured but not sampled'
+            : ''),
     );
     if (isBelowZoom) {
       figures.push(

@@ -55,7 +55,8 @@ function chooseSlices(state) {
 }
 
 const isWaiting = Uint8Array.from(functions, fn => fn.isWaiting);
-const isRemainder = Uint8Array.from(functions, fn => fn.kind === KIND.remainder);
+// Other remainders are booked at one moment, but were not spent then.
+const hasTime = Uint8Array.from(functions, fn => fn.kind !== KIND.remainder || fn.isWaiting);
 
 // The cells that the controls let through, as a tree.
 class Selection {
@@ -103,8 +104,7 @@ class Selection {
         isInRange = bin >= from && bin < until;
       if (isInRange) unfocused += sizes[cell];
       if (focused && !focused[node]) continue;
-      // A remainder is booked at one moment, but was not spent then.
-      if (!isRemainder[fn]) (isWaiting[fn] ? waiting : running)[bin] += sizes[cell];
+      if (hasTime[fn]) (isWaiting[fn] ? waiting : running)[bin] += sizes[cell];
       if (!isInRange) continue;
       if (inverted) cursors[cell] = focused ? focused[node] : node;
       else cursors[cell] = focused ? nodes.parent[focused[node]] : 0;
@@ -289,7 +289,8 @@ function sumFunctions(list, side = NONE) {
 
 // Waiting is the own time of the function that waits.
 function ownerOf(node) {
-  return nodes.fn[isWaiting[nodes.fn[node]] ? nodes.parent[node] : node];
+  const fn = nodes.fn[node];
+  return isWaiting[fn] && functions[fn].kind === KIND.marker ? nodes.fn[nodes.parent[node]] : fn;
 }
 
 // The functions that a search names. In quotes it is a whole name; capitals make case count.

@@ -78,7 +78,7 @@ class Timeline {
     this.marked = list && !this.strip.hidden ? new Float64Array(data.binCount) : null;
     for (let i = 0; this.marked && i < list.length; i++) {
       const cell = list[i];
-      if (!isRemainder[nodes.fn[cells.node[cell]]])
+      if (hasTime[nodes.fn[cells.node[cell]]])
         this.marked[slices.bin[cells.slice[cell]]] += cells.amount[cell];
     }
     this.draw();
