@@ -24,6 +24,7 @@ CLEANFILES += report/flame/page.inc report/flame/svg.inc
 EXTRA_DIST += $(flame_page) $(flame_picture) report/flame/embed.sh
 
 dist_man_MANS += man/prof-sample-diff.1 man/prof-sample-flame.1
+EXTRA_DIST += docs/flame.svg examples/words.py
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/prof-sample
