@@ -5,7 +5,6 @@
 #include <locale.h>
 #include <malloc.h>
 #include <papi.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "sampler/papi/calls.h"
@@ -18,6 +17,12 @@ static void on_overflow(int event_set, void *address, long long vector, void *co
     papi_calls.overflowed = true;
 }
 
+/* PAPI cuts an id to an int when it looks for a thread's event sets to free. */
+static unsigned long thread_id(void)
+{
+    return (unsigned long)papi_calls.tid;
+}
+
 static bool initialise(void)
 {
     if (libpapi != NULL)
@@ -26,7 +31,7 @@ static bool initialise(void)
     mallopt(M_ARENA_MAX, 1);
     Dl_info library;
     if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT ||
-        PAPI_thread_init(pthread_self) != PAPI_OK ||
+        PAPI_thread_init(thread_id) != PAPI_OK ||
         dladdr1((void *)PAPI_library_init, &library, &libpapi, RTLD_DL_LINKMAP) == 0)
         return false;
     /* The target's C library may free the array that this one was given. */

@@ -18,7 +18,9 @@ def one_long_call(setting):
 
 def short_threads(setting):
     output, profile = setting.record([setting.target, "short_threads"], *DEFAULT_RATE)
-    for routine, ms in zip(("shorter_thread", "longer_thread"), map(float, output.split())):
+    *spent_ms, resident_kib = map(float, output.split())
+    assert resident_kib < 40000, f"ended threads leave memory behind: {resident_kib} KiB"
+    for routine, ms in zip(("shorter_thread", "longer_thread"), spent_ms):
         # A thread cannot report what it takes to end.
         expect_near(routine, profile.ms(f";{routine}"), 1.05 * ms, 0.08 * ms + 5)
     expect_equal("threads", profile.summary["thread_count"], 2001)

@@ -2,6 +2,7 @@
 
 #include "target.h"
 
+#include <sys/resource.h>
 #include <threads.h>
 
 /* Reports its own time, since a thread this short cannot keep to a figure. */
@@ -30,7 +31,9 @@ PROGRAM(short_threads)
         in_threads(10, shorter_thread);
         in_threads(10, longer_thread);
     }
-    printf("%f %f\n", (double)spent_us[0] / 1000, (double)spent_us[1] / 1000);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%f %f %ld\n", (double)spent_us[0] / 1000, (double)spent_us[1] / 1000, usage.ru_maxrss);
 }
 
 static pthread_barrier_t all_started;
