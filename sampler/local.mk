@@ -7,6 +7,7 @@ libhandler_la_SOURCES = $(WALK_SOURCES) sampler/protocol.h sampler/state.h \
 	sampler/handler/mappings.c sampler/handler/mappings.h \
 	sampler/handler/masks.c sampler/handler/masks.h \
 	sampler/handler/onstack.c sampler/handler/onstack.h \
+	sampler/handler/memory.c sampler/handler/restart.c sampler/handler/restart.h \
 	sampler/handler/meter.c sampler/handler/meter.h \
 	sampler/handler/registry.c sampler/handler/registry.h \
 	sampler/handler/ring.c sampler/handler/ring.h \

@@ -92,6 +92,8 @@ static void start(void)
     library_path = self.dli_fname;
     process.clock_gettime = dlsym(libc, "clock_gettime");
     process.sigaction = dlsym(libc, "sigaction");
+    process.mutex_init = dlsym(libc, "pthread_mutex_init");
+    process.mutex_trylock = dlsym(libc, "pthread_mutex_trylock");
     process.pid = (pid_t)SYSCALL(getpid);
     process.page_size = getauxval(AT_PAGESZ);
 

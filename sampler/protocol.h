@@ -221,12 +221,14 @@ static inline bool is_held_by_the_living(const pthread_mutex_t *mutex)
     return (__atomic_load_n(&mutex->__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_TID_MASK) != 0;
 }
 
-static inline void hold_for_life(pthread_mutex_t *mutex)
+/* A target passes the C library's own functions: a sanitizer's would find fault with a ring. */
+static inline void hold_for_life(pthread_mutex_t *mutex, __typeof__(pthread_mutex_init) *init,
+                                 __typeof__(pthread_mutex_trylock) *trylock)
 {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(mutex, &attributes);
-    (void)!pthread_mutex_trylock(mutex);
+    init(mutex, &attributes);
+    trylock(mutex);
 }

@@ -87,7 +87,7 @@ struct ring *session_claim_ring(const struct thread_identity *identity)
         while (reached <= index &&
                !atomic_compare_exchange_weak(&control->rings_reached, &reached, index + 1))
             continue;
-        hold_for_life(&ring->owner);
+        hold_for_life(&ring->owner, process.mutex_init, process.mutex_trylock);
         ring->identity = *identity;
         ring->identity.number = 1 + atomic_fetch_add(&control->thread_count, 1);
         /* Release: the launcher reads the identity as soon as it sees this. */

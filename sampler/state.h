@@ -94,6 +94,8 @@ struct process {
     /* The C library's own, not those of another preloaded library. */
     int (*clock_gettime)(clockid_t, struct timespec *);
     int (*sigaction)(int, const struct sigaction *, struct sigaction *);
+    int (*mutex_init)(pthread_mutex_t *, const pthread_mutexattr_t *);
+    int (*mutex_trylock)(pthread_mutex_t *);
 };
 
 extern struct process process;

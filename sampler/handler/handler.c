@@ -5,6 +5,7 @@
 #include "sampler/handler/capture.h"
 #include "sampler/handler/foreign.h"
 #include "sampler/handler/meter.h"
+#include "sampler/handler/restart.h"
 #include "sampler/handler/ring.h"
 #include "sampler/handler/syscall.h"
 
@@ -76,6 +77,7 @@ void handle_signal(int number, siginfo_t *info, void *context)
         deliver_foreign_signal(info, context);
         return;
     }
+    keep_interruption(context);
     struct thread *thread = this_thread;
     if (thread != NULL && !thread->is_resting && !process.is_confined)
         sample_thread(thread, info, context);

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "sampler/handler/foreign.h"
+#include "sampler/handler/restart.h"
 #include "sampler/process.h"
 #include "sampler/source/source.h"
 #include "sampler/wrap/wrap.h"
@@ -120,11 +121,24 @@ EXPORT int sigrelse(int sig)
     return change_one(SIG_UNBLOCK, sig);
 }
 
+/* If a sample came first, the old mask was back before the awaited signal had its turn. */
+static int suspend(const sigset_t *set)
+{
+    sigset_t pending;
+    int result;
+    do {
+        sampled_at_interruption = false;
+        result = NEXT(sigsuspend)(set);
+    } while (sampled_at_interruption && sigpending(&pending) == 0 &&
+             *bits_of(&pending) & ~*bits_of(set));
+    return result;
+}
+
 EXPORT int sigsuspend(const sigset_t *set)
 {
     if (!process_start() || !has_handler(&process.program_action) ||
         sigismember(set, process.signal))
-        return NEXT(sigsuspend)(set);
+        return suspend(set);
     /* If the program blocks it, it must come in during the call and not just before. */
     const signal_bits ours = signal_bit(process.signal);
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
@@ -132,7 +146,7 @@ EXPORT int sigsuspend(const sigset_t *set)
     if (blocked)
         rest_meters();
     change_mask(SIG_SETMASK, blocked ? mask | ours : mask);
-    const int result = NEXT(sigsuspend)(set);
+    const int result = suspend(set);
     resume_sampling();
     return result;
 }

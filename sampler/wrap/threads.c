@@ -41,7 +41,10 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*routine)
     pthread_attr_init(&defaults);
     if (attributes == NULL)
         attributes = &defaults;
-    pthread_attr_getstacksize(attributes, &thread->stack_size);
+    /* A sanitizer watches this call, and does not know that `thread` is a fresh mapping. */
+    size_t stack_size = 0;
+    pthread_attr_getstacksize(attributes, &stack_size);
+    thread->stack_size = stack_size;
     sigset_t own_mask;
     thread->first_mask =
         pthread_attr_getsigmask_np(attributes, &own_mask) == PTHREAD_ATTR_NO_SIGMASK_NP

@@ -78,7 +78,7 @@ struct session *session_new(const struct sampler_config *config, GError **error)
     (void)!getrandom(&session->ticket.cookie, sizeof session->ticket.cookie, GRND_NONBLOCK);
     control->cookie = session->ticket.cookie;
     control->config = *config;
-    hold_for_life(&control->launcher);
+    hold_for_life(&control->launcher, pthread_mutex_init, pthread_mutex_trylock);
     session->is_open = true;
     return g_steal_pointer(&session);
 }

@@ -74,6 +74,7 @@ main(dict([
     row("handles_all"),
     row("lives_in_handlers", {";work_in_handler;burn": 3, ";main;lives_in_handlers;.*;burn": SOME}),
     row("signals_a_busy_thread"),
+    row("expects_interruption"),
     row("profiles_itself"),
     row("hits_breakpoints", status=-signal.SIGTRAP),
     row("dies_by_trap", status=-signal.SIGTRAP),

@@ -61,6 +61,13 @@ def address_sanitizer(setting):
     assert status == 1 and "heap-buffer-overflow" in errors, (status, errors)
 
 
+def thread_sanitizer(setting):
+    program = setting.compile("tsan", "-fsanitize=thread", HERE / "racefree.c")
+    if "FATAL" in setting.run([program])[2]:
+        raise Skip("ThreadSanitizer does not work on this kernel")
+    unchanged(setting, [program], ";crunch", unprofiled=0.5)
+
+
 def own_papi(setting):
     program = setting.compile("own-papi", HERE / "own_papi.c", "sampler/papi/unknown_cpu.c",
                               "-rdynamic", "-lpapi")
@@ -92,5 +99,5 @@ def go_library_in_python(setting):
 
 
 if __name__ == "__main__":
-    main([bash, git, node, jvm, openmp, address_sanitizer, own_papi, under_gdb,
+    main([bash, git, node, jvm, openmp, address_sanitizer, thread_sanitizer, own_papi, under_gdb,
           go_library_in_python])

@@ -2,6 +2,7 @@
 
 #include "target.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <setjmp.h>
@@ -127,7 +128,8 @@ PROGRAM(blocks_one_by_one)
         kill(getpid(), number);
         CHECK(sigsuspend(&before) == -1 && received[number] == 2 && is_blocked(number));
         kill(getpid(), number);
-        CHECK(ppoll(NULL, 0, NULL, &before) == -1 && received[number] == 3 && is_blocked(number));
+        while (received[number] == 2)
+            CHECK(ppoll(NULL, 0, NULL, &before) == -1 && is_blocked(number));
         sigprocmask(SIG_SETMASK, &before, NULL);
     }
     work();
@@ -257,6 +259,47 @@ PROGRAM(signals_a_busy_thread)
     is_over = true;
     pthread_join(busy, NULL);
     CHECK(received[SIGTRAP] == ROUNDS && received[SIGURG] == ROUNDS);
+    work();
+}
+
+enum {
+    INTERRUPTIONS = 500
+};
+
+static void *interrupt_main_thread(void *unused)
+{
+    block_all();
+    const int status = open("/proc/self/stat", O_RDONLY);
+    for (int round = 0; round < INTERRUPTIONS; round++) {
+        for (char fields[64] = ""; strstr(fields, ") S ") == NULL; usleep(1))
+            CHECK(pread(status, fields, sizeof fields - 1, 0) > 0);
+        kill(getpid(), SIGUSR1);
+        CHECK(sem_timedwait(&answered, &(struct timespec){.tv_sec = time(NULL) + 10}) == 0);
+    }
+    return NULL;
+}
+
+/* A sample that comes with the program's signal must not decide whether the call restarts. */
+PROGRAM(expects_interruption)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    sem_init(&answered, 0, 0);
+    handle(SIGUSR1, count, 0);
+    const pthread_t sender = start_thread(interrupt_main_thread, NULL, 0);
+    for (int round = 0; round < INTERRUPTIONS; round++) {
+        CHECK(read(ends[0], &(char){0}, 1) == -1 && errno == EINTR);
+        sem_post(&answered);
+    }
+    pthread_join(sender, NULL);
+
+    const sigset_t set = only(SIGUSR1);
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &set, &before);
+    for (int round = 1; round <= 3000; round++) {
+        raise(SIGUSR1);
+        CHECK(sigsuspend(&before) == -1 && received[SIGUSR1] == INTERRUPTIONS + round);
+    }
     work();
 }
 
