@@ -15,8 +15,8 @@ function report(label, times) {
 function timeInPage(action, ...values) {
   return new Promise(done =>
     requestAnimationFrame(() => {
-      const start = performance.now(),
-        channel = new MessageChannel();
+      const start = performance.now();
+      const channel = new MessageChannel();
       action(...values);
       channel.port1.onmessage = () => done(performance.now() - start);
       channel.port2.postMessage(null);
@@ -30,10 +30,10 @@ Browser.use(async browser => {
   const click = ({x, y}) =>
     graph.canvas.dispatchEvent(new MouseEvent('click', {clientX: x, clientY: y}));
   for (const page of process.argv.slice(2)) {
-    const opens = [],
-      zooms = [],
-      searches = [],
-      inversions = [];
+    const opens = [];
+    const zooms = [];
+    const searches = [];
+    const inversions = [];
     for (let round = 0; round < 5; round++) {
       await browser.load('Page.navigate', {url: 'about:blank'});
       await browser.open(page);

@@ -206,8 +206,8 @@ const tests = {
   },
 
   async 'keeps hostile names as text'() {
-    const {SHOWN} = process.env,
-      strays = () => browser.run(() => document.querySelectorAll('img').length);
+    const {SHOWN} = process.env;
+    const strays = () => browser.run(() => document.querySelectorAll('img').length);
     await browser.open('hostile.html');
     await browser.mouse('mouseMoved', (await frame(SHOWN, 3)).point);
     equal(await text('#tip b'), SHOWN);

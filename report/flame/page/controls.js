@@ -5,8 +5,8 @@ const CHOICES = ['inverted', 'byName', 'widths', 'activity', 'panel'];
 function runFigures() {
   const {overview} = data;
   if (!overview.command) return [[formatAmount(overview.events[0].total), 'counted']];
-  const event = overview.events[state.event],
-    {overhead_percent: overhead, throttle_percent: throttle} = overview;
+  const event = overview.events[state.event];
+  const {overhead_percent: overhead, throttle_percent: throttle} = overview;
   return [
     [formatSeconds(overview.elapsed_seconds), 'elapsed'],
     [formatAmount(event.total), event.name],
@@ -22,8 +22,8 @@ function runFigures() {
 }
 
 function diffFigures() {
-  const {before, after} = view.selection.root.sums,
-    isReal = verdicts.node[0];
+  const {before, after} = view.selection.root.sums;
+  const isReal = verdicts.node[0];
   return [
     [formatAmount(before), 'before'],
     [formatAmount(after), 'after'],
@@ -54,8 +54,8 @@ function showLegend() {
       element('span', {}, 'dashed: gone'),
     );
   }
-  const {self} = sumFunctions(view.selection.root.cells),
-    modules = new Map();
+  const {self} = sumFunctions(view.selection.stacks, view.selection.root.stacks);
+  const modules = new Map();
   for (const fn of functions) {
     if (!fn.module) continue;
     if (!modules.has(fn.module)) modules.set(fn.module, {tint: fn.tint, amount: 0});
@@ -80,17 +80,17 @@ function fillSelect(id, groups, parse) {
 }
 
 function scopeGroups() {
-  const processes = new Map(),
-    threads = [];
+  const processes = new Map();
+  const threads = [];
   for (const lane of data.laneKind === 'thread' && data.overview?.command ? data.lanes : []) {
-    const rank = 'rank' in lane ? `rank ${lane.rank}: ` : '',
-      scope = `process:${lane.run}:${lane.pid}`;
+    const rank = 'rank' in lane ? `rank ${lane.rank}: ` : '';
+    const scope = `process:${lane.run}:${lane.pid}`;
     if (lane.tid === lane.pid || !processes.has(scope))
       processes.set(scope, `${rank}${lane.program} (${lane.pid})`);
     threads.push([`thread:${lane.run}:${lane.tid}`, lane.name]);
   }
-  const {kind, list} = unitsIn(''),
-    hasRuns = kind !== 'thread';
+  const {kind, list} = unitsIn('');
+  const hasRuns = kind !== 'thread';
   const hasProcesses = processes.size > data.runs.length && processes.size < threads.length;
   return [
     ['', [['', `All ${kind}s`]]],
@@ -101,8 +101,8 @@ function scopeGroups() {
 }
 
 function regionOptions() {
-  const paths = [''],
-    isSampled = new Uint8Array(data.regions.length);
+  const paths = [''];
+  const isSampled = new Uint8Array(data.regions.length);
   data.regions.forEach(
     ({name, parent}, id) =>
       (paths[id] = parent > 0 ? `${paths[parent].slice(-200)}/${name}` : name),
@@ -155,8 +155,8 @@ const SHORTCUTS = {
 };
 
 function keyPressed(event) {
-  const {key, target} = event,
-    hasCommand = event.ctrlKey || event.metaKey;
+  const {key, target} = event;
+  const hasCommand = event.ctrlKey || event.metaKey;
   const isInGraph = target === document.body || target === graph.scroller;
   if (document.querySelector('dialog[open]') || event.altKey) return;
   if (hasCommand && key === 'f') SHORTCUTS['/']();

@@ -3,8 +3,6 @@
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);
 const isDiff = 'verdicts' in data;
-const BEFORE = 0,
-  AFTER = 1;
 const KIND = {code: 0, label: 1, region: 2, marker: 3, remainder: 4};
 
 class Varints {
@@ -14,8 +12,8 @@ class Varints {
   }
 
   next() {
-    let byte = this.bytes.charCodeAt(this.place++),
-      value = byte & 127;
+    let byte = this.bytes.charCodeAt(this.place++);
+    let value = byte & 127;
     for (let factor = 128; byte > 127; factor *= 128) {
       byte = this.bytes.charCodeAt(this.place++);
       value += (byte & 127) * factor;
@@ -50,10 +48,10 @@ function readFunctions() {
 }
 
 function readNodes() {
-  const count = data.nodeCount,
-    numbers = new Varints(data.nodes);
-  const fn = new Int32Array(count),
-    parent = new Int32Array(count);
+  const count = data.nodeCount;
+  const numbers = new Varints(data.nodes);
+  const fn = new Int32Array(count);
+  const parent = new Int32Array(count);
   const end = new Int32Array(count).fill(count);
   for (let node = 1; node < count; node++) {
     const first = numbers.next();
@@ -70,12 +68,12 @@ function readNodes() {
 
 // A cell is the sum of one stack's samples in one slice. Cells are sorted by node.
 function readCells() {
-  const count = data.cellCount,
-    numbers = new Varints(data.cells);
-  const node = new Int32Array(count),
-    slice = new Int32Array(count);
-  const amount = new Float64Array(count),
-    samples = new Float64Array(count);
+  const count = data.cellCount;
+  const numbers = new Varints(data.cells);
+  const node = new Int32Array(count);
+  const slice = new Int32Array(count);
+  const amount = new Float64Array(count);
+  const samples = new Float64Array(count);
   const scales = data.events.map(event => event.scale);
   for (let cell = 0, last = 0; cell < count; cell++) {
     node[cell] = last += numbers.next();

@@ -1,9 +1,9 @@
 // Draws the frames that are in sight, and finds them again for the mouse and the keys.
 
-const ROW = 20,
-  TOP = 8,
-  LEAST_WIDTH = 1,
-  TEXT_INSET = 5;
+const ROW = 20;
+const TOP = 8;
+const LEAST_WIDTH = 1;
+const TEXT_INSET = 5;
 
 function tintColour([hue, saturation, lightness]) {
   if (!isDark()) return `hsl(${hue} ${saturation}% ${lightness + 3}%)`;
@@ -21,26 +21,26 @@ function changeColour(className, strength) {
 }
 
 function describeChange(frame) {
-  const {before, after} = frame.sums,
-    className = changeClass(frame.isReal, before, after);
+  const {before, after} = frame.sums;
+  const className = changeClass(frame.isReal, before, after);
   return {before, after, className, strength: Math.abs(after - before) / Math.max(before, after)};
 }
 
 // Returns the lines that describe a frame: its name, its figures, and where its code is.
 function describeFrame(frame) {
-  const {fn, selection} = frame,
-    figures = [];
+  const {fn, selection} = frame;
+  const figures = [];
   if (isDiff) {
-    const {before, after} = frame.sums,
-      whole = selection.root.sums;
+    const {before, after} = frame.sums;
+    const whole = selection.root.sums;
     const verdict = frame.node === NONE ? '' : frame.isReal ? ', a real change' : ', within noise';
     figures.push(
       `${formatAmount(before)} → ${formatAmount(after)}, ${formatChange(before, after)}${verdict}`,
       `${formatPercent(before, whole.before)} → ${formatPercent(after, whole.after)} of all`,
     );
   } else {
-    const {samples} = frame.sums,
-      hasSelf = frame.children.length > 0 && frame.ownSize > 0;
+    const {samples} = frame.sums;
+    const hasSelf = frame.children.length > 0 && frame.ownSize > 0;
     const isBelowZoom = view.zoomed.depth > 0 && frame.depth > view.zoomed.depth;
     figures.push(
       `${formatPercent(frame.size, selection.whole)} of all, ${formatAmount(frame.size)}` +
@@ -93,17 +93,17 @@ class Graph {
 
   // Scrolls if need be, so that `rowsBelow` rows under the frame are in sight too.
   reveal(frame, rowsBelow) {
-    const {scroller} = this,
-      top = TOP + frame.depth * ROW;
+    const {scroller} = this;
+    const top = TOP + frame.depth * ROW;
     const needed = Math.min((rowsBelow + 1) * ROW, scroller.clientHeight - 3 * ROW);
-    const least = top + needed - scroller.clientHeight,
-      most = Math.max(top - 2 * ROW, 0);
+    const least = top + needed - scroller.clientHeight;
+    const most = Math.max(top - 2 * ROW, 0);
     this.draw(Math.min(Math.max(scroller.scrollTop, least), most));
   }
 
   draw(top = this.scroller.scrollTop) {
-    const width = this.extent.clientWidth,
-      height = this.scroller.clientHeight;
+    const width = this.extent.clientWidth;
+    const height = this.scroller.clientHeight;
     const context = (this.context = prepareCanvas(this.canvas, width, height));
     context.translate(0, -top);
     context.font = '12px system-ui, sans-serif';
@@ -134,8 +134,8 @@ class Graph {
     this.drawFrame(frame, x, frame.size * scale);
     this.deepest = Math.max(this.deepest, frame.depth);
     if (frame.depth >= this.lastRow) return;
-    let sliversFrom = x,
-      slivers = 0;
+    let sliversFrom = x;
+    let slivers = 0;
     for (const child of frame.children) {
       const width = child.size * scale;
       if (width >= LEAST_WIDTH) {
@@ -151,8 +151,8 @@ class Graph {
 
   drawSlivers(count, depth, x, width) {
     if (width < LEAST_WIDTH) return;
-    const {context} = this,
-      y = TOP + depth * ROW;
+    const {context} = this;
+    const y = TOP + depth * ROW;
     context.globalAlpha = 0.22;
     context.fillStyle = '#8a909c';
     context.fillRect(x, y, width - 0.5, ROW - 1);
@@ -164,11 +164,11 @@ class Graph {
 
   drawFrame(frame, x, width) {
     if (frame.depth < this.firstRow || frame.depth > this.lastRow) return;
-    const {context} = this,
-      y = TOP + frame.depth * ROW,
-      {search, zoomed} = view;
-    const isMatch = search?.isMatch[frame.fn.id],
-      change = isDiff ? describeChange(frame) : null;
+    const {context} = this;
+    const y = TOP + frame.depth * ROW;
+    const {search, zoomed} = view;
+    const isMatch = search?.isMatch[frame.fn.id];
+    const change = isDiff ? describeChange(frame) : null;
     const isFaded = search ? !isMatch : frame.depth < zoomed.depth;
     const inner = width > 3 ? width - 1 : width - 0.3;
     this.boxes.push({frame, x, y, width});
@@ -219,15 +219,15 @@ class Graph {
     if (this.measure(name) <= room) return name;
     const last = /::([^:]+)$/.exec(name.slice(-200))?.[1];
     if (last && this.measure(`…${last}`) <= room) return `…${last}`;
-    const text = last ?? name,
-      length = Math.floor((text.length * (room - 10)) / this.measure(text));
+    const text = last ?? name;
+    const length = Math.floor((text.length * (room - 10)) / this.measure(text));
     return length < 2 ? '' : `${text.slice(0, length)}…`;
   }
 
   frameAt(event) {
     const corner = this.extent.getBoundingClientRect();
-    const x = event.clientX - corner.left,
-      y = event.clientY - corner.top;
+    const x = event.clientX - corner.left;
+    const y = event.clientY - corner.top;
     return this.boxes.find(
       box => y >= box.y && y < box.y + ROW && x >= box.x && x < box.x + box.width,
     )?.frame;
@@ -251,8 +251,8 @@ class Graph {
   point(frame) {
     this.pointed = frame;
     hideTip();
-    const box = this.boxes.find(candidate => candidate.frame === frame),
-      outline = byId('outline');
+    const box = this.boxes.find(candidate => candidate.frame === frame);
+    const outline = byId('outline');
     outline.hidden = !box;
     if (box) {
       outline.style.cssText = `left: ${box.x}px; top: ${box.y}px; width: ${Math.max(box.width - 1, 1)}px; height: ${ROW - 1}px`;

@@ -86,7 +86,7 @@ function show(changes) {
   mirrorState();
   if (isSelecting) showFigures();
   if (isSelecting || isTheming) showLegend();
-  const marked = view.search?.within(view.zoomed) ?? view.zoomed.cells;
+  const marked = view.search?.within(view.zoomed) ?? view.zoomed.stacks;
   showPanel(marked);
   timeline.mark(view.search || view.zoomed.depth > 0 ? marked : null);
   if (isSelecting || isZooming) graph.reveal(view.zoomed, 20);

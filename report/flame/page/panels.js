@@ -1,9 +1,9 @@
 // The tables beside the graph. Both are of the stacks that pass through the zoomed frame.
 
-const FUNCTION_ROWS = 60,
-  UNIT_ROWS = 64;
-const KEY_COLOURS = ['#e8833a', '#4c92d9', '#54b07c', '#b476d4', '#d9b73c', '#d9637f'],
-  OTHER_COLOUR = '#9aa1ae80';
+const FUNCTION_ROWS = 60;
+const UNIT_ROWS = 64;
+const KEY_COLOURS = ['#e8833a', '#4c92d9', '#54b07c', '#b476d4', '#d9b73c', '#d9637f'];
+const OTHER_COLOUR = '#9aa1ae80';
 
 // The ids with the largest values, largest first.
 function largest(ids, value, count) {
@@ -14,8 +14,8 @@ function largest(ids, value, count) {
 }
 
 function shareColumns() {
-  const sums = sumFunctions(view.zoomed.cells),
-    {whole} = view.selection;
+  const sums = sumFunctions(view.selection.stacks, view.zoomed.stacks);
+  const {whole} = view.selection;
   return ['self', 'total'].map(key => ({
     key,
     value: id => sums[key][id],
@@ -30,7 +30,10 @@ function shareColumns() {
 
 // Real changes come first, whichever their size. Verdicts are of whole functions.
 function changeColumns() {
-  const [before, after] = [BEFORE, AFTER].map(side => sumFunctions(view.zoomed.cells, side));
+  const {stacks} = view.selection;
+  const [before, after] = stacks.sides.map(amounts =>
+    sumFunctions(stacks, view.zoomed.stacks, amounts),
+  );
   const whole = view.zoomed.sums.before + view.zoomed.sums.after;
   return ['self', 'total'].map(key => {
     const change = id => after[key][id] - before[key][id];
@@ -84,19 +87,19 @@ function functionRow(fn, columns, share) {
 
 function showFunctions() {
   const columns = isDiff ? changeColumns() : shareColumns();
-  const sorted = columns.find(column => column.key === state.sort),
-    size = sorted.size ?? sorted.value;
+  const sorted = columns.find(column => column.key === state.sort);
+  const size = sorted.size ?? sorted.value;
   // A typed search narrows the table; a click in the table must not take the other rows away.
   const isNarrowed = view.search && !state.search.startsWith('"');
   const ids = functions
     .filter(fn => fn.kind !== KIND.label && (!isNarrowed || view.search.isMatch[fn.id]))
     .map(fn => fn.id);
   const value = isNarrowed ? id => sorted.value(id) + 1e-9 * columns[1].value(id) : sorted.value;
-  const shown = largest(ids, value, FUNCTION_ROWS),
-    most = Math.max(...shown.map(size));
+  const shown = largest(ids, value, FUNCTION_ROWS);
+  const most = Math.max(...shown.map(size));
 
-  const panel = byId('functions'),
-    focusedId = document.activeElement?.dataset.id;
+  const panel = byId('functions');
+  const focusedId = document.activeElement?.dataset.id;
   const headings = columns.map(({key}) => {
     const button = element('button', {onclick: () => update({sort: key})}, key);
     button.dataset.id = key;
@@ -120,17 +123,22 @@ function showFunctions() {
 }
 
 // For each unit: its amount, then the part in each of the busiest functions.
-function sumUnits(list, units) {
-  const self = new Float64Array(functions.length);
-  for (const cell of list) self[ownerOf(cells.node[cell])] += cells.amount[cell];
+function sumUnits(list) {
+  const {selection} = view;
+  const {self} = sumFunctions(selection.stacks, list);
   const busiest = largest([...self.keys()], id => self[id], KEY_COLOURS.length);
-  const rows = units.list.map(unit => ({...unit, amount: 0, parts: busiest.map(() => 0)}));
-  for (const cell of list) {
-    const row = rows[units.ofLane[slices.lane[cells.slice[cell]]]];
-    const part = busiest.indexOf(ownerOf(cells.node[cell]));
+  const partOf = Int8Array.from(functions, fn => busiest.indexOf(fn.id));
+  const rows = selection.units.list.map(unit => ({
+    ...unit,
+    amount: 0,
+    parts: busiest.map(() => 0),
+  }));
+  selection.forEachCell(list, cell => {
+    const row = rows[selection.unitOf(cell)];
+    const part = partOf[ownerOf(cells.node[cell])];
     row.amount += cells.amount[cell];
     if (part >= 0) row.parts[part] += cells.amount[cell];
-  }
+  });
   return {busiest, rows};
 }
 
@@ -160,10 +168,10 @@ function unitRow(row, busiest, most) {
 }
 
 function showBalance(list) {
-  const {units} = view.selection,
-    {busiest, rows} = sumUnits(list, units);
-  const bySize = [...rows].sort((a, b) => b.amount - a.amount),
-    most = bySize[0].amount;
+  const {units} = view.selection;
+  const {busiest, rows} = sumUnits(list);
+  const bySize = [...rows].sort((a, b) => b.amount - a.amount);
+  const most = bySize[0].amount;
   const mean = rows.reduce((sum, row) => sum + row.amount, 0) / rows.length;
   const paragraph = (...children) => element('p', {}, ...children);
   const toRows = some => some.map(row => unitRow(row, busiest, most));
@@ -201,7 +209,7 @@ function showBalance(list) {
   byId('balance').replaceChildren(...content);
 }
 
-// `marked` is the zoomed frame's cells that match the search.
+// `marked` is the zoomed frame's stacks that match the search.
 function showPanel(marked) {
   const isBalance = state.panel === 'balance' && !byId('balanceTab').hidden;
   const limits = [

@@ -19,10 +19,10 @@ const themeColour = name => getComputedStyle(document.documentElement).getProper
 
 // Sizes a canvas in CSS pixels, sharp on any screen, and clears it.
 function prepareCanvas(canvas, width, height) {
-  const ratio = devicePixelRatio,
-    context = canvas.getContext('2d');
-  const across = Math.round(width * ratio),
-    down = Math.round(height * ratio);
+  const ratio = devicePixelRatio;
+  const context = canvas.getContext('2d');
+  const across = Math.round(width * ratio);
+  const down = Math.round(height * ratio);
   if (canvas.width !== across || canvas.height !== down) {
     Object.assign(canvas, {width: across, height: down});
     Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
@@ -72,8 +72,8 @@ const shorten = (text, most) => (text.length > most ? `${text.slice(0, most)}…
 const plural = (count, noun) => `${groupDigits(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 function showTip(event, ...children) {
-  const tip = byId('tip'),
-    gap = 14;
+  const tip = byId('tip');
+  const gap = 14;
   if (children.length > 0) tip.replaceChildren(...children);
   tip.hidden = false;
   const x = Math.min(event.clientX + gap, innerWidth - tip.offsetWidth - gap);

@@ -43,8 +43,8 @@ class Timeline {
       this.dragged = [Math.min(bin, this.anchor.bin), Math.max(bin, this.anchor.bin) + 1];
       this.draw();
     }
-    const range = this.dragged ?? [bin, bin + 1],
-      {running, waiting} = view.selection;
+    const range = this.dragged ?? [bin, bin + 1];
+    const {running, waiting} = view.selection;
     let amount = 0;
     for (let i = range[0]; i < range[1]; i++) amount += running[i] + waiting[i];
     showTip(
@@ -75,24 +75,24 @@ class Timeline {
 
   // Marks when the stacks that were zoomed into, or that match the search, ran.
   mark(list) {
-    this.marked = list && !this.strip.hidden ? new Float64Array(data.binCount) : null;
-    for (let i = 0; this.marked && i < list.length; i++) {
-      const cell = list[i];
+    const marked = list && !this.strip.hidden ? new Float64Array(data.binCount) : null;
+    view.selection.forEachCell(marked ? list : [], cell => {
       if (hasTime[nodes.fn[cells.node[cell]]])
-        this.marked[slices.bin[cells.slice[cell]]] += cells.amount[cell];
-    }
+        marked[slices.bin[cells.slice[cell]]] += cells.amount[cell];
+    });
+    this.marked = marked;
     this.draw();
   }
 
   draw() {
     if (this.strip.hidden) return;
-    const {clientWidth: width, clientHeight: height} = this.strip,
-      {running, waiting} = view.selection;
+    const {clientWidth: width, clientHeight: height} = this.strip;
+    const {running, waiting} = view.selection;
     const context = prepareCanvas(this.strip.firstElementChild, width, height);
     const both = running.map((amount, bin) => amount + waiting[bin]);
-    const floor = height - AXIS_HEIGHT,
-      scale = (floor - 4) / Math.max(...both),
-      binWidth = width / data.binCount;
+    const floor = height - AXIS_HEIGHT;
+    const scale = (floor - 4) / Math.max(...both);
+    const binWidth = width / data.binCount;
     const layers = [
       [both, '--waiting'],
       [running, '--bars'],
@@ -102,8 +102,8 @@ class Timeline {
       context.fillStyle = themeColour(colour);
       amounts?.forEach((amount, bin) => {
         if (amounts === both && waiting[bin] === 0) return;
-        const left = Math.round(bin * binWidth),
-          right = Math.round((bin + 1) * binWidth);
+        const left = Math.round(bin * binWidth);
+        const right = Math.round((bin + 1) * binWidth);
         context.fillRect(
           left,
           floor - amount * scale,
@@ -127,8 +127,8 @@ class Timeline {
   }
 
   drawAxis(context, width, floor) {
-    const seconds = data.binCount * data.binSeconds,
-      least = (seconds * 90) / width;
+    const seconds = data.binCount * data.binSeconds;
+    const least = (seconds * 90) / width;
     const power = 10 ** Math.floor(Math.log10(least));
     const step = [1, 2, 5, 10].find(factor => factor * power >= least) * power;
     context.fillStyle = themeColour('--faint');

@@ -1,8 +1,8 @@
 'use strict';
 // A click widens a frame to the whole picture. The sizes are those of svg.c.
-const TEXT_INSET = 3,
-  CHARACTER_WIDTH = 6.7,
-  ROUNDING = 0.02;
+const TEXT_INSET = 3;
+const CHARACTER_WIDTH = 6.7;
+const ROUNDING = 0.02;
 
 const frames = [...document.querySelectorAll('g')].map(group => {
   const rect = group.querySelector('rect');
@@ -25,8 +25,8 @@ function place(frame, x, width) {
 }
 
 function zoom(target) {
-  const root = frames[0],
-    scale = root.width / target.width;
+  const root = frames[0];
+  const scale = root.width / target.width;
   for (const frame of frames) {
     const left = Math.max(frame.x - target.x, 0);
     const right = Math.min(frame.x + frame.width - target.x, target.width);
