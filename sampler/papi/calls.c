@@ -24,6 +24,8 @@ long own_fcntl(int fd, int command, long argument) STAND_IN("fcntl");
 long own_ioctl(int fd, unsigned long request, long argument) STAND_IN("ioctl");
 long own_mmap(long address, size_t size, int protection, int flags, int fd, long offset)
     STAND_IN("mmap");
+long own_close(int fd) STAND_IN("close");
+long own_munmap(long address, size_t size) STAND_IN("munmap");
 void *own_tls_get_addr(const struct tls_index *index) STAND_IN("__tls_get_addr");
 
 THREAD_LOCAL struct papi_calls papi_calls;
@@ -88,7 +90,19 @@ long own_fcntl(int fd, int command, long argument)
  */
 long own_ioctl(int fd, unsigned long request, long argument)
 {
-    return papi_calls.dispatching ? 0 : with_errno(SYSCALL(ioctl, fd, request, argument));
+    return papi_calls.dispatching || papi_calls.forgetting
+               ? 0
+               : with_errno(SYSCALL(ioctl, fd, request, argument));
+}
+
+long own_close(int fd)
+{
+    return papi_calls.forgetting ? 0 : with_errno(SYSCALL(close, fd));
+}
+
+long own_munmap(long address, size_t size)
+{
+    return papi_calls.forgetting ? 0 : with_errno(SYSCALL(munmap, address, size));
 }
 
 /* After any dlopen() the loader's version may allocate, which a signal handler must not. */

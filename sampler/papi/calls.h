@@ -11,6 +11,9 @@ struct papi_calls {
     struct papi_counter *counters;
     size_t capacity, opened;
 
+    /* The descriptors and mappings that PAPI remembers are gone, and may be the program's now. */
+    bool forgetting;
+
     bool dispatching;
     bool overflowed;
     char *papi_tls; /* This thread's block of libpapi's thread-local storage. */

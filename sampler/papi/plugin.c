@@ -59,7 +59,9 @@ static bool start_event_set(int event_set, const struct papi_counter *counters, 
 
 static void forget_thread(void)
 {
+    papi_calls.forgetting = true;
     PAPI_unregister_thread();
+    papi_calls.forgetting = false;
 }
 
 static bool start(pid_t tid, int signal, struct papi_counter *counters, size_t count)
