@@ -114,7 +114,8 @@ struct tally {
 struct thread_identity {
     uint32_t number; /* Unique in the run, from 1. */
     uint32_t pid, tid;
-    uint64_t start_ns;          /* CLOCK_MONOTONIC */
+    bool has_own_pids; /* It is in a pid namespace, so those two mean nothing to the launcher. */
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
     unwind_frame start_routine; /* 0 for a main thread. */
     char program[128];
     char name[16];

@@ -60,6 +60,7 @@ bool session_attach(const struct ticket *ticket)
     }
     SYSCALL(mprotect, &control->table, sizeof *control - offsetof(struct control, table),
             PROT_READ);
+    process.has_own_pids = segment.shm_cpid == 0;
     process.config = control->config;
     process.control = control;
     return true;
@@ -103,6 +104,8 @@ struct ring *session_claim_ring(const struct thread_identity *identity)
 
 void session_report_stranger(pid_t pid)
 {
+    if (process.has_own_pids)
+        return;
     struct control *control = process.control;
     for (size_t slot = 0; slot < MAX_STRANGERS; slot++)
         if (atomic_compare_exchange_strong(&control->strangers[slot], &(uint32_t){0},

@@ -82,7 +82,8 @@ struct process {
     struct control *control; /* NULL unless there is a launcher to sample for. */
     struct sampler_config config;
     pid_t pid;
-    int signal; /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
+    bool has_own_pids; /* As in struct thread_identity. */
+    int signal;        /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
     size_t page_size;
     _Atomic bool paused;
     _Atomic bool is_confined; /* A seccomp filter would punish our system calls: we make none. */

@@ -89,6 +89,7 @@ static void start_sampling(struct thread *thread, uint64_t accounted_ns, bool al
     thread->tid = (pid_t)SYSCALL(gettid);
     struct thread_identity identity = process_identity;
     identity.pid = (uint32_t)process.pid;
+    identity.has_own_pids = process.has_own_pids;
     identity.tid = (uint32_t)thread->tid;
     identity.start_ns = clock_ns(CLOCK_MONOTONIC);
     struct unwind_mapping mapping;

@@ -137,7 +137,7 @@ static void describe(struct module_slot *slot, struct bytes path, struct bytes b
     if ((uint64_t)offset + size > DESCRIPTIONS_SIZE)
         return;
     struct module_description *description = (void *)&control->descriptions[offset];
-    description->pid = (uint32_t)process.pid;
+    description->pid = process.has_own_pids ? 0 : (uint32_t)process.pid;
     description->address = address;
     description->build_id_size = (uint32_t)build_id.size;
     raw_copy(description->build_id, build_id.data, build_id.size);

@@ -40,6 +40,7 @@ static void after_fork_in_child(void)
     papi_release();
     mappings_abandon_update();
     process.pid = (pid_t)SYSCALL(getpid);
+    process.has_own_pids |= SYSCALL(getppid) == 0;
     signal_is_owed = false;
     if (this_thread != NULL)
         thread_restart_after_fork(this_thread);

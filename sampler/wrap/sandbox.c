@@ -27,7 +27,7 @@ static const int OUR_CALLS[] = {
     SYS_madvise,       SYS_mmap,           SYS_munmap,       SYS_openat,       SYS_perf_event_open,
     SYS_prctl,         SYS_readlinkat,     SYS_rt_sigaction, SYS_rt_sigreturn, SYS_shmat,
     SYS_shmctl,        SYS_rt_sigprocmask, SYS_sigaltstack,  SYS_timer_create, SYS_timer_delete,
-    SYS_timer_settime, SYS_rt_sigpending,
+    SYS_timer_settime, SYS_rt_sigpending,  SYS_getppid,
 };
 
 /* Runs the filter on a call with no arguments. What we cannot follow counts as fatal. */

@@ -90,11 +90,12 @@ class Profile:
             raise AssertionError("\n".join([str(error)] + [f"{ms:8.1f} {stack[-200:]}"
                                                            for stack, ms in heaviest])) from None
 
-    def expect_whole(self, unprofiled=0.1, unarmed=False):
+    def expect_whole(self, unprofiled=0.1, unarmed=False, lost=False):
         """Nothing is lost, and all adds up without leaning on [unprofiled], the catch-all."""
         expect_equal("complete", self.summary["complete"], True)
         expect_equal("left running", self.summary["processes_left_running"], 0)
-        expect_equal("lost samples", self.summary["lost_samples"], 0)
+        if not lost:
+            expect_equal("lost samples", self.summary["lost_samples"], 0)
         expect_equal("corrupt rings", self.event["rings_corrupt"], 0)
         if not unarmed:
             expect_equal("unarmed threads", self.event["threads_unarmed"], 0)

@@ -62,6 +62,7 @@ PROGRAM(expects_lowest_descriptor)
         usleep(10);
     }
     pthread_join(starter, NULL);
+    meet_a_tick();
     work();
     DIR *directory = opendir("/proc/self/fd");
     CHECK(directory != NULL);
@@ -104,6 +105,7 @@ PROGRAM(fears_interruption)
         CHECK(read(zero, buffer, size) == (ssize_t)size);
     }
     free(buffer);
+    meet_a_tick();
     work();
 }
 

@@ -54,6 +54,11 @@ FRAME void work(void)
     burn(WORK_MS);
 }
 
+void meet_a_tick(void)
+{
+    burn(5);
+}
+
 pthread_t start_thread(void *(*routine)(void *), void *value, size_t stack_size)
 {
     pthread_attr_t attributes;

@@ -68,6 +68,7 @@ static void *fork_or_start_threads(void *index)
 PROGRAM(forks_among_threads)
 {
     in_threads(4, fork_or_start_threads);
+    meet_a_tick();
     work();
 }
 

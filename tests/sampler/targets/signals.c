@@ -259,6 +259,7 @@ PROGRAM(signals_a_busy_thread)
     is_over = true;
     pthread_join(busy, NULL);
     CHECK(received[SIGTRAP] == ROUNDS && received[SIGURG] == ROUNDS);
+    meet_a_tick();
     work();
 }
 
@@ -300,6 +301,7 @@ PROGRAM(expects_interruption)
         raise(SIGUSR1);
         CHECK(sigsuspend(&before) == -1 && received[SIGUSR1] == INTERRUPTIONS + round);
     }
+    meet_a_tick();
     work();
 }
 

@@ -47,6 +47,9 @@ void spin(unsigned rounds);
 void burn(double ms); /* CPU time, nearly all in user mode. */
 void work(void);      /* Burns WORK_MS. */
 
+/* After short bursts: a timer gives the time of those that no tick met to its next sample. */
+void meet_a_tick(void);
+
 pthread_t start_thread(void *(*routine)(void *), void *value, size_t stack_size);
 void in_threads(size_t count, void *(*routine)(void *));
 void expect_success(pid_t child);

@@ -84,6 +84,7 @@ PROGRAM(cancels_threads)
         CHECK(result == PTHREAD_CANCELED);
     }
     CHECK(cleaned_up == 40);
+    meet_a_tick();
     work();
 }
 
