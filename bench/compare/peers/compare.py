@@ -77,7 +77,8 @@ def show_setting(setting):
         `make compare` runs the profilers in turn, all on CPU time. A cell is the median of
         {setting['rounds']} round(s), with the least and the greatest; ">" marks reading that was
         stopped at {setting['cap_s']:g} s. perf records with `{' '.join(profilers.Perf.QUICK)}`,
-        which make it quicker, and its default 8 kB of stack in DWARF mode; gprofng with `-a off`.
+        which make it quicker, and its default 8 kB of stack in DWARF mode unless a row says
+        more; gprofng with `-a off`.
         Plain `PAPI_overflow` is a small preload whose handler calls `unw_backtrace`. The synthetic
         workloads have frame pointers; the real programs are the distribution's.""")
 

@@ -12,7 +12,6 @@ PROGRAMS = pathlib.Path(__file__).resolve().parents[3] / "tests/record/programs"
 SYNTHETIC = BUILT / "workload"
 HERTZ = 1000
 SLOW_SECONDS = 3
-PROFILERS = [p.NONE, p.OURS, p.PERF_FP, p.PERF_DWARF, p.PERF_ZSTD, p.GPERFTOOLS, p.GPROFNG, p.PLAIN]
 
 
 @dataclasses.dataclass
@@ -21,14 +20,19 @@ class Workload:
     command: list
     # Whether the targets name it. Only then is perf's slow search for inlined frames timed.
     has_targets: bool = False
+    # Whether its stacks outgrow the 8 kB that perf copies by default.
+    has_large_stacks: bool = False
 
 
 WORKLOADS = {
     "deep": Workload("A loop 40 frames deep", [SYNTHETIC, "threads", 0, 500]),
-    "compiler": Workload("`g++ -O2`", ["g++", "-O2", "-c", PROGRAMS / "templates.cpp"], True),
-    "python": Workload("CPython", ["/usr/bin/python3", PROGRAMS / "mixed.py", 40000], True),
-    "sqlite": Workload("sqlite3", ["sqlite3", ":memory:", f".read '{PROGRAMS}/queries.sql'"]),
-    "threads": Workload("Four threads", [SYNTHETIC, "threads", 4, 200]),
+    "compiler": Workload("`g++ -O2`", ["g++", "-O2", "-c", PROGRAMS / "templates.cpp"],
+                         has_targets=True, has_large_stacks=True),
+    "python": Workload("CPython", ["/usr/bin/python3", PROGRAMS / "mixed.py", 30000],
+                       has_targets=True),
+    "sqlite": Workload("sqlite3", ["sqlite3", ":memory:", f".read '{PROGRAMS}/queries.sql'"],
+                       has_large_stacks=True),
+    "threads": Workload("Four threads", [SYNTHETIC, "threads", 4, 150]),
     "tree": Workload("A tree of 50 short processes", [SYNTHETIC, "tree", 50, 4]),
 }
 COLUMNS = {
@@ -91,7 +95,9 @@ def compare(name, options):
         return {}
     with scratch() as folder:
         run(workload.command, folder)  # Brings its files into memory.
-    table = interleave(name, PROFILERS, options.rounds,
+    perf = [p.PERF_FP, p.PERF_DWARF, p.PERF_ZSTD] + [p.PERF_DEEP] * workload.has_large_stacks
+    profilers = [p.NONE, p.OURS, *perf, p.GPERFTOOLS, p.GPROFNG, p.PLAIN]
+    table = interleave(name, profilers, options.rounds,
                        lambda profiler, earlier: measure(workload, profiler, earlier, options.cap))
     for figures, alone in beside(table, p.NONE):
         figures["slowdown_percent"] = 100 * (figures["wall_s"] / alone["wall_s"] - 1)
