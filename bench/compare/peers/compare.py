@@ -9,6 +9,7 @@ import os
 import pathlib
 import platform
 import re
+import signal
 import sys
 
 import costs
@@ -39,8 +40,8 @@ def parse_options():
     parser.add_argument("sections", nargs="*", type=str.lower, metavar="SECTION",
                         help=f"any of {', '.join(SECTIONS)} (all)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each profiler (3)")
-    parser.add_argument("--cap", type=float, default=20,
-                        help="seconds after which reading a recording's stacks is stopped (20)")
+    parser.add_argument("--cap", type=float, default=10,
+                        help="seconds after which reading a recording's stacks is stopped (10)")
     parser.add_argument("--json", type=pathlib.Path, default="compare.json",
                         help="where every round's figures go (compare.json)")
     options = parser.parse_args()
@@ -85,6 +86,8 @@ def show_setting(setting):
 
 def main():
     options = parse_options()
+    # Leaving by an exception stops the running command and removes its files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     chosen = [section for section in SECTIONS if section in (options.sections or SECTIONS)]
     setting, results = describe_setting(options), {}
     show_setting(setting)

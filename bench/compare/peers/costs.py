@@ -105,7 +105,11 @@ def recordings(_):
         return {}
     rows = re.findall(r"^(.*?) +([\d.]+) s +([\d.]+) s CPU +(\d+) MB$", output, re.M)
     columns = {"wall_s": "Elapsed, s", "cpu_s": "CPU, s", "peak_mb": "Peak, MB"}
-    table = {label: Series([dict(zip(columns, map(float, figures)))]) for label, *figures in rows}
+    table, subject = {}, ""
+    for label, *figures in rows:
+        label = label.replace("those", subject)  # It stands for the input of the row before.
+        subject = label.partition(": ")[2]
+        table[label] = Series([dict(zip(columns, map(float, figures)))])
     markdown.paragraph("Each is the median of three runs, on stacks grown from a CPython recording.")
     markdown.series_grid(table, columns, first="Command")
     return table
