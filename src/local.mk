@@ -7,6 +7,7 @@ liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c $(REGION_SHARED
 	src/collect/collector.c src/collect/collector.h \
 	src/collect/drain.c src/collect/drain.h \
 	src/collect/ledger.c src/collect/ledger.h \
+	src/collect/live.c src/collect/live.h \
 	src/collect/modules.c src/collect/modules.h \
 	src/collect/proc.c src/collect/proc.h \
 	src/collect/space.c src/collect/space.h \

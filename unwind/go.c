@@ -87,13 +87,13 @@ static bool enters_scheduler(const struct table *table, const struct function *f
     return strcmp(name, "runtime.mcall") == 0 || strcmp(name, "runtime.morestack") == 0;
 }
 
-static void decode_one(const struct table *table, struct index_entry entry, uint64_t end)
+static void decode_one(const struct table *table, uint32_t entry, uint64_t start, uint64_t end)
 {
     struct function function;
-    if (!read_table(table, table->header.functions + entry.function, &function, sizeof function) ||
+    if (!read_table(table, table->header.functions + entry, &function, sizeof function) ||
         function.frame_sizes == 0)
         return;
-    struct decoded_row row = {.start = table->header.text_start + entry.start, .end = end};
+    struct decoded_row row = {.start = start, .end = end};
     const uint8_t flags = function.tail[table->header.magic == MAGIC_1_18 ? 1 : 5];
     row.outermost = flags & FLAG_OUTERMOST ||
                     (flags & FLAG_SWITCHES_STACK && enters_scheduler(table, &function));
@@ -119,31 +119,46 @@ static void decode_one(const struct table *table, struct index_entry entry, uint
     }
 }
 
-static bool read_index(const struct table *table, uint64_t index, struct index_entry *entry)
+static bool open_table(struct table *table)
 {
-    return read_table(table, table->header.functions + index * sizeof *entry, entry, sizeof *entry);
+    struct image *image = table->image;
+    struct header *header = &table->header;
+    if (image->go_table == 0 || !read_table(table, 0, header, sizeof *header) ||
+        (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20))
+        return false;
+    return image->go_module == 0 ||
+           image_read(image, image->go_module + MODULE_TEXT_START, &header->text_start, WORD);
 }
 
-void go_decode(struct image *image, uint64_t start, uint64_t end, decoded_row_callback *callback,
-               void *context)
+void go_list_functions(struct image *image, GArray *functions)
+{
+    struct table table = {.image = image};
+    if (!open_table(&table))
+        return;
+    /* One more entry than there are functions gives the last one's end. */
+    const struct header *header = &table.header;
+    struct index_entry entry;
+    for (uint64_t i = 0;
+         i <= header->function_count &&
+         read_table(&table, header->functions + i * sizeof entry, &entry, sizeof entry);
+         i++) {
+        image->go_end = header->text_start + entry.start;
+        const struct image_function function = {(int32_t)(image->go_end - image->index_base),
+                                                (int32_t)entry.function};
+        if (i == 0)
+            image->go_start = image->go_end;
+        if (i < header->function_count)
+            g_array_append_val(functions, function);
+    }
+}
+
+void go_decode_function(struct image *image, size_t index, uint64_t start, uint64_t end,
+                        decoded_row_callback *callback, void *context)
 {
     struct table table = {image, .start = start, .end = end, .callback = callback,
                           .context = context};
-    struct header *header = &table.header;
-    if (image->go_table == 0 || !read_table(&table, 0, header, sizeof *header) ||
-        (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20))
-        return;
-    if (image->go_module != 0)
-        image_read(image, image->go_module + MODULE_TEXT_START, &header->text_start, WORD);
-
-    struct index_entry entry, next;
-    uint64_t index = 0;
-    for (uint64_t count = header->function_count; count > 1; count -= count / 2)
-        if (read_index(&table, index + count / 2, &entry) &&
-            header->text_start + entry.start <= start)
-            index += count / 2;
-    for (; index < header->function_count && read_index(&table, index, &entry) &&
-           read_index(&table, index + 1, &next) && header->text_start + entry.start < end;
-         index++)
-        decode_one(&table, entry, header->text_start + next.start);
+    if (open_table(&table))
+        decode_one(&table, (uint32_t)image->functions[index].entry,
+                   image_function_start(image, index),
+                   MIN(image_function_end(image, index), image->go_end));
 }

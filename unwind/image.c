@@ -7,6 +7,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "unwind/go.h"
+
 /* Read, not mapped: the file may be truncated under us, and a mapping would then fault. */
 enum {
     BLOCK_SIZE = 1 << 14,
@@ -102,6 +104,16 @@ static gint by_start(gconstpointer left, gconstpointer right)
     return (a > b) - (a < b);
 }
 
+/* Takes over the array. */
+static void add_functions(struct image *image, GArray *functions)
+{
+    g_array_append_vals(functions, image->functions, (guint)image->function_count);
+    g_array_sort(functions, by_start);
+    g_free(image->functions);
+    image->function_count = functions->len;
+    image->functions = (struct image_function *)g_array_free(functions, FALSE);
+}
+
 /* The linker leaves the index out of a static program. Compilers write starts PC-relative. */
 static void build_index(struct image *image, const GElf_Shdr *frames)
 {
@@ -119,10 +131,8 @@ static void build_index(struct image *image, const GElf_Shdr *frames)
         if (entry.length != 0 && entry.common_entry != 0)
             g_array_append_val(functions, function);
     }
-    g_array_sort(functions, by_start);
     image->index_base = frames->sh_addr;
-    image->function_count = functions->len;
-    image->functions = (struct image_function *)g_array_free(functions, FALSE);
+    add_functions(image, functions);
 }
 
 static void read_sections(struct image *image, int fd)
@@ -145,6 +155,11 @@ static void read_sections(struct image *image, int fd)
             image->go_module = header.sh_addr;
     }
     elf_end(elf);
+    if (image->go_table != 0) {
+        GArray *functions = g_array_new(FALSE, FALSE, sizeof(struct image_function));
+        go_list_functions(image, functions);
+        add_functions(image, functions);
+    }
 }
 
 static void read_index(struct image *image, const Elf64_Phdr *segment)

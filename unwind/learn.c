@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "unwind/calls.h"
 #include "unwind/go.h"
 
 enum {
@@ -101,18 +102,22 @@ static void decode_page(struct learner *learner, struct image *image)
         return;
     for (size_t i = image_function_at(image, start);
          i < image->function_count && image_function_start(image, i) <= end; i++) {
+        if (image_is_go(image, image_function_start(image, i))) {
+            go_decode_function(image, i, start, end, on_row, learner);
+            continue;
+        }
         /* To "return" to a function's first byte from padding, it was planted: a fibre's base. */
         mark_outermost(learner, image_function_start(image, i) - 1);
         decode_function(image, i, start, end, on_row, learner);
     }
-    go_decode(image, start, end, on_row, learner);
     mark_signal_return(learner, image);
-    if (image->entry_point == 0)
-        return;
     for (uint64_t address = MAX(image->entry_point, start);
-         address < image->entry_point + ENTRY_STUB_SIZE; address++)
+         image->entry_point != 0 && address < image->entry_point + ENTRY_STUB_SIZE; address++)
         if (!mark_outermost(learner, address))
             break;
+    for (size_t offset = 0; offset < PAGE_SIZE; offset++)
+        if (learner->rules[offset] == RULE_NONE && call_ends_at(image, start + offset + 1))
+            learner->rules[offset] = RULE_NONE_AT_CALL;
 }
 
 static bool publish_page(struct learner *learner, unwind_frame frame)

@@ -5,7 +5,7 @@ WALK_SOURCES = unwind/arch.h unwind/arch_aarch64.h unwind/arch_x86_64.h unwind/t
 noinst_LIBRARIES += libunwinder.a
 libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/decode.c unwind/decode.h unwind/image.c \
 	unwind/image.h unwind/learn.c unwind/learn.h unwind/go.c unwind/go.h \
-	unwind/frame_search.c unwind/frame_search.h
+	unwind/calls.c unwind/calls.h unwind/frame_search.c unwind/frame_search.h
 
 check_PROGRAMS += tests/unwind/learn_test
 tests_unwind_learn_test_SOURCES = tests/unwind/learn_test.c

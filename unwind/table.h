@@ -62,8 +62,9 @@ static const struct unwind_rule FRAME_POINTER_RULE = {
 /* Indexes into `rules` that stand for no rule. */
 enum {
     RULE_NOT_LEARNED,
-    RULE_NONE,      /* The module has no usable unwind entry here. */
-    RULE_OUTERMOST, /* An entry point. */
+    RULE_NONE,         /* The module has no usable unwind entry here. */
+    RULE_NONE_AT_CALL, /* Likewise, but a call seems to end here, so it may be a caller. */
+    RULE_OUTERMOST,    /* An entry point. */
     RULE_FIRST,
 };
 

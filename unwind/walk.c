@@ -7,7 +7,7 @@ enum {
     RECENT_MAPPINGS = 4,
     CACHE_LINE = 64,
     PREFETCHED_STACK = 4096,
-    SCANNED_WORDS = 16,              /* How far up a return address is sought without a rule. */
+    SCANNED_WORDS = 32,              /* How far up a return address is sought without a rule. */
     LARGEST_GUESS = 1 << 20,         /* A frame pointer further up than this is some other value. */
     STEPPED = UNWIND_NOT_LEARNED + 1 /* Beside enum unwind_end: the walk goes on. */
 };
@@ -95,9 +95,10 @@ static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule
         return status;
     pc = arch_code_address(pc);
 
-    /* Only a loaded stack pointer may go down: it belongs to another stack. */
+    /* A stack pointer that comes from elsewhere may go down: it belongs to another stack. */
     const uint64_t callee_sp = registers->value[REGISTER_SP];
-    if (!rule->sp.loads && (sp < callee_sp || (sp == callee_sp && !registers->interrupted)))
+    if (!rule->sp.loads && rule->sp.base == REGISTER_SP &&
+        (sp < callee_sp || (sp == callee_sp && !registers->interrupted)))
         return UNWIND_BROKEN;
 
     uint64_t known = BIT(REGISTER_SP) | BIT(REGISTER_PC);
@@ -115,6 +116,21 @@ static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule
     return STEPPED;
 }
 
+/* Applies a rule that is only a guess, if it leads to what can be a caller. */
+static int try_rule(struct unwind_walk *walk, struct recent *recent, const struct unwind_rule *rule)
+{
+    uint64_t sp, candidate;
+    if (evaluate(walk, rule->sp, 0, &sp) != STEPPED ||
+        evaluate(walk, rule->pc, sp, &candidate) != STEPPED)
+        return UNWIND_BROKEN;
+    const uint16_t caller = rule_at(walk, locate(walk, recent, arch_code_address(candidate) - 1));
+    if (caller == RULE_NOT_LEARNED)
+        return UNWIND_NOT_LEARNED;
+    return caller != RULE_NONE && (caller != RULE_OUTERMOST || rule == &FRAME_POINTER_RULE)
+               ? apply(walk, rule)
+               : UNWIND_BROKEN;
+}
+
 /* Steps as if the function had no frame and its return address were `slot` words up. */
 static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int32_t slot)
 {
@@ -128,22 +144,24 @@ static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int3
         rule.sp.offset = 0;
         rule.pc = (struct unwind_value){.base = (uint8_t)ARCH_LINK_REGISTER};
     }
-    uint64_t candidate;
-    const uint64_t sp = walk->registers.value[REGISTER_SP] + (uint64_t)rule.sp.offset;
-    if (evaluate(walk, rule.pc, sp, &candidate) != STEPPED)
-        return UNWIND_BROKEN;
-    const uint16_t caller = rule_at(walk, locate(walk, recent, arch_code_address(candidate) - 1));
-    if (caller == RULE_NOT_LEARNED)
-        return UNWIND_NOT_LEARNED;
-    return caller >= RULE_FIRST ? apply(walk, &rule) : UNWIND_BROKEN;
+    return try_rule(walk, recent, &rule);
 }
 
-static int guess_frame_pointer(struct unwind_walk *walk)
+static bool lies_just_above(uint64_t address, uint64_t base)
 {
-    const uint64_t *value = walk->registers.value;
-    return value[REGISTER_FP] - value[REGISTER_SP] < LARGEST_GUESS
+    return address - base < LARGEST_GUESS && address % WORD == 0;
+}
+
+static int guess_frame_pointer(struct unwind_walk *walk, struct recent *recent)
+{
+    const uint64_t fp = walk->registers.value[REGISTER_FP];
+    uint64_t next;
+    if (!lies_just_above(fp, walk->registers.value[REGISTER_SP]))
+        return UNWIND_BROKEN;
+    /* A chain that goes on vouches for a caller of which we know nothing: a JIT's code. */
+    return unwind_read(walk, fp, &next) && lies_just_above(next, fp + WORD)
                ? apply(walk, &FRAME_POINTER_RULE)
-               : UNWIND_BROKEN;
+               : try_rule(walk, recent, &FRAME_POINTER_RULE);
 }
 
 /* For code without unwind entries: stubs, hand-written assembly, JIT output. */
@@ -152,7 +170,7 @@ static int guess(struct unwind_walk *walk, struct recent *recent, unwind_frame f
     const bool is_leaf = walk->registers.interrupted;
     int status = is_leaf ? guess_frameless(walk, recent, 0) : UNWIND_BROKEN;
     if (status == UNWIND_BROKEN)
-        status = guess_frame_pointer(walk);
+        status = guess_frame_pointer(walk, recent);
     /* A caller in no module may itself be a wrong guess, and is not worth another. */
     if (ARCH_LINK_REGISTER >= 0 || (!is_leaf && unwind_frame_module(frame) == UNWIND_NO_MODULE))
         return status;
@@ -182,10 +200,10 @@ enum unwind_end unwind_walk(struct unwind_walk *walk)
         const uint64_t pc = walk->registers.value[REGISTER_PC];
         const unwind_frame frame = locate(walk, &recent, pc - !interrupted);
         const uint16_t rule = rule_at(walk, frame);
-        const int status = rule >= RULE_FIRST       ? apply(walk, &walk->table->rules[rule])
-                           : rule == RULE_OUTERMOST ? UNWIND_WHOLE
-                           : rule == RULE_NONE      ? guess(walk, &recent, frame)
-                                                    : UNWIND_NOT_LEARNED;
+        const int status = rule >= RULE_FIRST         ? apply(walk, &walk->table->rules[rule])
+                           : rule == RULE_OUTERMOST   ? UNWIND_WHOLE
+                           : rule != RULE_NOT_LEARNED ? guess(walk, &recent, frame)
+                                                      : UNWIND_NOT_LEARNED;
         if (status == UNWIND_NOT_LEARNED)
             return UNWIND_NOT_LEARNED;
         /* An address in no module that leads nowhere was probably no return address. */

@@ -21,13 +21,14 @@ static uint64_t own_cpu_ns(void)
     return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
-static void write_totals(struct collector *collector, struct recording_totals totals)
+static struct recording_totals with_times(const struct collector *collector,
+                                          struct recording_totals totals)
 {
     const uint64_t now_ns = session_now_ns();
     totals.elapsed_ns = now_ns - collector->ledger->start_ns;
     totals.paused_ns = gate_paused_ns(collector->gate, now_ns);
     totals.launcher_cpu_ns = own_cpu_ns() - collector->start_cpu_ns;
-    ledger_write_totals(collector->ledger, totals);
+    return totals;
 }
 
 /* Returns how long the samplers can be left alone. */
@@ -37,7 +38,8 @@ static uint64_t collect(struct collector *collector, bool is_last)
     const uint64_t patience_ns = outside_collect(collector->outside);
     if (collector->waits == NULL)
         return patience_ns;
-    const uint64_t next_look_ns = waits_collect(collector->waits, is_last);
+    const uint64_t next_look_ns =
+        waits_collect(collector->waits, gate_paused_ns(collector->gate, session_now_ns()), is_last);
     return MIN(patience_ns, next_look_ns);
 }
 
@@ -59,7 +61,8 @@ static gpointer keep_collecting(gpointer argument)
                                                         : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
         const uint64_t now_ns = session_now_ns();
         if (now_ns >= flush_due_ns) {
-            write_totals(collector, (struct recording_totals){.wait_status = -1});
+            ledger_write_totals(
+                ledger, with_times(collector, (struct recording_totals){.wait_status = -1}));
             writer_flush(ledger->writer);
             flush_due_ns = now_ns + MIN(2 * (now_ns - ledger->start_ns), LONGEST_FLUSH_INTERVAL_NS);
         }
@@ -98,8 +101,9 @@ void collector_finish(struct collector *collector, struct recording_totals total
     if (totals.wait_status != -1)
         totals.processes_left_running =
             drain_process_count(collector->drain) + outside_process_count(collector->outside);
+    totals = with_times(collector, totals);
     ledger_close_accounts(collector->ledger, &totals, target);
-    write_totals(collector, totals);
+    ledger_write_totals(collector->ledger, totals);
 }
 
 void collector_free(struct collector *collector)

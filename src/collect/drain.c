@@ -86,7 +86,7 @@ static void take_header(struct reader *reader, const struct ring *ring)
     if (version == reader->version)
         return;
     reader->version = version;
-    reader->ledger->last_activity_ns = session_now_ns();
+    ledger_note_activity(reader->ledger, reader->identity.tid);
     for (uint32_t event = 0; event < reader->ledger->plan->config.event_count; event++)
         take_tally(reader, &ring->tallies[event], event);
 
@@ -109,7 +109,8 @@ static struct reader *reader_new(struct ledger *ledger, const struct ring *ring)
         ledger,
         &(struct new_thread){{identity->pid, identity->tid, identity->program, identity->name},
                              identity->start_ns,
-                             &ring->region_address});
+                             &ring->region_address,
+                             identity->has_own_pids});
     regions_bind_thread(ledger->regions, identity->number, reader->thread);
     reader->space = space_new();
     stack_history_init(&reader->history, identity->pid);
@@ -137,6 +138,7 @@ static void drain_ring(struct drain *drain, uint32_t index)
     take_header(reader, ring);
     if (!has_ended)
         return;
+    ledger_note_activity(drain->ledger, reader->identity.tid);
     regions_end_thread(drain->ledger->regions, reader->identity.number);
     g_clear_pointer(&drain->readers[index], reader_free);
     memset(ring, 0, offsetof(struct ring, data));

@@ -32,9 +32,16 @@ uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *threa
 {
     const uint32_t id = writer_add_thread(ledger->writer, &thread->names);
     ledger->thread_count++;
-    if (ledger->on_thread != NULL)
-        ledger->on_thread(thread, id, ledger->on_thread_context);
+    if (ledger->watcher != NULL)
+        ledger->watcher->on_thread(thread, id, ledger->watcher->context);
     return id;
+}
+
+void ledger_note_activity(struct ledger *ledger, uint32_t tid)
+{
+    ledger->last_activity_ns = session_now_ns();
+    if (ledger->watcher != NULL)
+        ledger->watcher->on_activity(tid, ledger->watcher->context);
 }
 
 void ledger_add_wait(struct ledger *ledger, struct recording_sample sample)
@@ -67,7 +74,7 @@ void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event
     add_marked(ledger, thread, event, caller, MARKERS[cause], weight);
 }
 
-void ledger_close_accounts(struct ledger *ledger, const struct recording_totals *totals,
+void ledger_close_accounts(struct ledger *ledger, struct recording_totals *totals,
                            const struct recording_thread *target)
 {
     const uint64_t cpu_ns = totals->user_ns + totals->system_ns;
@@ -78,14 +85,25 @@ void ledger_close_accounts(struct ledger *ledger, const struct recording_totals 
         uint64_t accounted = ledger->sampled_weight[event] + ledger->sums[event].paused_weight;
         for (size_t cause = 0; cause < REMAINDER_COUNT; cause++)
             accounted += ledger->sums[event].remainders[cause];
-        if (!config->is_time || accounted >= cpu_ns)
+        if (!config->is_time)
             continue;
+        if (accounted >= cpu_ns) {
+            totals->user_ns = MAX(totals->user_ns, accounted - totals->system_ns);
+            continue;
+        }
+        /* Nothing tells when it was spent, so it is spread over the run, pauses included. */
+        const uint64_t unaccounted = cpu_ns - accounted;
+        const double on_share =
+            1 - (double)MIN(totals->paused_ns, totals->elapsed_ns) / (double)totals->elapsed_ns;
+        const uint64_t recorded = (uint64_t)((double)unaccounted * on_share);
+        ledger->sums[event].paused_weight += unaccounted - recorded;
         /* From outside, no thread tells of its own time in the kernel. */
-        const uint64_t in_kernel = ledger->plan->from_outside && !config->includes_kernel
-                                       ? MIN(totals->system_ns, cpu_ns - accounted)
-                                       : 0;
+        const uint64_t in_kernel =
+            ledger->plan->from_outside && !config->includes_kernel
+                ? MIN((uint64_t)((double)totals->system_ns * on_share), recorded)
+                : 0;
         add_marked(ledger, 0, event, 0, MARKER_KERNEL, in_kernel);
-        add_marked(ledger, 0, event, 0, MARKER_UNPROFILED, cpu_ns - accounted - in_kernel);
+        add_marked(ledger, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
     }
 }
 

@@ -11,9 +11,14 @@ struct new_thread {
     struct recording_thread names;
     uint64_t start_ns; /* CLOCK_MONOTONIC; 0 if it is older than the recording. */
     const _Atomic uint64_t *region_address; /* Or NULL. */
+    bool has_own_pids;                      /* Its ids are those of another pid namespace. */
 };
 
-typedef void thread_callback(const struct new_thread *thread, uint32_t id, void *context);
+struct thread_watcher {
+    void (*on_thread)(const struct new_thread *thread, uint32_t id, void *context);
+    void (*on_activity)(uint32_t tid, void *context);
+    void *context;
+};
 
 struct ledger {
     const struct plan *plan;
@@ -25,8 +30,7 @@ struct ledger {
     uint64_t start_ns;
     const char *only_region;
 
-    thread_callback *on_thread; /* Or NULL. */
-    void *on_thread_context;
+    const struct thread_watcher *watcher; /* Or NULL. */
 
     /* For each event. Samplers add to `sums` themselves, except for the remainders. */
     struct tally sums[MAX_EVENTS];
@@ -43,6 +47,9 @@ struct ledger *ledger_new(struct session *session, const struct plan *plan, stru
 /* Returns its id in the recording. */
 uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *thread);
 
+/* The thread has run, or ended. */
+void ledger_note_activity(struct ledger *ledger, uint32_t tid);
+
 /*
  * In the sample, time_ns is on CLOCK_MONOTONIC and region is the region library's value. The first
  * form counts it towards the CPU time accounted for; the second, for waits, does not.
@@ -54,8 +61,11 @@ void ledger_add_wait(struct ledger *ledger, struct recording_sample sample);
 void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event,
                           unwind_frame caller, enum remainder cause, uint64_t weight);
 
-/* Records the tree's CPU time that no thread accounted for, under the target's name. */
-void ledger_close_accounts(struct ledger *ledger, const struct recording_totals *totals,
+/*
+ * Records the CPU time in `totals` that no thread accounted for, under the target's name. If the
+ * threads account for more (some were never waited for), it raises the totals.
+ */
+void ledger_close_accounts(struct ledger *ledger, struct recording_totals *totals,
                            const struct recording_thread *target);
 
 /* Fills in the totals' events and paused_cpu_ns, and writes them with the regions' times. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/command.h"
 #include "src/launch/spawn.h"
 
 #define VDSO "[vdso]"
@@ -30,7 +31,7 @@ struct modules {
     const struct control *control;
     struct writer *writer;
     GHashTable *anonymous_ids; /* By pid. */
-    GHashTable *own_numbers;   /* By path and inode. */
+    GHashTable *own_numbers;   /* By path, inode and time of change. */
     GPtrArray *by_number;
 };
 
@@ -162,12 +163,20 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
 {
     if (mapped->inode == 0 && strcmp(mapped->path, VDSO) != 0)
         return false;
-    g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapped->inode, mapped->path);
+    /* A file that is overwritten in place keeps its inode. */
+    struct stat status = {0};
+    stat(mapped->path, &status);
+    g_autofree char *key =
+        g_strdup_printf("%" PRIu64 " %ld.%ld %s", mapped->inode, status.st_ctim.tv_sec,
+                        status.st_ctim.tv_nsec, mapped->path);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(modules->own_numbers, key));
     if (number == 0 && modules->by_number->len < NUMBER_COUNT) {
         struct module *module = module_new(mapped->path);
-        if (mapped->inode != 0)
-            try_through_process(module, pid, mapped);
+        if (mapped->inode != 0 && !try_through_process(module, pid, mapped) &&
+            strstr(mapped->path, ".so") != NULL)
+            command_say("cannot read %s, so stacks end there.\n"
+                        "If it was replaced, restart the process, or run prof-sample as root.",
+                        mapped->path);
         number = modules->by_number->len;
         g_ptr_array_add(modules->by_number, module);
         g_hash_table_insert(modules->own_numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));

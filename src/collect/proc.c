@@ -22,6 +22,8 @@ char *proc_program(uint32_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
     g_autofree char *path = g_file_read_link(link, NULL);
+    if (path != NULL && g_str_has_suffix(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
     return path != NULL ? g_path_get_basename(path) : proc_thread_name(pid);
 }
 
@@ -37,27 +39,52 @@ GArray *proc_threads(uint32_t pid)
     return tids;
 }
 
-bool proc_cpu_time(uint32_t pid, uint64_t *user_ns, uint64_t *system_ns)
+uint32_t proc_live_thread(uint32_t pid)
 {
-    /* Counted from the state, which follows the name; that may hold anything. */
-    enum {
-        USER = 11,
-        SYSTEM,
-        CHILDREN_USER,
-        CHILDREN_SYSTEM,
-        THREADS = 17
-    };
+    g_autoptr(GArray) tids = proc_threads(pid);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autofree char *link = g_strdup_printf("/proc/%u/exe", g_array_index(tids, uint32_t, i));
+        if (access(link, F_OK) == 0)
+            return g_array_index(tids, uint32_t, i);
+    }
+    return pid;
+}
+
+/* The fields of /proc/PID/stat, counted from the one after the name, which may hold anything. */
+enum {
+    STATE,
+    PARENT,
+    USER = 11,
+    SYSTEM,
+    THREADS = 17
+};
+
+static char **read_stat(uint32_t pid)
+{
     g_autofree char *stat = proc_read(pid, "stat", NULL);
     const char *name_end = stat != NULL ? strrchr(stat, ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end != NULL ? name_end + 2 : "", " ", 0);
-    if (g_strv_length(fields) <= THREADS)
+    return g_strv_length(fields) > THREADS ? g_steal_pointer(&fields) : NULL;
+}
+
+bool proc_is_descendant(uint32_t pid)
+{
+    while (pid != 0 && pid != (uint32_t)getpid()) {
+        g_auto(GStrv) fields = read_stat(pid);
+        pid = fields != NULL ? (uint32_t)strtoul(fields[PARENT], NULL, 10) : 0;
+    }
+    return pid != 0;
+}
+
+bool proc_cpu_time(uint32_t pid, uint64_t *user_ns, uint64_t *system_ns)
+{
+    g_auto(GStrv) fields = read_stat(pid);
+    if (fields == NULL)
         return false;
     const uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    *user_ns =
-        tick_ns * (strtoull(fields[USER], NULL, 10) + strtoull(fields[CHILDREN_USER], NULL, 10));
-    *system_ns = tick_ns *
-                 (strtoull(fields[SYSTEM], NULL, 10) + strtoull(fields[CHILDREN_SYSTEM], NULL, 10));
-    return fields[0][0] != 'Z' || strcmp(fields[THREADS], "1") != 0;
+    *user_ns = tick_ns * strtoull(fields[USER], NULL, 10);
+    *system_ns = tick_ns * strtoull(fields[SYSTEM], NULL, 10);
+    return fields[STATE][0] != 'Z' || strcmp(fields[THREADS], "1") != 0;
 }
 
 void proc_mappings(uint32_t pid, void (*callback)(const struct proc_mapping *, void *),

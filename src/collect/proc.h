@@ -15,7 +15,12 @@ char *proc_program(uint32_t pid);
 /* The ids of its threads, as uint32_t. */
 GArray *proc_threads(uint32_t pid);
 
-/* The CPU time of the process and of the children that it has waited for. False for a zombie. */
+/* Once the main thread has ended, the process's files are empty, and only another's tell. */
+uint32_t proc_live_thread(uint32_t pid);
+
+bool proc_is_descendant(uint32_t pid);
+
+/* The CPU time of its threads. False for a zombie. */
 bool proc_cpu_time(uint32_t pid, uint64_t *user_ns, uint64_t *system_ns);
 
 struct proc_mapping {

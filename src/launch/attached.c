@@ -13,7 +13,7 @@ enum {
 char **attached_command(uint32_t pid, GError **error)
 {
     size_t size = 0;
-    g_autofree char *line = proc_read(pid, "cmdline", &size);
+    g_autofree char *line = proc_read(proc_live_thread(pid), "cmdline", &size);
     g_autofree char *status = proc_read(pid, "status", NULL);
     const char *group = status != NULL ? strstr(status, "\nTgid:") : NULL;
     if (size == 0 || group == NULL) {
@@ -31,6 +31,19 @@ char **attached_command(uint32_t pid, GError **error)
     for (const char *word = line; word < line + size; word += strlen(word) + 1)
         g_strv_builder_add(words, word);
     return g_strv_builder_end(words);
+}
+
+char *attached_children(uint32_t pid)
+{
+    g_autoptr(GArray) tids = proc_threads(pid);
+    GString *all = g_string_new(NULL);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autofree char *name =
+            g_strdup_printf("task/%u/children", g_array_index(tids, uint32_t, i));
+        g_autofree char *children = proc_read(pid, name, NULL);
+        g_string_append(all, children != NULL ? children : "");
+    }
+    return g_strchomp(g_string_free(all, FALSE));
 }
 
 static bool asks_to_stop(int number)

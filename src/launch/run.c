@@ -122,6 +122,10 @@ static bool follow_process(struct run *run, GError **error)
     if (!outside_attach(run->collector->outside, options->pid, error))
         return false;
     collector_start(run->collector);
+    g_autofree char *children = attached_children(options->pid);
+    if (children[0] != '\0' && !options->quiet)
+        command_say("the children that process %u already has are not sampled: %s", options->pid,
+                    children);
     if (options->duration_ns == 0 && !options->quiet)
         command_say("sampling process %u until it ends. Ctrl-C ends the recording.", options->pid);
     const uint64_t until_ns = options->duration_ns != 0

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_SIZE = 2 << 20,
+    LARGEST_SIZE = 8 << 20,
     SMALLEST_SIZE = 64 << 10,
-    LARGEST_TOTAL = 128 << 20,
+    LARGEST_TOTAL = 256 << 20,
     LARGEST_RECORD = 1 << 16,
 };
 

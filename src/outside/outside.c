@@ -45,20 +45,22 @@ static void take_sample(struct outside *outside, const struct perf_event_header 
 
     const uint32_t event = tapped->event;
     const struct event_config *config = &ledger->plan->config.events[event];
-    const uint64_t weight = sample_period(record), period = ledger->plan->events[event].period;
+    const uint64_t weight = sample_weight(record, tapped->fixed_period),
+                   period = ledger->plan->events[event].period;
     struct tally *sums = &ledger->sums[event];
     sums->interrupts++;
     outside->last_thread = task->thread;
     outside->last_periods[event] = weight;
-    ledger->last_activity_ns = id->time_ns;
+    ledger_note_activity(ledger, id->tid);
     if (ledger->session->control->paused) {
         sums->paused_weight += weight;
         return;
     }
     sums->withheld_weight += period - config->threshold;
     ledger_add_sample(
-        ledger, (struct recording_sample){id->time_ns, weight, task->thread, event,
-                                          .stack = sample_intern_stack(ledger, task, record)});
+        ledger, (struct recording_sample){
+                    id->time_ns, weight, task->thread, event,
+                    .stack = sample_intern_stack(ledger, task, record, tapped->fixed_period)});
 }
 
 static void take_record(const struct perf_event_header *record, const struct record_id *id,
@@ -152,7 +154,8 @@ bool outside_attach(struct outside *outside, uint32_t pid, GError **error)
 static bool meet_stranger(struct outside *outside, uint32_t pid)
 {
     g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
-    if (access(program, F_OK) != 0)
+    /* The number comes from the target, so it could be anyone's. */
+    if (access(program, F_OK) != 0 || !proc_is_descendant(pid))
         return true;
     if (executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
         return false;

@@ -1,13 +1,13 @@
 #include "src/outside/sample.h"
 
+#include "src/collect/live.h"
 #include "src/outside/registers.h"
+#include "unwind/calls.h"
 
-struct sample_start {
-    struct perf_event_header header;
-    struct record_id id;
-    uint64_t period;
-    uint64_t chain_length;
-    uint64_t chain[]; /* Then the registers' ABI, the registers, and the stack with its sizes. */
+/* Follows the header, the ids and any period. After it come the registers and the stack. */
+struct callchain {
+    uint64_t length;
+    uint64_t addresses[];
 };
 
 /* A part of the kernel's own walk, innermost first. */
@@ -16,14 +16,19 @@ struct chain {
     size_t length;
 };
 
-uint64_t sample_period(const struct perf_event_header *record)
+static const uint64_t *after_ids(const struct perf_event_header *record)
 {
-    return ((const struct sample_start *)record)->period;
+    return (const uint64_t *)((const struct record_id *)(record + 1) + 1);
 }
 
-static struct chain chain_in(const struct sample_start *sample, uint64_t context)
+uint64_t sample_weight(const struct perf_event_header *record, uint64_t fixed_period)
 {
-    const uint64_t *address = sample->chain, *const end = address + sample->chain_length;
+    return fixed_period != 0 ? fixed_period : *after_ids(record);
+}
+
+static struct chain chain_in(const struct callchain *sample, uint64_t context)
+{
+    const uint64_t *address = sample->addresses, *const end = address + sample->length;
     while (address < end && *address++ != context)
         continue;
     struct chain chain = {address, 0};
@@ -62,10 +67,60 @@ static bool complete_from_chain(struct learner *learner, struct unwind_walk *wal
     return false;
 }
 
-static uint32_t intern_user_stack(struct ledger *ledger, struct task *task,
-                                  const struct sample_start *sample)
+static bool is_in_go(struct learner *learner, unwind_frame frame)
 {
-    const uint64_t *word = sample->chain + sample->chain_length;
+    const struct image *image = learner_image(learner, unwind_frame_module(frame));
+    return image != NULL && image_is_go(image, unwind_frame_address(frame));
+}
+
+/* Whether the C function that Go had called is still the last that this thread ran for it. */
+static bool is_in_same_call(struct unwind_walk *walk, uint32_t tid)
+{
+    uint64_t now[64];
+    const uint64_t top = walk->registers.value[REGISTER_SP];
+    const size_t size = MIN(top - walk->low, sizeof now);
+    if (!live_read(tid, top - size, now, size))
+        return false;
+    for (size_t i = 0; i < size / sizeof *now; i++) {
+        struct unwind_mapping mapping;
+        uint64_t then;
+        if (!unwind_read(walk, top - size + i * sizeof then, &then) || then == now[i] ||
+            !walk->find_mapping(walk, then, &mapping))
+            continue;
+        const unwind_frame frame =
+            unwind_frame_at((uint32_t)mapping.module, then - 1 - mapping.bias);
+        if (walk->depth > 1 && frame == walk->frames[walk->depth - 2])
+            return false;
+    }
+    return true;
+}
+
+/*
+ * The kernel's copy ends at its size, or at the first page that was never touched (in a large
+ * buffer, say). The frames beyond are older and seldom change, so they are read now, a moment
+ * late, and kept only if each one's call fits the frame below it.
+ */
+static bool complete_from_live_stack(struct learner *learner, struct unwind_walk *walk,
+                                     uint32_t tid)
+{
+    struct unwind_walk copied = *walk;
+    const uint32_t copied_depth = walk->depth--;
+    const unwind_frame last_copied = walk->frames[walk->depth];
+    bool fits = live_walk(tid, learner_walk, learner, walk) == UNWIND_WHOLE;
+    /* The outermost frame may have been planted, without a call. */
+    for (uint32_t i = copied_depth; fits && i + 1 < walk->depth; i++)
+        fits = call_fit(learner, walk->frames[i], walk->frames[i - 1]) >= MAY_CALL_IT;
+    walk->frames[copied_depth - 1] = last_copied;
+    fits = fits && (!is_in_go(learner, last_copied) || is_in_same_call(&copied, tid));
+    if (!fits)
+        walk->depth = copied_depth;
+    return fits;
+}
+
+static uint32_t intern_user_stack(struct ledger *ledger, struct task *task,
+                                  const struct callchain *sample)
+{
+    const uint64_t *word = sample->addresses + sample->length;
     if (*word++ != PERF_SAMPLE_REGS_ABI_64)
         return stacks_intern_marker(ledger->stacks, 0, MARKER_BROKEN_STACK);
     struct unwind_registers registers;
@@ -82,14 +137,16 @@ static uint32_t intern_user_stack(struct ledger *ledger, struct task *task,
         complete_from_chain(learner, &walk, chain_in(sample, (uint64_t)PERF_CONTEXT_USER),
                             registers.value[REGISTER_FP]))
         end = UNWIND_WHOLE;
-    return stacks_intern(ledger->stacks, &task->history, &walk,
-                         end == UNWIND_UNREADABLE && copied == reserved ? UNWIND_TOO_DEEP : end);
+    if (end == UNWIND_UNREADABLE && walk.depth != 0 &&
+        complete_from_live_stack(learner, &walk, task->tid))
+        end = UNWIND_WHOLE;
+    return stacks_intern(ledger->stacks, &task->history, &walk, end);
 }
 
 uint32_t sample_intern_stack(struct ledger *ledger, struct task *task,
-                             const struct perf_event_header *record)
+                             const struct perf_event_header *record, uint64_t fixed_period)
 {
-    const struct sample_start *sample = (const void *)record;
+    const struct callchain *sample = (const void *)(after_ids(record) + (fixed_period == 0));
     uint32_t node = intern_user_stack(ledger, task, sample);
     const struct chain kernel = chain_in(sample, (uint64_t)PERF_CONTEXT_KERNEL);
     for (size_t i = kernel.length; i-- > 0;)

@@ -3,9 +3,10 @@
 
 #include "src/outside/tasks.h"
 
-/* The period of a sample record of TAP_SAMPLE_TYPE. */
-uint64_t sample_period(const struct perf_event_header *record);
+/* Both take a sample record of a tap, and the fixed_period of its event. */
+
+uint64_t sample_weight(const struct perf_event_header *record, uint64_t fixed_period);
 
 /* Unwinds it, with any kernel frames below the user's, and returns the innermost node. */
 uint32_t sample_intern_stack(struct ledger *ledger, struct task *task,
-                             const struct perf_event_header *record);
+                             const struct perf_event_header *record, uint64_t fixed_period);

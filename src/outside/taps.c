@@ -10,9 +10,10 @@
 
 enum {
     LARGEST_STACK = 60 << 10, /* A record's size has 16 bits. */
-    SMALLEST_STACK = 8 << 10,
-    SAMPLES_PER_BUFFER = 32,
+    SMALLEST_STACK = 12 << 10,
+    SAMPLES_PER_BUFFER = 128,
     MILLISECOND_NS = 1000000,
+    LONGEST_PATIENCE_NS = 4 * MILLISECOND_NS,
 };
 
 struct descriptor {
@@ -51,7 +52,9 @@ static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, 
     attr.freq = config->follows_rate && config->min_interval_ns != 0;
     attr.sample_period =
         attr.freq ? MAX(1000000000 / config->min_interval_ns, 1) : taps->periods[event];
-    attr.sample_type = TAP_SAMPLE_TYPE;
+    /* Asked for its period, a software counter would overflow at every single event. */
+    attr.sample_type |= (attr.freq ? PERF_SAMPLE_PERIOD : 0) | PERF_SAMPLE_CALLCHAIN |
+                        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = perf_register_mask();
     attr.sample_stack_user = stack_size(taps);
     attr.exclude_kernel = !(config->includes_kernel && config->source == SOURCE_PERF);
@@ -73,6 +76,7 @@ static int open_descriptor(struct taps *taps, struct tap *tap, struct tapped_eve
         return errno;
     struct descriptor *descriptor = g_new(struct descriptor, 1);
     *descriptor = (struct descriptor){.fd = fd, .what = what};
+    descriptor->what.fixed_period = attr.freq ? 0 : attr.sample_period;
     g_ptr_array_add(tap->descriptors, descriptor);
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd) != 0 ||
         ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0 ||
@@ -101,7 +105,7 @@ int taps_add(struct taps *taps, uint32_t tid, bool from_next_exec)
     int failure = 0;
     for (uint32_t event = 0; event < taps->plan->config.event_count; event++)
         for (guint i = 0; i < buffers->len && failure == 0; i++)
-            failure = open_descriptor(taps, tap, (struct tapped_event){tid, event},
+            failure = open_descriptor(taps, tap, (struct tapped_event){.tid = tid, .event = event},
                                       &g_array_index(buffers, struct buffer, i), from_next_exec);
     if (failure == 0)
         g_hash_table_insert(taps->by_tid, GUINT_TO_POINTER(tid), tap);
@@ -160,7 +164,8 @@ uint64_t taps_patience_ns(const struct taps *taps)
                                                                       : MILLISECOND_NS / 8);
     const uint64_t held =
         taps->buffers->data_size / stack_size(taps) / MAX(taps->plan->config.event_count, 1);
-    return MIN(interval_ns, UINT32_MAX) * held / 8;
+    /* Soon, in any case: frames beyond a copy are read from the live stack. */
+    return MIN(MIN(interval_ns, UINT32_MAX) * held / 8, LONGEST_PATIENCE_NS);
 }
 
 struct taps *taps_new(const struct plan *plan, const struct buffers *buffers)

@@ -7,17 +7,13 @@
 #include "src/events/plan.h"
 #include "src/outside/buffers.h"
 
-enum {
-    TAP_SAMPLE_TYPE = COMMON_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-};
-
 struct taps;
 
 /* What an id in a record stands for. */
 struct tapped_event {
     uint32_t tid; /* The thread that was tapped. */
     uint32_t event;
+    uint64_t fixed_period; /* 0 if the kernel adapts it; each sample then has its own. */
 };
 
 struct taps *taps_new(const struct plan *plan, const struct buffers *buffers);

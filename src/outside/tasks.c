@@ -44,9 +44,10 @@ static struct task_process *get_process(struct tasks *tasks, uint32_t pid)
 {
     struct task_process *process = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
     if (process == NULL) {
-        g_autofree char *program = proc_program(pid);
+        const uint32_t tid = proc_live_thread(pid);
+        g_autofree char *program = proc_program(tid);
         process = add_process(tasks, pid, program, space_new());
-        space_read(process->space, tasks->ledger->modules, pid);
+        space_read(process->space, tasks->ledger->modules, tid);
     }
     return process;
 }
@@ -56,6 +57,7 @@ static void remove_task(struct tasks *tasks, uint32_t tid)
     struct task *task = g_hash_table_lookup(tasks->by_tid, GUINT_TO_POINTER(tid));
     if (task == NULL)
         return;
+    ledger_note_activity(tasks->ledger, tid);
     struct task_process *process = task->process;
     if (--process->task_count == 0) {
         void *const pid = GUINT_TO_POINTER(task->history.pid);
@@ -73,6 +75,7 @@ static struct task *add_task(struct tasks *tasks, struct task_process *process, 
                              uint32_t tid, const char *name, uint64_t start_ns)
 {
     struct task *task = g_new0(struct task, 1);
+    task->tid = tid;
     task->process = process;
     process->task_count++;
     g_strlcpy(task->name, name, sizeof task->name);
@@ -127,7 +130,7 @@ static void on_mapping(struct tasks *tasks, const struct mapping_record *record)
                                         record->offset, record->inode,
                                         true,           record->path};
     space_add(tasks_get(tasks, record->pid, record->tid)->process->space, tasks->ledger->modules,
-              record->pid, &mapped);
+              record->tid, &mapped);
 }
 
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record,

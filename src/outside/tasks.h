@@ -11,6 +11,7 @@ struct task_process {
 };
 
 struct task {
+    uint32_t tid;
     uint32_t thread; /* In the recording. */
     char name[16];
     struct task_process *process;

@@ -6,20 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <unistd.h>
-
-#include "unwind/frame_search.h"
 
 enum {
     LINE_SIZE = 256,
-    WINDOW_SIZE = 4096
-};
-
-struct live_walk {
-    struct unwind_walk walk;
-    const struct sleeper *sleeper;
-    uint64_t window[WINDOW_SIZE / sizeof(uint64_t)];
+    FIRST_ARGUMENT_REGISTER = 5, /* On x86-64. */
 };
 
 static int open_file(const struct sleeper *sleeper, const char *name)
@@ -89,35 +80,11 @@ enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_reg
         .known = UINT64_C(1) << REGISTER_SP | UINT64_C(1) << REGISTER_PC,
         .interrupted = 1,
     };
+    /* vfork() keeps its return address in the register of a call's first argument. */
+    const char *argument = strchr(line, ' ');
+    if (ARCH_LINK_REGISTER < 0 && argument != sp) {
+        registers->value[FIRST_ARGUMENT_REGISTER] = strtoull(argument, NULL, 16);
+        registers->known |= UINT64_C(1) << FIRST_ARGUMENT_REGISTER;
+    }
     return registers->value[REGISTER_PC] != 0 ? SLEEPER_BLOCKED : SLEEPER_GONE;
-}
-
-bool sleeper_read_memory(const struct sleeper *sleeper, uint64_t address, void *bytes, size_t size)
-{
-    return process_vm_readv((pid_t)sleeper->tid, &(struct iovec){bytes, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
-}
-
-static bool reach(struct unwind_walk *walk, uint64_t address)
-{
-    struct live_walk *live = (struct live_walk *)walk;
-    walk->low = walk->high = address & -(uint64_t)WINDOW_SIZE;
-    if (!sleeper_read_memory(live->sleeper, walk->low, live->window, WINDOW_SIZE))
-        return false;
-    walk->high += WINDOW_SIZE;
-    walk->shift = (uint64_t)live->window - walk->low;
-    return true;
-}
-
-enum unwind_end sleeper_walk(const struct sleeper *sleeper, struct stacks *stacks, GArray *space,
-                             const struct unwind_registers *registers, struct unwind_walk *walk)
-{
-    struct live_walk live;
-    live.sleeper = sleeper;
-    live.walk = stacks_begin_walk(stacks, space, NULL, 0, 0);
-    live.walk.registers = *registers;
-    live.walk.reach = reach;
-    const enum unwind_end end = walk_without_frame_pointer(stacks_learner(stacks), &live.walk);
-    *walk = (struct unwind_walk){.frames = live.walk.frames, .depth = live.walk.depth};
-    return end;
 }

@@ -29,9 +29,3 @@ enum sleeper_state {
 
 /* If it is blocked, fills in the stack pointer and program counter. */
 enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_registers *registers);
-
-/* Walks its live stack. Trust the result only if it has not had a turn since sleeper_find(). */
-enum unwind_end sleeper_walk(const struct sleeper *sleeper, struct stacks *stacks, GArray *space,
-                             const struct unwind_registers *registers, struct unwind_walk *walk);
-
-bool sleeper_read_memory(const struct sleeper *sleeper, uint64_t address, void *bytes, size_t size);

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include "report/error.h"
+#include "src/collect/live.h"
 #include "src/collect/space.h"
 #include "src/events/machine.h"
 #include "src/wall/sleeper.h"
+#include "unwind/frame_search.h"
 
 enum {
     /* A wait is looked at ever more rarely, so its end is known to this part of its length. */
@@ -34,6 +36,7 @@ struct watched {
 
     struct schedule schedule; /* At the last look. */
     uint64_t looked_ns, due_ns, idle_since_ns;
+    uint64_t paused_ns;
     int64_t blocked_ns; /* Not yet given to a stack. */
     uint64_t queued_ns; /* Likewise. */
     bool is_blocked;
@@ -46,7 +49,9 @@ struct waits {
     uint64_t period_ns;
     GHashTable *threads; /* By tid. */
     GHashTable *spaces;  /* By pid. */
-    uint64_t now_ns, next_due_ns;
+    struct thread_watcher watcher;
+    uint64_t before_ns, now_ns, next_due_ns; /* The last call, this one, and the next look. */
+    uint64_t paused_ns;
     uint32_t busy_count, counted_busy;
     bool at_all;
 };
@@ -68,7 +73,7 @@ bool waits_check(uint32_t pid, GError **error)
 static void record(struct waits *waits, const struct watched *watched, uint32_t stack,
                    uint64_t weight)
 {
-    if (weight != 0 && !waits->ledger->session->control->paused)
+    if (weight != 0)
         ledger_add_wait(waits->ledger,
                         (struct recording_sample){waits->now_ns, weight, watched->thread,
                                                   waits->event, stack, watched->region});
@@ -93,6 +98,15 @@ static void pay_queued(struct waits *waits, struct watched *watched)
     watched->queued_ns -= weight;
 }
 
+static enum unwind_end walk_once(struct stacks *stacks, const struct watched *watched,
+                                 const struct unwind_registers *registers, struct unwind_walk *walk)
+{
+    *walk = stacks_begin_walk(stacks, watched->space->mappings, NULL, 0, 0);
+    walk->registers = *registers;
+    return live_walk(watched->sleeper.tid, walk_without_frame_pointer, stacks_learner(stacks),
+                     walk);
+}
+
 static enum unwind_end walk_stack(struct waits *waits, const struct watched *watched,
                                   const struct unwind_registers *registers,
                                   struct unwind_walk *walk)
@@ -102,12 +116,12 @@ static enum unwind_end walk_stack(struct waits *waits, const struct watched *wat
     /* A library may have been loaded since we read the maps, even in place of another. */
     enum unwind_end end = UNWIND_BROKEN;
     if (waits->now_ns - space->read_ns < SPACE_LIFE_NS)
-        end = sleeper_walk(&watched->sleeper, ledger->stacks, space->mappings, registers, walk);
+        end = walk_once(ledger->stacks, watched, registers, walk);
     if (end == UNWIND_WHOLE || waits->now_ns - space->read_ns < SPACE_RETRY_NS)
         return end;
     space_read(space->mappings, ledger->modules, watched->sleeper.tid);
     space->read_ns = waits->now_ns;
-    return sleeper_walk(&watched->sleeper, ledger->stacks, space->mappings, registers, walk);
+    return walk_once(ledger->stacks, watched, registers, walk);
 }
 
 /* Finds where the thread waits. `stack` is set only if it is blocked and stayed so meanwhile. */
@@ -125,7 +139,7 @@ static enum sleeper_state find_wait(struct waits *waits, struct watched *watched
     if (state == SLEEPER_BLOCKED)
         end = walk_stack(waits, watched, &registers, &walk);
     if (watched->region_address != NULL && *watched->region_address != 0)
-        sleeper_read_memory(&watched->sleeper, *watched->region_address, region, sizeof *region);
+        live_read(watched->sleeper.tid, *watched->region_address, region, sizeof *region);
 
     struct schedule after;
     if (!sleeper_read_schedule(&watched->sleeper, &after) || after.turns != watched->schedule.turns)
@@ -136,17 +150,32 @@ static enum sleeper_state find_wait(struct waits *waits, struct watched *watched
     return SLEEPER_BLOCKED;
 }
 
+/* Adds the time off the processor since the last look; of a pause, nothing. */
+static void take_figures(const struct waits *waits, struct watched *watched, struct schedule before,
+                         uint64_t interval_ns)
+{
+    const struct schedule *now = &watched->schedule;
+    /* Figures that fall, or leap, are another thread's: it has exec'd and taken over this id. */
+    if (now->running_ns - before.running_ns > interval_ns + 10 * LAG_NS ||
+        now->queued_ns < before.queued_ns)
+        before = *now;
+    const double interval = (double)interval_ns + 1,
+                 queued = (double)(now->queued_ns - before.queued_ns);
+    const double on_share = MAX(1 - (double)(waits->paused_ns - watched->paused_ns) / interval, 0);
+    watched->paused_ns = waits->paused_ns;
+    watched->queued_ns += (uint64_t)(on_share * queued);
+    watched->blocked_ns +=
+        (int64_t)(on_share * (interval - queued - (double)(now->running_ns - before.running_ns)));
+}
+
 /* False once the thread has gone. */
 static bool look_at(struct waits *waits, struct watched *watched)
 {
-    const struct schedule before = watched->schedule;
+    const struct schedule before = watched->schedule, *now = &watched->schedule;
     const bool exists = sleeper_read_schedule(&watched->sleeper, &watched->schedule);
-    const struct schedule *now = &watched->schedule;
     const uint64_t now_ns = session_now_ns(), interval_ns = now_ns - watched->looked_ns;
     watched->looked_ns = now_ns;
-    watched->queued_ns += now->queued_ns - before.queued_ns;
-    watched->blocked_ns += (int64_t)(interval_ns - (now->running_ns - before.running_ns) -
-                                     (now->queued_ns - before.queued_ns));
+    take_figures(waits, watched, before, interval_ns);
     const bool has_run = now->turns != before.turns || now->running_ns != before.running_ns;
 
     uint32_t stack = watched->stack, region = watched->region;
@@ -156,10 +185,11 @@ static bool look_at(struct waits *waits, struct watched *watched)
         state = find_wait(waits, watched, has_run, &stack, &region);
         watched->idle_since_ns = now_ns;
     }
-    /* The last wait ended some time since the last look: halfway, unless the figures tell more. */
+    /* The last wait ended since the last look; if the thread went on to run or end, only lately. */
+    const uint64_t doubt_ns =
+        state == SLEEPER_BLOCKED ? interval_ns : MIN(interval_ns, now_ns - waits->before_ns);
     if (watched->is_blocked && (state != SLEEPER_BLOCKED || stack != watched->stack))
-        pay(waits, watched,
-            state == SLEEPER_RUNNABLE && interval_ns > LAG_NS ? interval_ns : interval_ns / 2);
+        pay(waits, watched, interval_ns - doubt_ns / 2);
     watched->is_blocked = state == SLEEPER_BLOCKED;
     if (watched->is_blocked) {
         watched->stack = stack;
@@ -209,8 +239,10 @@ static gboolean visit(gpointer tid G_GNUC_UNUSED, gpointer value, gpointer conte
     return FALSE;
 }
 
-uint64_t waits_collect(struct waits *waits, bool at_all)
+uint64_t waits_collect(struct waits *waits, uint64_t paused_ns, bool at_all)
 {
+    waits->paused_ns = paused_ns;
+    waits->before_ns = waits->now_ns;
     waits->now_ns = session_now_ns();
     if (at_all || waits->now_ns >= waits->next_due_ns) {
         waits->at_all = at_all;
@@ -229,6 +261,7 @@ static struct watched *watch(struct waits *waits, const struct new_thread *threa
     struct watched *watched = g_new0(struct watched, 1);
     sleeper_open(&watched->sleeper, thread->names.pid, thread->names.tid);
     watched->looked_ns = MIN(thread->start_ns, session_now_ns());
+    watched->paused_ns = waits->paused_ns;
     if (thread->start_ns == 0) {
         sleeper_read_schedule(&watched->sleeper, &watched->schedule);
         watched->looked_ns = session_now_ns();
@@ -247,6 +280,10 @@ static struct watched *watch(struct waits *waits, const struct new_thread *threa
 static void on_thread(const struct new_thread *thread, uint32_t id, void *context)
 {
     struct waits *waits = context;
+    if (thread->has_own_pids) {
+        waits->ledger->sums[waits->event].unarmed++;
+        return;
+    }
     struct watched *watched =
         g_hash_table_lookup(waits->threads, GUINT_TO_POINTER(thread->names.tid));
     if (watched == NULL)
@@ -259,6 +296,17 @@ static void on_thread(const struct new_thread *thread, uint32_t id, void *contex
     waits->next_due_ns = 0;
 }
 
+/* Ends a long wait's rare looks. */
+static void on_activity(uint32_t tid, void *context)
+{
+    struct waits *waits = context;
+    struct watched *watched = g_hash_table_lookup(waits->threads, GUINT_TO_POINTER(tid));
+    if (watched != NULL && watched->idle_since_ns != watched->looked_ns) {
+        watched->due_ns = watched->looked_ns;
+        waits->next_due_ns = 0;
+    }
+}
+
 struct waits *waits_new(struct ledger *ledger, uint32_t event)
 {
     struct waits *waits = g_new(struct waits, 1);
@@ -269,8 +317,8 @@ struct waits *waits_new(struct ledger *ledger, uint32_t event)
         .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .spaces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    ledger->on_thread = on_thread;
-    ledger->on_thread_context = waits;
+    waits->watcher = (struct thread_watcher){on_thread, on_activity, waits};
+    ledger->watcher = &waits->watcher;
     return waits;
 }
 
@@ -281,7 +329,7 @@ static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer
 
 void waits_free(struct waits *waits)
 {
-    waits->ledger->on_thread = NULL;
+    waits->ledger->watcher = NULL;
     g_hash_table_foreach(waits->threads, release_entry, waits);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->spaces);

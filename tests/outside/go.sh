@@ -19,3 +19,8 @@ for program in pure with_c; do
     expect_between "frameless leaves" "$(folded_percent folded 'solve;main.repeat;main.leaf' solve)" 90 100
 done
 expect_between "C under its Go callers" "$(folded_percent folded 'assemble;.*;leaf_in_c' assemble)" 90 100
+
+[[ $(uname -m) == x86_64 ]] || exit 0
+prof-sample -q -o go.prof ./with_c sort
+prof-sample fold go.prof >folded
+expect_between "the C library under them" "$(folded_percent folded 'main.assemble;.*;sort_in_c' ';sort_in_c')" 75 100

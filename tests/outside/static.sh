@@ -24,6 +24,18 @@ prof-sample -q -o inside.prof -e cpu-time ./dynamic 0.5 >/dev/null
 prof-sample -q -o outside.prof --source outside ./dynamic 0.5 >/dev/null
 expect_between "size against in-process" $((100 * $(stat -c %s outside.prof) / $(stat -c %s inside.prof))) 0 150
 
+# Pages that were never touched end the kernel's copy of the stack.
+compile shapes tests/unwind/shapes.c -static
+prof-sample -q -o huge.prof ./shapes huge
+prof-sample fold huge.prof >folded
+[[ $(uname -m) != x86_64 ]] ||
+    expect_between "beyond a large buffer" "$(folded_percent folded '^shapes;_start;.*;main;huge_frame;spin' spin)" 80 100
+
+compile faults tests/record/programs/faults.c -static
+prof-sample -q -o faults.prof -e page-faults@1k ./faults
+expect_between "samples of page faults" "$(json faults.prof '.samples + .lost_samples')" 98 102
+expect_between "page faults" "$(json faults.prof '.events[0].total')" 98000 102000
+
 expect_status 125 prof-sample --source timer ./static
 expect_match stderr 'linked statically'
 expect_status 125 ./deny_perf errno prof-sample ./static

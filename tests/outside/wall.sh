@@ -37,6 +37,16 @@ for program in waits unoptimised; do
     done
 done
 
+compile framed tests/outside/programs/waits.c -fno-omit-frame-pointer -fstack-clash-protection
+wall remains framed prof-sample
+expect_between "over dead frames" "$(folded_count folded '_main;main;wait_over_remains;poll_nothing;.*waiting')" 280 330
+
+prof-sample -q -e wall --delay 1 --duration 0.2 -o wall.prof ./waits idle 100 2
+expect_between "100 threads for 0.2 s" "$(json wall.prof '.events[0].waiting')" 18 24
+
+wall exec waits prof-sample
+expect_between "after an exec by another thread" "$(folded_count folded ';main;doze;.*waiting')" 550 630
+
 wall alternate waits prof-sample
 expect_between "all short waits" "$(folded_count folded '\[waiting\]$')" 560 660
 expect_between "the longer kind's share" "$(folded_percent folded ';doze;.*waiting' '\[waiting\]$')" 58 75

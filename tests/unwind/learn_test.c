@@ -75,7 +75,7 @@ START_TEST(rules_agree_with_libdw)
         const uint16_t rule = table_find_rule(table, unwind_frame_at(MODULE, address));
         Dwarf_Frame *frame;
         if (dwarf_cfi_addrframe(cfi, address, &frame) != 0) {
-            ck_assert(rule == RULE_NONE || rule == RULE_OUTERMOST);
+            ck_assert(rule != RULE_NOT_LEARNED && rule < RULE_FIRST);
             continue;
         }
         described++;

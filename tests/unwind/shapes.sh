@@ -22,6 +22,12 @@ for flags in "" "-no-pie -fno-pie -Wl,-z,now -fcf-protection=none"; do
     check_shape realigned 'realigned;spin'
 done
 
+compile shapes tests/unwind/shapes.c -O0 -fno-asynchronous-unwind-tables
+check_shape 3 'descend;descend;descend;spin' 95
+compile shapes tests/unwind/shapes.c -fno-asynchronous-unwind-tables -fomit-frame-pointer
+[[ $(uname -m) != x86_64 ]] || check_shape 3 'descend;descend;descend;spin' 90
+compile shapes tests/unwind/shapes.c -fomit-frame-pointer
+
 # Until the launcher has decoded the code, a stack too large to copy is cut, and marked.
 check_shape huge 'huge_frame;spin' 70
 expect_equal "cut but unmarked" "$(grep -c '^shapes;huge_frame' folded || true)" 0

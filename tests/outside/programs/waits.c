@@ -76,6 +76,22 @@ FRAME void *never_wake(void *unused)
     return unused;
 }
 
+/* Its buffer holds the frames of calls that have returned, which a search must not fall for. */
+FRAME void wait_over_remains(long timeout)
+{
+    volatile char buffer[6000];
+    buffer[0] = 0;
+    poll_nothing((void *)timeout);
+    sink += buffer[0];
+}
+
+static void *exec_and_sleep(void *program)
+{
+    doze(50000);
+    expect(execl(program, program, "sleep", NULL) == 0, "execl");
+    return NULL;
+}
+
 static pthread_t start(void *(*routine)(void *), long argument)
 {
     pthread_attr_t attributes;
@@ -112,6 +128,12 @@ int main(int argc, char **argv)
             compute(10);
             poll_nothing((void *)10);
         }
+    } else if (strcmp(scene, "exec") == 0) {
+        compute(50);
+        pthread_join(start(exec_and_sleep, (long)argv[0]), NULL);
+    } else if (strcmp(scene, "remains") == 0) {
+        printf("%f\n", milliseconds(CLOCK_MONOTONIC));
+        wait_over_remains(300L * (argc - 1));
     } else if (strcmp(scene, "threads") == 0) {
         block_in_threads();
     } else if (strcmp(scene, "idle") == 0 && argc == 4) {
