@@ -51,7 +51,8 @@ static json_t *describe_side(const struct diff *diff, enum side side)
 {
     const struct profile_run *run =
         &diff->profile->runs[side == BEFORE ? 0 : diff->run_count[BEFORE]];
-    json_t *row = json_pack("{ss ss}", "path", run->path, "command", run->command);
+    g_autofree char *path = text_printable(diff->options.paths[side]);
+    json_t *row = json_pack("{ss ss}", "path", path, "command", run->command);
     row_set_count(row, "runs", diff->run_count[side]);
     row_set_count(row, "samples", diff->profile->events[side].samples);
     return row;
@@ -61,6 +62,7 @@ struct ranked {
     uint32_t function;
     int standing; /* 2 if real in the measure that sorts, 1 if in the other. */
     double size;
+    double amount;
     const char *name;
 };
 
@@ -69,7 +71,9 @@ static int by_importance(const void *left, const void *right)
     const struct ranked *a = left, *b = right;
     if (a->standing != b->standing)
         return b->standing - a->standing;
-    return a->size != b->size ? (a->size < b->size ? 1 : -1) : strcmp(a->name, b->name);
+    if (a->size != b->size)
+        return a->size < b->size ? 1 : -1;
+    return a->amount != b->amount ? (a->amount < b->amount ? 1 : -1) : strcmp(a->name, b->name);
 }
 
 static GArray *rank_functions(const struct diff *diff, bool by_total)
@@ -85,7 +89,7 @@ static GArray *rank_functions(const struct diff *diff, bool by_total)
                                    : 1;
         const struct ranked ranked = {i, first->is_real ? 2 : second->is_real,
                                       fabs(shown->amount[AFTER] - shown->amount[BEFORE]) * outside,
-                                      diff->profile->functions[i].name};
+                                      first->amount[AFTER], diff->profile->functions[i].name};
         g_array_append_val(order, ranked);
     }
     g_array_sort(order, by_importance);
@@ -165,8 +169,7 @@ void diff_print_overview(const struct diff *diff, const json_t *description, FIL
             g_string_append_printf(line, ", the mean of %u runs", diff->run_count[side]);
         if (strcmp(event->info.source, "folded") != 0)
             g_string_append_printf(line, ", %.0f samples", row_get(row, "samples"));
-        g_string_append_printf(line, "  (%s%s)", row_text(row, "path"),
-                               diff->run_count[side] > 1 ? ", ..." : "");
+        g_string_append_printf(line, "  (%s)", row_text(row, "path"));
         print_line(out, side_names[side], g_string_free(line, FALSE));
     }
     print_line(out, "whole", describe_whole(diff, whole));

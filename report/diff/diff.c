@@ -12,7 +12,7 @@ static const double for_whole = 0.2, for_self = 0.6, for_total = 0.2;
 
 /* Percent. What a program itself decides, such as its instructions, hardly drifts. */
 static const double timing_drift = 6, counting_drift = 1;
-static const double part_to_whole_drift = 2.0 / 3;
+static const double part_to_whole_drift = 0.5;
 /* Time in the kernel and in the loader depends on caches and on other programs. */
 static const double remainder_looseness = 4;
 /* A page that the host of a virtual machine must first find costs many times a warm one. */

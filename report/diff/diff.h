@@ -5,7 +5,8 @@
 #include "report/views/row.h"
 
 struct diff_options {
-    bool only_shares;     /* The runs did different amounts of work. */
+    const char *paths[SIDE_COUNT]; /* As the user gave them. */
+    bool only_shares;              /* The runs did different amounts of work. */
     double drift_percent; /* One standard deviation of a whole run; NAN for the event's default. */
 };
 

@@ -27,8 +27,6 @@ static double test(const struct noise *noise, struct moments before, struct mome
     const double change = after.sum / runs[AFTER] - before.sum / runs[BEFORE];
     const double difference = fabs(change - CLAMP(change, fmin(shift, 0), fmax(shift, 0)));
     const double of_means = 1 / runs[BEFORE] + 1 / runs[AFTER];
-    if (!(sampling > 0))
-        return 1;
     if (!noise->is_measured)
         return erfc(difference / sqrt(sampling + drift * drift * of_means) / M_SQRT2);
 
@@ -46,30 +44,40 @@ static double pooled(const struct noise *noise, struct moments before, struct mo
     return (before.sum + after.sum) / (noise->runs[BEFORE] + noise->runs[AFTER]);
 }
 
+/*
+ * Both tests take the larger of two variances: that of the pooled mean, and that of each side's own
+ * with a sample added. The first alone would call one stray sample of a short run a change.
+ */
+
 double noise_test_amount(const struct noise *noise, const struct observed sides[SIDE_COUNT],
                          double looseness)
 {
     const double mean = pooled(noise, sides[BEFORE].amount, sides[AFTER].amount);
-    double sampling = 0;
-    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
-        sampling += mean * noise->sample[side] / noise->runs[side];
-    return test(noise, sides[BEFORE].amount, sides[AFTER].amount, sampling,
+    double together = 0, apart = 0;
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        const double step = noise->sample[side] / noise->runs[side];
+        together += mean * step;
+        apart += (sides[side].amount.sum / noise->runs[side] + step) * step;
+    }
+    return test(noise, sides[BEFORE].amount, sides[AFTER].amount, fmax(together, apart),
                 mean * looseness * noise->whole_drift, noise->fault_shift);
 }
 
 double noise_test_share(const struct noise *noise, const struct observed sides[SIDE_COUNT],
                         double looseness)
 {
-    /* Each side's share counts by its samples, or a short run would set the variance. */
-    double samples = 0, hits = 0, of_samples = 0;
+    double samples = 0, hits = 0, of_samples = 0, apart = 0;
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         const double count = noise->runs[side] * noise->whole[side] / noise->sample[side];
+        const double own_hits = count * sides[side].share.sum / noise->runs[side];
+        const double own_share = (own_hits + 1) / (count + 2);
         samples += count;
-        hits += count * sides[side].share.sum / noise->runs[side];
+        hits += own_hits;
         of_samples += 1 / count;
+        apart += own_share * (1 - own_share) / count;
     }
     const double spread = hits / samples * (1 - hits / samples);
-    return test(noise, sides[BEFORE].share, sides[AFTER].share, spread * of_samples,
+    return test(noise, sides[BEFORE].share, sides[AFTER].share, fmax(spread * of_samples, apart),
                 spread * looseness * noise->part_drift,
                 noise->fault_shift / fmin(noise->whole[BEFORE], noise->whole[AFTER]));
 }

@@ -39,7 +39,6 @@ static const struct argp_option options[] = {
 
 struct arguments {
     struct view view;
-    const char *paths[SIDE_COUNT];
     struct diff_options diff;
     const char *output;
     double fail_above; /* NAN for no gate. */
@@ -84,10 +83,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         if (state->arg_num >= SIDE_COUNT)
             argp_error(state, "there are two sides; put the runs of each in a directory");
         else
-            arguments->paths[state->arg_num] = argument;
+            arguments->diff.paths[state->arg_num] = argument;
         return 0;
     case ARGP_KEY_END:
-        if (arguments->paths[AFTER] == NULL)
+        if (arguments->diff.paths[AFTER] == NULL)
             argp_error(state, "name two recordings, as in: prof-sample diff " DEFAULT_RECORDING
                               ".old " DEFAULT_RECORDING);
         return 0;
@@ -99,7 +98,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static struct profile *load_side(const struct arguments *arguments, enum side side)
 {
     struct view view = arguments->view;
-    view.paths = (const char *[]){arguments->paths[side], NULL};
+    view.paths = (const char *[]){arguments->diff.paths[side], NULL};
     view.request.merge_threads = true;
     return view_load(&view);
 }
@@ -113,7 +112,7 @@ static bool draw(const struct arguments *arguments, const struct diff *diff,
     diff_print_overview(diff, description, out);
     fclose(out);
     g_autofree char *sides =
-        g_strjoin(" → ", arguments->paths[BEFORE], arguments->paths[AFTER], NULL);
+        g_strjoin(" → ", arguments->diff.paths[BEFORE], arguments->diff.paths[AFTER], NULL);
     g_autofree char *title = text_printable(sides);
     const struct flame flame = {diff->profile, diff, title, details, FLAME_DEFAULT_MIN_PERCENT};
     return flame_write(&flame, arguments->output, error);
