@@ -11,11 +11,17 @@ enum {
     REFERENCE_HZ = 90,
     REFERENCE_TURNS = 4, /* In each round: every row's throttle is only as exact as it is. */
     FEWEST_ROUNDS = 3,
+    WANTED_ROUNDS = 25,
     FEWEST_OWN_EVENTS_HZ = 2000,
     HIGHEST_CYCLES = 200000000,
     LOWEST_CYCLES = 5000,
 };
-static const double SLICE_SECONDS = 0.01, TRIAL_SECONDS = 0.05, SHORTEST_COMMAND_SECONDS = 0.05;
+/*
+ * Short slices follow the machine's moods. But the kernel lifts its throttle whenever a thread
+ * wakes, so they should last many ticks.
+ */
+static const double SHORTEST_SLICE_SECONDS = 0.01, LONGEST_SLICE_SECONDS = 0.05;
+static const double TRIAL_SECONDS = 0.05, SHORTEST_COMMAND_SECONDS = 0.05;
 
 struct step {
     struct rung rung;
@@ -75,7 +81,7 @@ static bool size_up(struct climb *climb, GError **error)
     const double before = is_time ? 0 : counter_read(&counter).value, start = now_seconds();
     if (!runner_run(climb->baseline, TRIAL_SECONDS, &slice, error))
         return false;
-    climb->slice_seconds = workload->program != NULL ? now_seconds() - start : SLICE_SECONDS;
+    climb->slice_seconds = now_seconds() - start;
     climb->events_per_second =
         is_time ? 1e9 : (counter_read(&counter).value - before) / slice.seconds;
     return workload->program == NULL || slice.seconds >= SHORTEST_COMMAND_SECONDS ||
@@ -238,6 +244,9 @@ json_t *ladder_climb(struct ladder *ladder, GError **error)
     for (size_t i = 0; i < ladder->plan_count; i++)
         if (!add_steps(&climb, &ladder->plans[i], error))
             return NULL;
+    if (ladder->workload.program == NULL)
+        climb.slice_seconds = CLAMP(ladder->seconds / (2.0 * WANTED_ROUNDS * climb.steps->len),
+                                    SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
     double round_seconds = 0;
     for (unsigned round = ladder->workload.program != NULL;
          round <= FEWEST_ROUNDS || now_seconds() + round_seconds < start + ladder->seconds;

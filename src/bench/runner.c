@@ -18,7 +18,7 @@
 #include "src/probe/report.h"
 
 enum {
-    DRAIN_INTERVAL_MS = 25, /* Longer than a slice of our own work, which is then left in peace. */
+    DRAIN_INTERVAL_MS = 25,
     STALL_FACTOR = 10,
     LONGEST_SLICE_SECONDS = 10,
 };

@@ -114,6 +114,8 @@ static bool run_once(const struct spawn *spawn, GPtrArray *all, GArray *elapsed,
     running = spawn_program(spawn, error);
     if (running < 0)
         return false;
+    if (stop_signal != 0)
+        kill(running, stop_signal);
     struct rusage usage;
     wait4(running, wait_status, 0, &usage);
     running = 0;

@@ -24,9 +24,10 @@ struct trial {
 };
 
 /* `task` is the trial program's argument, or NULL. */
-static bool run_trial(const struct sampler_config *config, char *task, struct trial *trial,
+static bool run_trial(const struct sampler_config *config, const char *task, struct trial *trial,
                       GError **error)
 {
+    *trial = (struct trial){0};
     g_autoptr(session) session = session_new(config, error);
     int output[2];
     if (session == NULL)
@@ -39,14 +40,13 @@ static bool run_trial(const struct sampler_config *config, char *task, struct tr
     g_autofree char *program = command_helper_path(PROBE_PROGRAM);
     const struct spawn spawn = {
         .path = program,
-        .argv = (char *[]){program, task, NULL},
+        .argv = (char *[]){program, (char *)task, NULL},
         .environment = environ,
         .session = session,
         .stdout_fd = output[1],
     };
     const pid_t child = spawn_program(&spawn, error);
     close(output[1]);
-    *trial = (struct trial){0};
     trial->survived = read(output[0], &trial->report, sizeof trial->report) == sizeof trial->report;
     close(output[0]);
     if (child < 0)

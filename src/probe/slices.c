@@ -9,7 +9,8 @@
 #include "bench/work.h"
 
 enum {
-    AREA_SIZE = 4 << 20
+    /* Small, or the slices that run most often would find more of theirs still in the cache. */
+    AREA_SIZE = 256 << 10
 };
 
 static struct slice_setup setup;
