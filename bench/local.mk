@@ -14,3 +14,29 @@ libtargets_a_SOURCES = bench/work.c src/probe/scenes.c src/probe/scenes.h src/pr
 	src/probe/slices.h
 prof_sample_probe_LDADD = libtargets.a
 prof_sample_probe_LDFLAGS = -export-dynamic
+
+check_PROGRAMS += tests/bench/figures_test
+tests_bench_figures_test_SOURCES = tests/bench/figures_test.c bench/statistics.c src/bench/rung.c \
+	src/count/formula.c src/count/ratios.c src/events/quantity.c src/sheet.c
+tests_bench_figures_test_CFLAGS = $(TEST_CFLAGS)
+tests_bench_figures_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
+OFFLINE_TESTS += tests/bench/figures_test
+
+BENCH_SH = tests/bench/budget.sh tests/bench/discovery.sh tests/bench/modes.sh tests/bench/stat.sh \
+	tests/bench/throttle.sh
+TESTS += $(BENCH_SH)
+EXTRA_DIST += $(BENCH_SH) tests/bench/lib.sh tests/bench/touch.c tests/pmu bench/compare/overhead.c \
+	bench/compare/overhead.sh docs/counters.md
+dist_man_MANS += man/prof-sample-bench.1 man/prof-sample-doctor.1 man/prof-sample-events.1 \
+	man/prof-sample-stat.1
+
+# A tree that is configured in place allows no second build, so that one is copied.
+PMU_SOURCE = $(if $(wildcard $(srcdir)/config.status),pmu/source,$(srcdir))
+.PHONY: check-pmu
+check-pmu:
+	$(MKDIR_P) pmu
+	test $(PMU_SOURCE) = $(srcdir) || $(MAKE) $(AM_MAKEFLAGS) distdir distdir=$(PMU_SOURCE)
+	$(AM_TESTS_ENVIRONMENT) STRICT='$(STRICT)' bash $(srcdir)/tests/pmu/check.sh $(PMU_SOURCE) pmu \
+		|| test $$? = 77
+distclean-local:
+	rm -rf pmu
