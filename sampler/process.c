@@ -11,8 +11,8 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
-#include "sampler/handler/foreign.h"
-#include "sampler/handler/mappings.h"
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/signals/foreign.h"
 #include "sampler/session.h"
 #include "sampler/source/papi.h"
 #include "sampler/thread.h"

@@ -190,6 +190,7 @@ struct module_slot {
 
 /* ---- All of it ---- */
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is by protection. */
 struct control {
     _Atomic uint32_t launcher_asleep; /* A futex. */
     _Atomic uint32_t thread_count;

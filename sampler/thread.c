@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "sampler/handler/foreign.h"
 #include "sampler/handler/handler.h"
-#include "sampler/handler/mappings.h"
 #include "sampler/handler/meter.h"
+#include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/signals/foreign.h"
 #include "sampler/session.h"
 #include "sampler/source/papi.h"
 

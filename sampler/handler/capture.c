@@ -1,6 +1,6 @@
 #include "sampler/handler/capture.h"
 
-#include "sampler/handler/mappings.h"
+#include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
 #include "sampler/handler/syscall.h"
 

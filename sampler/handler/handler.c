@@ -3,10 +3,10 @@
 #include <sys/prctl.h>
 
 #include "sampler/handler/capture.h"
-#include "sampler/handler/foreign.h"
 #include "sampler/handler/meter.h"
-#include "sampler/handler/restart.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/signals/foreign.h"
+#include "sampler/handler/signals/restart.h"
 #include "sampler/handler/syscall.h"
 
 enum {

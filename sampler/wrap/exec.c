@@ -6,8 +6,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "sampler/handler/foreign.h"
 #include "sampler/handler/handler.h"
+#include "sampler/handler/signals/foreign.h"
 #include "sampler/process.h"
 #include "sampler/session.h"
 #include "sampler/thread.h"
@@ -226,4 +226,5 @@ static int exec_list(__typeof__(execve) *exec, const char *path, const char *fir
 
 EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 EXEC_LIST(execlp, execvpe, false)

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "sampler/handler/foreign.h"
-#include "sampler/handler/mappings.h"
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/signals/foreign.h"
 #include "sampler/process.h"
 #include "sampler/source/papi.h"
 #include "sampler/thread.h"

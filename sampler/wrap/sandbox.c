@@ -21,14 +21,43 @@ extern const Elf64_Ehdr __ehdr_start;
 WRAPS(prctl);
 
 /* What the sampler calls while it runs, and to follow a new thread or program. */
-static const int OUR_CALLS[] = {
-    SYS_clock_gettime, SYS_clone,          SYS_close_range,  SYS_faccessat,    SYS_fcntl,
-    SYS_futex,         SYS_getcwd,         SYS_getpid,       SYS_gettid,       SYS_getuid,
-    SYS_madvise,       SYS_mmap,           SYS_munmap,       SYS_openat,       SYS_perf_event_open,
-    SYS_prctl,         SYS_readlinkat,     SYS_rt_sigaction, SYS_rt_sigreturn, SYS_shmat,
-    SYS_shmctl,        SYS_rt_sigprocmask, SYS_sigaltstack,  SYS_timer_create, SYS_timer_delete,
-    SYS_timer_settime, SYS_rt_sigpending,  SYS_getppid,
-};
+static const int OUR_CALLS[] = {SYS_clock_gettime,
+                                SYS_clone,
+                                SYS_close,
+                                SYS_close_range,
+                                SYS_faccessat,
+                                SYS_fcntl,
+                                SYS_futex,
+                                SYS_getcwd,
+                                SYS_geteuid,
+                                SYS_getgid,
+                                SYS_getpid,
+                                SYS_getppid,
+                                SYS_gettid,
+                                SYS_getuid,
+                                SYS_getxattr,
+                                SYS_madvise,
+                                SYS_mmap,
+                                SYS_mprotect,
+                                SYS_munmap,
+                                SYS_newfstatat,
+                                SYS_openat,
+                                SYS_perf_event_open,
+                                SYS_prctl,
+                                SYS_pread64,
+                                SYS_readlinkat,
+                                SYS_rt_sigaction,
+                                SYS_rt_sigpending,
+                                SYS_rt_sigprocmask,
+                                SYS_rt_sigreturn,
+                                SYS_rt_sigtimedwait,
+                                SYS_rt_tgsigqueueinfo,
+                                SYS_shmat,
+                                SYS_shmctl,
+                                SYS_sigaltstack,
+                                SYS_timer_create,
+                                SYS_timer_delete,
+                                SYS_timer_settime};
 
 /* Runs the filter on a call with no arguments. What we cannot follow counts as fatal. */
 static uint32_t verdict(const struct sock_fprog *filter, int call)

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sampler/handler/masks.h"
-#include "sampler/wrap/masks.h"
+#include "sampler/handler/signals/masks.h"
 #include "sampler/wrap/sandbox.h"
+#include "sampler/wrap/signals/masks.h"
 #include "sampler/wrap/wrap.h"
 
 /* As the kernel takes it on both architectures. */

@@ -7,7 +7,7 @@
 #include <threads.h>
 #include <unistd.h>
 
-#include "sampler/handler/masks.h"
+#include "sampler/handler/signals/masks.h"
 #include "sampler/process.h"
 #include "sampler/thread.h"
 #include "sampler/wrap/wrap.h"

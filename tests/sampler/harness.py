@@ -133,8 +133,10 @@ class Setting:
 
     def start(self, command, env=None, prepare=None, new_session=True, **streams):
         """Starts a command in its own session or group, with pipes unless `streams` has others."""
-        account = pwd.getpwnam(self.user) if self.user else None
-        identity = dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[]) if account else {}
+        identity = {}
+        if self.user:
+            account = pwd.getpwnam(self.user)
+            identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
         return subprocess.Popen(
             command, cwd=self.folder, text=True, start_new_session=new_session,
             process_group=None if new_session else 0, preexec_fn=prepare,

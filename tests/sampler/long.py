@@ -16,9 +16,10 @@ verdicts_unprofiled = {}
 
 def cpython(suite):
     def verdicts(setting, prefix):
-        status, output, _ = setting.run(
-            prefix + [PYTHON, "-m", "test", "-v", "--junit-xml", f"{setting.user}.xml", suite], HOUR_S)
-        cases = (setting.folder / f"{setting.user}.xml").read_text().split("<testcase ")[1:]
+        results = setting.folder / f"{setting.user}.xml"
+        status, _, _ = setting.run(prefix + [PYTHON, "-m", "test", "--junit-xml", results, suite],
+                                   HOUR_S)
+        cases = results.read_text().split("<testcase ")[1:]
         return {(re.search('name="(.*?)"', case)[1], *re.findall("<(skipped|error|failure)", case))
                 for case in cases} | {("status", str(status))}
 

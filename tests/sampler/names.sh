@@ -15,8 +15,10 @@ exports() {
 diff <(exports libprof-sample-preload.so) <(sorted <<'END'
 prof_sample_hooks_v1 __gmon_start__ dlclose
 pthread_create thrd_create _Fork _exit _Exit ptrace syscall
-execl execle execlp execv execve execveat execvp execvpe fexecve posix_spawn posix_spawnp popen system
-sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore sigaltstack
+execl execle execlp execv execve execveat execvp execvpe fexecve
+posix_spawn posix_spawnp popen system
+sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal
+sigset sigignore sigaltstack
 pthread_sigmask sigprocmask sigblock sigsetmask sighold sigrelse
 sigsuspend sigtimedwait sigwait sigwaitinfo GLIBC_2.34 pthread_kill@@GLIBC_2.34
 prctl setuid seteuid setreuid setresuid
@@ -25,10 +27,12 @@ END
 
 # Any other library, an unwinder above all, could take over the target's symbols.
 objdump -p "$BUILD_DIR/.libs/libprof-sample-preload.so" >headers
-expect_equal "libraries needed" "$(awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' headers)" libc.so.6
+needed=$(awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' headers)
+expect_equal "libraries needed" "$needed" libc.so.6
 expect_match headers '^ +(FLAGS|BIND_NOW) '
 
-# papi_arm is only named in a table: the handler never arms. The next three are the compiler's.
+# papi_arm is only named in a table, since the handler never arms; papi_plugin is data. The rest of
+# those let through are the compiler's.
 handler=$BUILD_DIR/.libs/libhandler.a
 imports=$(LC_ALL=C comm -23 <(nm --undefined-only --format=just-symbols "$handler" | sorted) \
     <({

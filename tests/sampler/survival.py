@@ -16,8 +16,8 @@ import termios
 import time
 from pathlib import Path
 
-from harness import (PATIENCE_S, WORK_MS, Skip, expect_equal, expect_near, finish, limit, main, once,
-                     wait_until)
+from harness import (PATIENCE_S, WORK_MS, Skip, expect_equal, expect_near, finish, limit, main,
+                     once, wait_until)
 
 SEEDS = itertools.count()
 

@@ -18,7 +18,7 @@ static void on_overflow(int set, void *address, long long vector, void *context)
     overflows++;
 }
 
-__attribute__((noipa)) static void crunch(volatile char *memory)
+__attribute__((noinline)) void crunch(volatile char *memory)
 {
     for (long page = 0; page < PAGES; page++)
         for (int round = 0; round < 4000; round++)

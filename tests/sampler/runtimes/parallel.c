@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-__attribute__((noipa)) static unsigned long crunch(unsigned long state)
+__attribute__((noinline)) unsigned long crunch(unsigned long state)
 {
     for (long round = 0; round < 30000000; round++)
         state = state * state + 1;

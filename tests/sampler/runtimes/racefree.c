@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-__attribute__((noipa)) static void *crunch(void *rounds)
+__attribute__((noinline)) void *crunch(void *rounds)
 {
     for (size_t left = (size_t)rounds; left > 0; left--)
         __asm__ volatile("");

@@ -57,7 +57,7 @@ PROGRAM(expects_lowest_descriptor)
 {
     const pthread_t starter = start_thread(start_threads, NULL, 0);
     while (!is_over) {
-        CHECK(dup(STDOUT_FILENO) == 3 && dup(STDOUT_FILENO) == 4);
+        CHECK(dup(STDOUT_FILENO) == 3 && dup(STDERR_FILENO) == 4);
         CHECK(close(3) == 0 && close(4) == 0);
         usleep(10);
     }

@@ -8,7 +8,7 @@
 void NAME(void (*callback)(void));
 void enter(void (*callback)(void));
 
-__attribute__((noipa)) void NAME(void (*callback)(void))
+__attribute__((noinline)) void NAME(void (*callback)(void))
 {
     volatile char frame[FRAME_SIZE] = {0};
     callback();

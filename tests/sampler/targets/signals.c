@@ -19,7 +19,7 @@
         SIGTRAP, SIGURG, SIGPROF, SIGIO, SIGSTKFLT, SIGRTMIN + 2, 0                                \
     }
 #define FOR_EACH_CONTESTED(number)                                                                 \
-    for (int numbers[] = CONTESTED, *next = numbers, number; (number = *next) != 0; next++)
+    for (int numbers[] = CONTESTED, *next = numbers, number; ((number) = *next) != 0; next++)
 
 static volatile sig_atomic_t received[NSIG];
 
@@ -91,11 +91,10 @@ PROGRAM(blocks_by_other_means)
     const int old = sigblock(~0);
     work();
     printf("%x\n", sigsetmask(old));
-    FOR_EACH_CONTESTED(number)
-    sighold(number);
+    FOR_EACH_CONTESTED (number)
+        sighold(number);
     work();
-    FOR_EACH_CONTESTED(number)
-    {
+    FOR_EACH_CONTESTED (number) {
         print_mask();
         sigrelse(number);
     }
@@ -109,8 +108,7 @@ static void *print_own_mask(void *unused)
 
 PROGRAM(blocks_one_by_one)
 {
-    FOR_EACH_CONTESTED(number)
-    {
+    FOR_EACH_CONTESTED (number) {
         const sigset_t set = only(number);
         handle(number, count, 0);
         sigprocmask(SIG_BLOCK, &set, NULL);
@@ -148,8 +146,7 @@ PROGRAM(waits_on_all)
         CHECK(read(fd, &taken, sizeof taken) == -1);
     }
     work();
-    FOR_EACH_CONTESTED(number)
-    {
+    FOR_EACH_CONTESTED (number) {
         kill(getpid(), number);
         CHECK(read(fd, &taken, sizeof taken) > 0 && taken.ssi_signo == (unsigned)number);
         burn(5);
@@ -211,8 +208,7 @@ static void leave_handler(int number)
 
 PROGRAM(lives_in_handlers)
 {
-    FOR_EACH_CONTESTED(number)
-    {
+    FOR_EACH_CONTESTED (number) {
         handle(number, work_in_handler, SA_RESETHAND);
         raise(number);
         CHECK(received[number] == 1 && !is_blocked(number));

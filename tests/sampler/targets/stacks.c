@@ -27,7 +27,7 @@ static bool is_untouched(const char *memory, size_t size)
     return memory[0] == (char)CANARY && memcmp(memory, memory + 1, size - 1) == 0;
 }
 
-static void run_fibre(char *stack, size_t size, void (*body)(void))
+static void run_fibre(void *stack, size_t size, void (*body)(void))
 {
     ucontext_t caller, fibre;
     getcontext(&fibre);

@@ -16,7 +16,11 @@
 #include <unistd.h>
 
 /* A function that keeps its own frame and name. */
+#if __has_attribute(noipa)
 #define FRAME __attribute__((noipa))
+#else
+#define FRAME __attribute__((noinline))
+#endif
 
 #define PROGRAM(name)                                                                              \
     static void name(void);                                                                        \

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "sampler/handler/foreign.h"
 #include "sampler/handler/handler.h"
-#include "sampler/handler/onstack.h"
+#include "sampler/handler/signals/foreign.h"
+#include "sampler/handler/signals/onstack.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
 

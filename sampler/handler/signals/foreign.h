@@ -1,7 +1,7 @@
 /* Our signal is really always handled by us. These give the program its own. Signal-safe. */
 #pragma once
 
-#include "sampler/handler/masks.h"
+#include "sampler/handler/signals/masks.h"
 
 /* Installs our handler, with those flags of process.program_action that the kernel acts on. */
 void install_handler(void);

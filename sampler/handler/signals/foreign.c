@@ -1,9 +1,9 @@
-#include "sampler/handler/foreign.h"
+#include "sampler/handler/signals/foreign.h"
 
 #include "sampler/handler/handler.h"
 #include "sampler/handler/meter.h"
-#include "sampler/handler/onstack.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/signals/onstack.h"
 
 THREAD_LOCAL _Atomic bool signal_is_owed;
 
@@ -43,8 +43,7 @@ static void send_again(const siginfo_t *info, bool to_this_thread)
 static void discard_pending_interrupts(void)
 {
     const signal_bits ours = signal_bit(process.signal);
-    siginfo_t info;
-    info.si_code = 0;
+    siginfo_t info = {0};
     while (SYSCALL(rt_sigtimedwait, &ours, &info, &(struct timespec){0}, sizeof ours) > 0) {
         if (!signal_is_ours(&info) || take_owed_signal(&info)) {
             send_again(&info, info.si_code == SI_TKILL);

@@ -1,6 +1,6 @@
-#include "sampler/handler/onstack.h"
+#include "sampler/handler/signals/onstack.h"
 
-#include "sampler/handler/registry.h"
+#include "sampler/handler/modules/registry.h"
 
 enum {
     OWN_FRAME_SIZE = 1024, /* At least what this file's functions use of our stack. */
@@ -69,7 +69,7 @@ static void arrive(void *argument)
  * Returning from the signal gives the kernel back the part that it had. A handler that jumps out
  * leaves it with less, so an outermost one takes the larger side of what it occupies.
  */
-static stack_t free_part(stack_t ours, stack_t installed, bool is_nested, char *in_use_from)
+static stack_t free_part(stack_t ours, stack_t installed, bool is_nested, const char *in_use_from)
 {
     char *const bottom = is_nested ? installed.ss_sp : ours.ss_sp;
     char *const in_use_to = (char *)installed.ss_sp + installed.ss_size;

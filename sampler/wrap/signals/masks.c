@@ -1,11 +1,11 @@
 /* The program's signal masks and waits: it sees what it set, while our signal stays unblocked. */
 
-#include "sampler/wrap/masks.h"
+#include "sampler/wrap/signals/masks.h"
 
 #include <errno.h>
 
-#include "sampler/handler/foreign.h"
-#include "sampler/handler/restart.h"
+#include "sampler/handler/signals/foreign.h"
+#include "sampler/handler/signals/restart.h"
 #include "sampler/process.h"
 #include "sampler/source/source.h"
 #include "sampler/wrap/wrap.h"

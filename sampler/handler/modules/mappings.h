@@ -1,7 +1,7 @@
 /* The modules loaded in this process. Signal-safe; it never takes the loader's lock. */
 #pragma once
 
-#include "sampler/handler/registry.h"
+#include "sampler/handler/modules/registry.h"
 
 /*
  * Finds the module that holds `address`, entering it if it is new. The address should be on the

@@ -1,4 +1,4 @@
-#include "sampler/handler/masks.h"
+#include "sampler/handler/signals/masks.h"
 
 /* The one of the pair that the program has left unblocked, if it blocks the other. */
 static THREAD_LOCAL signal_bits not_meant;

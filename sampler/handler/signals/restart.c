@@ -1,6 +1,6 @@
-#include "sampler/handler/restart.h"
+#include "sampler/handler/signals/restart.h"
 
-#include "sampler/handler/foreign.h"
+#include "sampler/handler/signals/foreign.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 32

@@ -1,4 +1,4 @@
-#include "sampler/handler/registry.h"
+#include "sampler/handler/modules/registry.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

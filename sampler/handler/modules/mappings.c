@@ -1,4 +1,4 @@
-#include "sampler/handler/mappings.h"
+#include "sampler/handler/modules/mappings.h"
 
 struct entry {
     struct unwind_mapping mapping; /* `end` is 0 in a free entry. */

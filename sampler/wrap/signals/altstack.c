@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "sampler/handler/onstack.h"
+#include "sampler/handler/signals/onstack.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
 
