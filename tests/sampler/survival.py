@@ -58,12 +58,14 @@ class Run:
         expect_equal("the end", finish(self.launcher), (status, "", ""))
         return self.setting.profile()
 
-    def wait_until_file_has(self, pattern):
+    def wait_until_written(self):
+        """All that the program has done so far comes before a further piece of work."""
+        self.tell("b12")
         def has():
             status, folded, _ = self.setting.run(
                 [self.setting.folder / "prof-sample", "fold", self.setting.recording])
-            return status == 0 and pattern in folded
-        wait_until(f"the growing file has {pattern}", has)
+            return status == 0 and ";obeys;burn" in folded
+        wait_until("the growing file has caught up", has)
 
 
 def expect_incomplete(setting):
@@ -77,7 +79,7 @@ def expect_incomplete(setting):
 def launcher_killed(setting):
     run = Run(setting)
     run.tell("1")
-    run.wait_until_file_has(";first")
+    run.wait_until_written()
     expect_incomplete(setting)
     run.launcher.kill()
     run.launcher.wait()
@@ -92,7 +94,7 @@ def launcher_killed(setting):
 def disk_fills(setting):
     run = Run(setting)
     run.tell("1")
-    run.wait_until_file_has(";first")
+    run.wait_until_written()
     room = setting.recording.stat().st_size + 10
     expect_equal("prlimit", setting.run(
         ["prlimit", "--pid", str(run.launcher.pid), f"--fsize={room}"])[0], 0)
