@@ -26,6 +26,7 @@ struct meter {
     uint64_t accounted_ns, accounted_at_ns;
 
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
+    bool was_slow; /* The last sample. */
 
     int timer;
 

@@ -39,6 +39,7 @@ static void sample_meter(struct thread *thread, struct meter *meter, const sigin
     if (overflow.periods == 0 && overflow.throttled_periods == 0)
         return;
 
+    const uint64_t start_cpu_ns = meter->was_slow ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     const uint64_t weight = meter_weigh(meter, overflow, now_ns);
     if (weight != 0 && !capture_sample(thread, context, meter->event, weight, now_ns)) {
         meter->tally->samples_lost++;
@@ -52,10 +53,16 @@ static void sample_meter(struct thread *thread, struct meter *meter, const sigin
     meter_pace(thread, meter, now_ns);
     /* Never 0, whatever a wild pointer has left in the ring. */
     const uint64_t interrupts = (uint32_t)meter->tally->interrupts++ + UINT64_C(1);
-    /* No sample takes this long: another thread had the processor, so the mean stands in. */
-    const uint64_t taken_ns = clock_ns(CLOCK_MONOTONIC) - now_ns;
-    const uint64_t handler_ns =
-        taken_ns < PREEMPTED_NS ? taken_ns : meter->tally->handler_ns / interrupts;
+    /*
+     * A sample that takes this long was probably preempted, so the mean stands in. In case it was
+     * not, the next is timed by the thread's own clock, which costs a system call.
+     */
+    const uint64_t taken_ns = meter->was_slow ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns
+                                              : clock_ns(CLOCK_MONOTONIC) - now_ns;
+    const uint64_t handler_ns = meter->was_slow || taken_ns < PREEMPTED_NS
+                                    ? taken_ns
+                                    : meter->tally->handler_ns / interrupts;
+    meter->was_slow = taken_ns >= PREEMPTED_NS;
     meter->tally->handler_ns += handler_ns;
     meter->window_handler_ns += handler_ns;
     ring_touch(thread->ring);

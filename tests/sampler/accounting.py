@@ -1,6 +1,7 @@
 #!/usr/bin/env -S python3 -B
 """Weights are true however the time is spent, and whatever the threshold."""
 
+import os
 import resource
 
 from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main
@@ -32,7 +33,12 @@ def live_threads(setting, count=300):
                                 prepare=limit(resource.RLIMIT_NOFILE, 256))
     expect_equal("threads", profile.summary["thread_count"], count + 1)
     assert profile.ms(";live_thread") >= 0.3 * count, profile.stacks
-    profile.expect_whole(unprofiled=0.6)
+    # Each thread under PAPI locks three pages, which a user without privilege may not have.
+    is_limited = setting.source == "papi" and (setting.user or os.geteuid() != 0) and (
+        3 * count * resource.getpagesize() > resource.getrlimit(resource.RLIMIT_MEMLOCK)[0])
+    profile.expect_whole(unprofiled=0.6, unarmed=is_limited)
+    if profile.event["threads_unarmed"]:
+        raise Skip(f"ulimit -l left {profile.event['threads_unarmed']} threads without a counter")
 
 
 def short_processes(setting, count=40):
