@@ -3,12 +3,15 @@
 
 const {Browser} = require('../../tests/flame/browser.js');
 
-function report(label, times) {
-  times.sort((a, b) => a - b);
-  const [median, worst] = [times[times.length >> 1], times.at(-1)].map(time =>
-    time.toFixed(0).padStart(5),
-  );
-  console.log(`  ${label.padEnd(28)} median ${median} ms, worst ${worst} ms, of ${times.length}`);
+function report(label, results) {
+  const figures = ['elapsed', 'cpu'].map(key => {
+    const times = results.map(result => result[key]).sort((a, b) => a - b);
+    const [median, worst] = [times[times.length >> 1], times.at(-1)].map(time =>
+      time.toFixed(0).padStart(5),
+    );
+    return `${key} ${median} ms, worst ${worst}`;
+  });
+  console.log(`  ${label.padEnd(8)} ${figures.join('   ')}   of ${results.length}`);
 }
 
 // In the page: does something just before a frame is drawn, and waits until that frame is done.
@@ -25,8 +28,20 @@ function timeInPage(action, ...values) {
 }
 
 Browser.use(async browser => {
-  const time = (action, ...values) =>
-    browser.run(`(...values) => (${timeInPage})(${action}, ...values)`, ...values);
+  // The CPU time of the page's main thread since it was opened, which other load leaves alone.
+  await browser.send('Performance.enable', {timeDomain: 'threadTicks'});
+  const cpuTime = async () => {
+    const {metrics} = await browser.send('Performance.getMetrics');
+    return 1000 * metrics.find(metric => metric.name === 'TaskDuration').value;
+  };
+  const time = async (action, ...values) => {
+    const start = await cpuTime();
+    const elapsed = await browser.run(
+      `(...values) => (${timeInPage})(${action}, ...values)`,
+      ...values,
+    );
+    return {elapsed, cpu: (await cpuTime()) - start};
+  };
   const click = ({x, y}) =>
     graph.canvas.dispatchEvent(new MouseEvent('click', {clientX: x, clientY: y}));
   for (const page of process.argv.slice(2)) {
@@ -38,7 +53,7 @@ Browser.use(async browser => {
       await browser.load('Page.navigate', {url: 'about:blank'});
       await browser.open(page);
       await time(() => {});
-      opens.push(await browser.run(() => performance.now()));
+      opens.push({elapsed: await browser.run(() => performance.now()), cpu: await cpuTime()});
       // The widest frame of a row has the most stacks to sum.
       for (const depth of [2, 5, 9, 14, 20, 0]) {
         const row = (await browser.frames()).filter(
@@ -59,7 +74,7 @@ Browser.use(async browser => {
       page,
       await browser.run(() => `${new Set(cells.node).size} stacks, ${nodes.count} frames`),
     );
-    report('open, from the navigation', opens);
+    report('open', opens);
     report('zoom', zooms);
     report('search', searches);
     report('invert', inversions);

@@ -55,10 +55,22 @@ class Grower {
     }
   }
 
-  // Sorts the frame's stacks by key, stably and in place, and makes a child of each run of them.
+  // Sorts the stacks by group, stably and in place. A group's `next` ends up after its last.
+  gather(list, groups) {
+    const {keys, scratch, childOfKey} = this;
+    let start = 0;
+    for (const group of groups) {
+      group.next = start;
+      start += group.count;
+    }
+    for (let i = 0; i < list.length; i++) scratch[groups[childOfKey[keys[i]] - 1].next++] = list[i];
+    for (let i = 0; i < list.length; i++) list[i] = scratch[i];
+  }
+
+  // Makes a child of the stacks of each key.
   expand(frame) {
     const list = frame.stacks;
-    const {keys, scratch, childOfKey, selection} = this;
+    const {keys, childOfKey, selection} = this;
     const sizes = selection.stacks.size;
     const isByUnit = selection.isSplit && frame === this.root;
     if (isByUnit) this.stepToUnits(list);
@@ -73,13 +85,7 @@ class Grower {
       group.count++;
       group.size += sizes[list[i]];
     }
-    let start = 0;
-    for (const group of groups) {
-      group.next = start;
-      start += group.count;
-    }
-    for (let i = 0; i < list.length; i++) scratch[groups[childOfKey[keys[i]] - 1].next++] = list[i];
-    list.set(scratch.subarray(0, list.length));
+    if (groups.length > 1) this.gather(list, groups);
 
     const children = [];
     for (const {key, count, size, next} of groups) {
@@ -92,11 +98,12 @@ class Grower {
         name: selection.units.list[key - 1].name,
       };
       const child = new Frame(this, frame, unit || functions[key - 1]);
-      child.stacks = list.subarray(next - count, next);
+      child.stacks = count === list.length ? list : list.subarray(next - count, next);
       child.size = size;
       child.node = selection.inverted || selection.focused ? NONE : this.cursors[child.stacks[0]];
       children.push(child);
     }
+    if (children.length < 2) return children;
     if (isByUnit) return children.sort((a, b) => b.fn.id - a.fn.id);
     const byName = (a, b) => (a.fn.name < b.fn.name ? -1 : Number(a.fn.name > b.fn.name));
     // Rounded, so that equal sums tie whatever the order of their terms.

@@ -78,6 +78,7 @@ class Graph {
     this.canvas = this.extent.querySelector('canvas');
     this.boxes = [];
     this.textWidths = new Map();
+    this.colours = [functions.map(() => null), functions.map(() => null)]; // Light and dark.
     this.pointed = null;
     this.scroller.addEventListener('scroll', () => {
       if (this.scroller.scrollTop !== this.drawnTop) this.draw();
@@ -178,7 +179,7 @@ class Graph {
       ? this.matchColour
       : change
         ? changeColour(change.className, change.strength)
-        : tintColour(frame.fn.tint);
+        : this.colourOf(frame.fn);
     if (width > 8 && context.roundRect) {
       context.beginPath();
       context.roundRect(x, y, inner, ROW - 1, 3);
@@ -207,6 +208,10 @@ class Graph {
       context.globalAlpha *= change ? 1 : 0.62;
       context.fillText(figure, x + TEXT_INSET + room - figureWidth, y + ROW / 2);
     }
+  }
+
+  colourOf(fn) {
+    return (this.colours[Number(isDark())][Math.max(fn.id, 0)] ??= tintColour(fn.tint));
   }
 
   measure(text) {

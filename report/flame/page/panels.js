@@ -7,10 +7,16 @@ const OTHER_COLOUR = '#9aa1ae80';
 
 // The ids with the largest values, largest first.
 function largest(ids, value, count) {
-  return ids
-    .filter(id => value(id) > 0)
-    .sort((a, b) => value(b) - value(a))
-    .slice(0, count);
+  const best = [];
+  for (const id of ids) {
+    const own = value(id);
+    if (!(own > (best[count - 1]?.value ?? 0))) continue;
+    let place = best.length;
+    while (place > 0 && best[place - 1].value < own) place--;
+    best.splice(place, 0, {id, value: own});
+    if (best.length > count) best.pop();
+  }
+  return best.map(entry => entry.id);
 }
 
 function shareColumns() {
