@@ -178,6 +178,9 @@ bool runner_run(struct runner *runner, double seconds, struct slice *slice, GErr
     if (runner->drain == NULL)
         return true;
     drain_rings(runner->drain);
+    if (runner->ledger->thread_count == 0)
+        return fail(error, "the sampler did not start in the workload: it may be static, setuid or "
+                           "in Go.\nName another command, or none for the built-in work.");
     const struct tally *sums = &runner->ledger->sums[0];
     slice->interrupts = (double)(sums->interrupts - runner->interrupts);
     runner->interrupts = sums->interrupts;

@@ -49,3 +49,5 @@ prof-sample bench throttle --time 0.1 -e cpu-time@1ms ./split 0.06 >table
 expect_match table 'on \./split 0.06:'
 expect_match table '^perf +1ms '
 expect_match table '^Under 5% overhead: '
+compile static examples/split.c -static
+refuses 'may be static' bench throttle ./static 0.06
