@@ -11,7 +11,7 @@ prof_sample_SOURCES += src/commands/bench.c src/commands/doctor.c src/commands/e
 # What the trial program runs for the benchmarks.
 noinst_LIBRARIES += libtargets.a
 libtargets_a_SOURCES = bench/work.c src/probe/scenes.c src/probe/scenes.h src/probe/slices.c \
-	src/probe/slices.h
+	src/probe/slices.h src/probe/switches.c src/probe/switches.h
 prof_sample_probe_LDADD = libtargets.a
 prof_sample_probe_LDFLAGS = -export-dynamic
 

@@ -59,17 +59,19 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
     return true;
 }
 
-/* Any counter's interrupt costs the same, but only that of cycles comes when we want to time it. */
-static uint64_t cost_of_cycles(const struct event_config *like, bool may_use_sigtrap)
+/* Any counter costs the same, but only cycles interrupt when we want to time it. */
+static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
+                                 struct probe_result *result)
 {
-    const struct event_config cycles = {.source = like->source,
+    const struct event_config cycles = {.source = source,
                                         .perf_type = PERF_TYPE_HARDWARE,
                                         .perf_config = {PERF_COUNT_HW_CPU_CYCLES},
                                         .papi_name = "perf::CYCLES"};
-    struct probe_result result;
-    return probe_event(&cycles, may_use_sigtrap, true, &result, NULL) && result.works
-               ? result.interrupt_cost_ns
-               : 0;
+    struct probe_result costs;
+    if (!probe_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
+        return;
+    result->interrupt_cost_ns = costs.interrupt_cost_ns;
+    result->switch_cost_ns = costs.switch_cost_ns;
 }
 
 bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
@@ -97,14 +99,26 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
         .works =
             trial.survived && !tally->unarmed && (!spin || tally->interrupts >= FEWEST_INTERRUPTS),
         .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
+        .switch_cost_ns = trial.report.switch_ns,
     };
     if (spin && result->works && trial.report.spacing_ns != 0)
         result->per_cpu_second = (uint64_t)(1e9 * CYCLES_PERIOD / (double)trial.report.spacing_ns);
     if (!steady && result->works && event->perf_type != PERF_TYPE_SOFTWARE &&
         event->perf_type != PERF_TYPE_TRACEPOINT)
-        result->interrupt_cost_ns =
-            MAX(result->interrupt_cost_ns, cost_of_cycles(event, may_use_sigtrap));
+        take_costs_of_cycles(event->source, may_use_sigtrap, result);
     return true;
+}
+
+uint64_t probe_switch_cost(const struct probe_result *probed, const struct event_config *event,
+                           uint64_t period)
+{
+    if (!event->is_time)
+        return probed->switch_cost_ns;
+    /* The cost is that of setting the hardware's timer, if ours is due before the next tick. */
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    const double ticks = (double)period / (double)tick.tv_nsec;
+    return (uint64_t)((double)probed->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
 }
 
 bool probe_overflows(const struct sampler_config *config)

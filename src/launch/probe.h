@@ -8,6 +8,7 @@
 struct probe_result {
     bool works;
     uint64_t interrupt_cost_ns; /* What one takes from the target, outside our handler. */
+    uint64_t switch_cost_ns;    /* See probe_switch_cost(). */
     uint64_t per_cpu_second;    /* How fast a steady event counts; else 0. */
 };
 
@@ -17,6 +18,10 @@ struct probe_result {
  */
 bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct probe_result *result, GError **error);
+
+/* What the event adds to each of the target's context switches, at that period. */
+uint64_t probe_switch_cost(const struct probe_result *probed, const struct event_config *event,
+                           uint64_t period);
 
 /* Whether the first event interrupts work_exercise() at its threshold. */
 bool probe_overflows(const struct sampler_config *config);

@@ -15,6 +15,7 @@
 #include "src/probe/report.h"
 #include "src/probe/scenes.h"
 #include "src/probe/slices.h"
+#include "src/probe/switches.h"
 
 enum {
     SHORTEST_GAP_NS = 700,
@@ -105,6 +106,8 @@ int main(int argc, char **argv)
         time_interrupts(&report);
     if (strstr(task, "block") != NULL)
         overflow_while_blocked();
+    if (strstr(task, "spin") != NULL)
+        report.switch_ns = switches_time_events();
     if (strcmp(task, "exercise") == 0)
         work_exercise();
     return write(STDOUT_FILENO, &report, sizeof report) == sizeof report ? 0 : 1;

@@ -32,6 +32,8 @@ expect_true static.json '.source == "outside"'
 expect_split static worker
 expect_between "share of sleep(1) that waits" "$(folded_percent wall.folded waiting)" 95 100
 expect_true wall.json '.stacks_cut_short == 0'
+# There, walking 4,000 frames takes over half a millisecond, in which the counter overflows again.
+expect_true slow.json '.complete and .exit_status == 0'
 expect_between "overhead under --max-overhead 0.5" "$(jq .overhead_percent budget.json)" 0.2 0.5
 expect_split budget worker
 

@@ -6,7 +6,7 @@ set -x
 record() {
     name=$1
     shift
-    su user -c "PATH=$PATH prof-sample -o $name.prof $*" 2>"$name.summary"
+    su user -c "PATH=$PATH timeout -s KILL 5 prof-sample -o $name.prof $*" 2>"$name.summary"
     prof-sample fold "$name.prof" >"$name.folded"
     prof-sample report --json "$name.prof" >"$name.json"
     rm "$name.prof"
@@ -18,6 +18,7 @@ record signal -F 5k split 1 100 signal
 record signed -F 5k split-signed 1 100
 record static -F 5k split-static 2 100
 record wall -e wall sleep 1
+record slow -F 100k /usr/lib/prof-sample/prof-sample-probe scene deep
 record budget --max-overhead 0.5 split 1 1500
 
 prof-sample doctor --json >doctor.json
