@@ -115,9 +115,13 @@ void ledger_write_totals(struct ledger *ledger, struct recording_totals totals)
         const uint64_t throttled = sums->remainders[REMAINDER_THROTTLED];
         const uint64_t due =
             ledger->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
+        /* The kernel also stops and restarts the event at each switch. The samples bear that. */
+        const struct planned_event *planned = &ledger->plan->events[event];
+        const uint64_t switching_ns = ledger->context_switches * planned->switch_cost_ns;
         totals.events[event] = (struct recording_event_totals){
             .interrupts = sums->interrupts,
-            .interrupt_cost_ns = ledger->plan->events[event].interrupt_cost_ns,
+            .interrupt_cost_ns =
+                planned->interrupt_cost_ns + switching_ns / MAX(sums->interrupts, 1),
             .handler_ns = sums->handler_ns,
             .lost[LOSS_RING_FULL] = sums->samples_lost,
             .lost[LOSS_RING_CORRUPT] = event == 0 ? ledger->corrupt_rings : 0,

@@ -36,6 +36,7 @@ struct ledger {
     struct tally sums[MAX_EVENTS];
     uint64_t sampled_weight[MAX_EVENTS];
     uint64_t corrupt_rings;
+    _Atomic uint64_t context_switches; /* The process tree's; 0 until the run ends. */
     uint32_t thread_count;
     _Atomic uint64_t last_activity_ns; /* When a thread was last seen to run. */
 };

@@ -133,6 +133,9 @@ static void choose_periods(const struct request *request, const struct probe_res
 
     planned->period = config->threshold;
     planned->interrupt_cost_ns = probed->interrupt_cost_ns;
+    /* From outside, threads inherit their events, and the kernel just hands those on. */
+    if (!request->from_outside)
+        planned->switch_cost_ns = probe_switch_cost(probed, config, planned->period);
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
         const long most_hz = machine_setting("kernel/perf_event_max_sample_rate", SECOND_NS);

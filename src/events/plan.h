@@ -8,7 +8,7 @@ struct planned_event {
     struct event event;
     const char *reason; /* Why this event and source; never freed. */
     uint64_t period;    /* To start with: the threshold, unless that is too short to survive. */
-    uint64_t interrupt_cost_ns;
+    uint64_t interrupt_cost_ns, switch_cost_ns;
 };
 
 struct plan {

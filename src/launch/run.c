@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -12,6 +14,11 @@
 #include "src/launch/regions.h"
 #include "src/launch/spawn.h"
 #include "src/launch/supervise.h"
+
+enum {
+    NOTABLE_SWITCHES = 1000,
+    NOTABLE_SWITCH_PERCENT = 10,
+};
 
 struct run {
     const struct run_options *options;
@@ -69,11 +76,30 @@ static void finish(struct run *run, struct recording_totals totals, uint32_t pid
                     run->options->only_region);
 }
 
-static uint64_t reaped_page_faults(void)
+/* Of the children that have ended. */
+struct reaped {
+    uint64_t page_faults, context_switches;
+};
+
+static struct reaped reaped_since(struct reaped earlier)
 {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    return (struct reaped){(uint64_t)(usage.ru_minflt + usage.ru_majflt) - earlier.page_faults,
+                           (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - earlier.context_switches};
+}
+
+static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
+{
+    const struct plan *plan = run->options->plan;
+    const uint64_t switches = run->ledger->context_switches;
+    const double percent =
+        100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
+    if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
+        command_say("restarting the event at %" PRIu64
+                    " context switches took about %.0f%% of the CPU "
+                    "time.\n--source timer has no such cost.",
+                    switches, fmin(percent, 99));
 }
 
 static bool follow_command(struct run *run, GError **error)
@@ -87,7 +113,7 @@ static bool follow_command(struct run *run, GError **error)
     struct relay relay = relay_start();
     const struct spawn spawn = {options->program, options->argv, environ,
                                 .session = from_outside ? NULL : run->ledger->session};
-    const uint64_t earlier_faults = reaped_page_faults();
+    const struct reaped earlier = reaped_since((struct reaped){0});
     const pid_t target = spawn_program(&spawn, error);
     if (target < 0) {
         if (errno != 0)
@@ -107,10 +133,13 @@ static bool follow_command(struct run *run, GError **error)
     };
     supervise(&supervision);
     run->outcome->wait_status = supervision.wait_status;
+    const struct reaped reaped = reaped_since(earlier);
+    run->ledger->context_switches = reaped.context_switches;
+    warn_of_switches(run, supervision.user_ns + supervision.system_ns);
     finish(run,
            (struct recording_totals){.user_ns = supervision.user_ns,
                                      .system_ns = supervision.system_ns,
-                                     .page_faults = reaped_page_faults() - earlier_faults,
+                                     .page_faults = reaped.page_faults,
                                      .wait_status = supervision.wait_status},
            (uint32_t)target);
     return true;
