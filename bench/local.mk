@@ -25,7 +25,8 @@ OFFLINE_TESTS += tests/bench/figures_test
 BENCH_SH = tests/bench/budget.sh tests/bench/discovery.sh tests/bench/modes.sh tests/bench/stat.sh \
 	tests/bench/throttle.sh
 TESTS += $(BENCH_SH)
-EXTRA_DIST += $(BENCH_SH) tests/bench/lib.sh tests/bench/touch.c tests/pmu bench/compare/overhead.c \
+EXTRA_DIST += $(BENCH_SH) tests/bench/lib.sh tests/bench/pingpong.c tests/bench/touch.c \
+	tests/pmu bench/compare/overhead.c \
 	bench/compare/overhead.sh docs/counters.md
 dist_man_MANS += man/prof-sample-bench.1 man/prof-sample-doctor.1 man/prof-sample-events.1 \
 	man/prof-sample-stat.1

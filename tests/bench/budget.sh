@@ -38,3 +38,13 @@ expect_between "share of scene_first()" "$(folded_percent run.folded ';scene_fir
 record -e page-faults@1 --max-overhead 2 ./faults 200000
 expect_between "overhead with page faults" "$(jq .overhead_percent run.json)" 0 2
 expect_between "page faults" "$(jq '.events[0].total' run.json)" 390000 410000
+
+# Where a context switch costs more with an event than without, the overhead has to show it.
+compile pingpong tests/bench/pingpong.c
+for _ in 1 2 3; do
+    record --source timer ./pingpong
+    plain=$(jq .cpu_seconds run.json)
+    record --source perf ./pingpong
+    jq ".overhead_percent - 100 * (1 - $plain / .cpu_seconds) | fabs" run.json
+done >errors
+expect_between "points between reported and real overhead" "$(jq -s min errors)" 0 30
