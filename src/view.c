@@ -93,7 +93,24 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 const struct argp view_argp = {.options = options, .parser = parse_option};
 
-static const char *latest_default(void)
+static error_t share_inputs(int key, G_GNUC_UNUSED char *argument, struct argp_state *state)
+{
+    if (key != ARGP_KEY_INIT)
+        return ARGP_ERR_UNKNOWN;
+    void *const *inputs = state->input;
+    state->child_inputs[0] = inputs[0];
+    state->child_inputs[1] = inputs[1];
+    return 0;
+}
+
+void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv)
+{
+    const struct argp_child children[] = {{.argp = own}, {.argp = &view_argp}, {0}};
+    const struct argp argp = {.parser = share_inputs, .children = children};
+    argp_parse(&argp, argc, argv, 0, NULL, (void *[]){input, view});
+}
+
+const char *view_default_recording(void)
 {
     struct stat run, job;
     if (stat(DEFAULT_JOB_DIRECTORY, &job) != 0)
@@ -112,7 +129,7 @@ static const char *latest_default(void)
  */
 static const char *default_path(void)
 {
-    const char *latest = latest_default();
+    const char *latest = view_default_recording();
     struct stat status;
     const bool is_fed =
         fstat(STDIN_FILENO, &status) == 0 &&

@@ -19,6 +19,15 @@ struct view {
 extern const struct argp view_argp;
 
 /*
+ * Parses a subcommand's own options, whose parser gets `input`, together with the filters. The
+ * arguments that its parser leaves, by returning ARGP_ERR_UNKNOWN, are the recordings.
+ */
+void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv);
+
+/* The later of the file and the job's directory that a run without -o makes. */
+const char *view_default_recording(void);
+
+/*
  * Loads view->paths; without any, the latest recording made without -o or, if there is none, piped
  * input. Prints warnings, and on failure the error, and then returns NULL.
  */

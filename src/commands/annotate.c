@@ -28,9 +28,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->view;
-        return 0;
     case 'C':
         if (!g_ascii_string_to_unsigned(argument, 10, 0, UINT32_MAX, &arguments->context, NULL))
             argp_error(state, "--context takes a number of lines");
@@ -121,7 +118,6 @@ static int run_annotate(int argc, char **argv)
         .args_doc = "FUNCTION [RECORDING...]",
         .doc = "Shows the source of a function with each line's share of the profile. FUNCTION is "
                "a name, part of one, or a regular expression.",
-        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
     };
     g_autoptr(GPtrArray) directories = g_ptr_array_new();
     struct arguments arguments = {
@@ -129,7 +125,7 @@ static int run_annotate(int argc, char **argv)
         .directories = directories,
         .context = DEFAULT_CONTEXT,
     };
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    view_parse(&arguments.view, &argp, &arguments, argc, argv);
     g_ptr_array_add(directories, NULL);
     g_autoptr(Profile) profile = view_load_one_event(&arguments.view);
     if (!profile)

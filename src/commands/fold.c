@@ -19,9 +19,6 @@ static error_t parse_option(int key, G_GNUC_UNUSED char *argument, struct argp_s
 {
     struct view *view = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = view;
-        return 0;
     case OPTION_UNDER_REGIONS:
         view->request.under_regions = true;
         return 0;
@@ -41,10 +38,9 @@ static int run_fold(int argc, char **argv)
         .args_doc = "[RECORDING...]",
         .doc = "Prints one line for each distinct stack: program;outer;...;inner COUNT. A count "
                "is the number of thresholds crossed.",
-        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
     };
     struct view view = {.request.merge_threads = true};
-    argp_parse(&argp, argc, argv, 0, NULL, &view);
+    view_parse(&view, &argp, &view, argc, argv);
     g_autoptr(Profile) profile = view_load_one_event(&view);
     if (profile == NULL)
         return EXIT_OWN_FAILURE;

@@ -108,7 +108,8 @@ static int run_symbolize(int argc, char **argv)
                "stores the better names in it. Only files with the right build id are used.",
     };
     g_autoptr(GPtrArray) debug_paths = g_ptr_array_new();
-    struct arguments arguments = {debug_paths, (const char *const[]){DEFAULT_RECORDING, NULL}};
+    struct arguments arguments = {debug_paths,
+                                  (const char *const[]){view_default_recording(), NULL}};
     argp_parse(&argp, argc, argv, 0, NULL, &arguments);
 
     g_autoptr(GError) error = NULL;
