@@ -195,7 +195,7 @@ static json_t *describe_functions(struct balance *balance, size_t limit, size_t 
             balance->functions[count++] = balance->functions[id];
     }
     qsort_r(balance->functions, count, sizeof *balance->functions, most_to_save_first, balance);
-    *left_out = limit > 0 && count > limit ? count - limit : 0;
+    *left_out = row_excess(count, limit);
     json_t *rows = json_array();
     for (size_t i = 0; i < count - *left_out; i++) {
         const struct function_spread *function = &balance->functions[i];
@@ -209,7 +209,20 @@ static json_t *describe_functions(struct balance *balance, size_t limit, size_t 
 
 static const struct profile_event region_time = {.info.is_time = true, .scale = 1e-9};
 
-static json_t *describe_regions(const struct balance *balance)
+struct region_saving {
+    uint32_t region;
+    double saving;
+};
+
+static int by_region_saving(const void *left, const void *right)
+{
+    const struct region_saving *a = left, *b = right;
+    if (a->saving != b->saving)
+        return a->saving > b->saving ? -1 : 1;
+    return (a->region > b->region) - (a->region < b->region);
+}
+
+static struct spread *sum_regions(const struct balance *balance)
 {
     const struct profile *profile = balance->profile;
     g_autofree struct recording_region_times *merged =
@@ -223,16 +236,30 @@ static json_t *describe_regions(const struct balance *balance)
         times.inclusive_ns += merged[id - 1].inclusive_ns;
         merged[id - 1] = times;
     }
-    g_autofree struct spread *spreads = g_new0(struct spread, profile->region_count);
+    struct spread *spreads = g_new0(struct spread, profile->region_count);
     for (size_t i = 0; i < ids.count; i++)
         if (balance->is_counted[merged[i].thread])
             spread_add(&spreads[merged[i].region], merged[i].thread, merged[i].inclusive_ns);
     pair_map_clear(&ids);
+    return spreads;
+}
+
+static json_t *describe_regions(const struct balance *balance, size_t limit, size_t *left_out)
+{
+    const struct profile *profile = balance->profile;
+    g_autofree struct spread *spreads = sum_regions(balance);
+    g_autofree struct region_saving *order = g_new(struct region_saving, profile->region_count);
+    size_t count = 0;
+    for (uint32_t region = 1; region < profile->region_count; region++)
+        if (spreads[region].sum > 0)
+            order[count++] =
+                (struct region_saving){region, spread_saving(balance, &spreads[region])};
+    qsort(order, count, sizeof *order, by_region_saving);
+    *left_out = row_excess(count, limit);
 
     json_t *rows = json_array();
-    for (uint32_t region = 1; region < profile->region_count; region++) {
-        if (spreads[region].sum == 0)
-            continue;
+    for (size_t i = 0; i < count - *left_out; i++) {
+        const uint32_t region = order[i].region;
         g_autofree char *path = profile_region_path(profile, region);
         json_array_append_new(rows,
                               json_pack("{ss ss so}", "name", profile->regions[region].name, "path",
@@ -243,7 +270,7 @@ static json_t *describe_regions(const struct balance *balance)
 }
 
 json_t *balance_build(const struct profile *profile, enum unit_kind kind,
-                      const struct view_options *options, size_t *left_out)
+                      const struct view_options *options, size_t region_limit)
 {
     g_autoptr(Units) units = units_new(profile, kind);
     g_autofree bool *is_counted = g_new0(bool, units->count + 1);
@@ -258,8 +285,11 @@ json_t *balance_build(const struct profile *profile, enum unit_kind kind,
     row_set_count(result, "count", balance.count);
     if (profile->event_count > 0)
         row_set(result, "all", describe_spread(&balance, &balance.all, &profile->events[0]));
-    row_set(result, "functions", describe_functions(&balance, options->limit, left_out));
-    row_set(result, "regions", describe_regions(&balance));
+    size_t left_out;
+    row_set(result, "functions", describe_functions(&balance, options->limit, &left_out));
+    row_set_count(result, "functions_left_out", left_out);
+    row_set(result, "regions", describe_regions(&balance, region_limit, &left_out));
+    row_set_count(result, "regions_left_out", left_out);
     return result;
 }
 
@@ -299,6 +329,7 @@ void balance_print(const struct profile *profile, const json_t *balance,
         json_array_foreach(json_object_get(balance, "regions"), i, row) add_cells(
             table, &region_time, json_object_get(row, "inclusive_seconds"), row_text(row, "path"));
         table_print(table, out);
+        row_print_excess(row_count(balance, "regions_left_out"), out);
         fputs(profile->event_count > 0 ? "\n" : "", out);
     }
     if (profile->event_count > 0) {
@@ -309,5 +340,6 @@ void balance_print(const struct profile *profile, const json_t *balance,
         json_array_foreach(json_object_get(balance, "functions"), i, row)
             add_cells(table, event, json_object_get(row, measure), row_text(row, "name"));
         table_print(table, out);
+        row_print_excess(row_count(balance, "functions_left_out"), out);
     }
 }

@@ -6,10 +6,11 @@
 /*
  * An object with "over", "count", "all", "functions" and "regions". A unit that never ran a
  * function counts as zero for it. Left out are ranks that did not record the first event, and
- * threads and processes with neither a sample nor a region.
+ * threads and processes with neither a sample nor a region. "functions_left_out" and
+ * "regions_left_out" count the rows past the limits, which are those with the least to save.
  */
 json_t *balance_build(const struct profile *profile, enum unit_kind kind,
-                      const struct view_options *options, size_t *left_out);
+                      const struct view_options *options, size_t region_limit);
 
 void balance_print(const struct profile *profile, const json_t *balance,
                    const struct view_options *options, FILE *out);

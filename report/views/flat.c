@@ -192,7 +192,7 @@ json_t *flat_build(const struct profile *profile, enum grouping grouping,
         if (is_shown(&flat, key))
             order[count++] = key;
     qsort_r(order, count, sizeof *order, heaviest_first, &flat);
-    *left_out = options->limit > 0 && count > options->limit ? count - options->limit : 0;
+    *left_out = row_excess(count, options->limit);
 
     json_t *rows = json_array();
     for (size_t i = 0; i < count - *left_out; i++) {

@@ -20,18 +20,12 @@ struct page {
     FILE *out; /* NULL for JSON. */
 };
 
-static void print_left_out(const struct page *page, size_t count)
-{
-    if (count > 0)
-        fprintf(page->out, "... and %zu more; --limit 0 shows all\n", count);
-}
-
 static void print_table(const struct page *page, struct table *table, size_t left_out)
 {
     fputc('\n', page->out);
     table_print(table, page->out);
     table_free(table);
-    print_left_out(page, left_out);
+    row_print_excess(left_out, page->out);
 }
 
 static void add_flat(const struct page *page, enum grouping grouping)
@@ -58,7 +52,7 @@ static void add_calls(const struct page *page, const bool *roots)
 static void add_regions(const struct page *page)
 {
     size_t left_out;
-    json_t *rows = regions_build(page->profile, page->report->options.limit, &left_out);
+    json_t *rows = regions_build(page->profile, page->report->region_limit, &left_out);
     if (page->out != NULL && json_array_size(rows) > 0)
         print_table(page, regions_table(page->profile, rows), left_out);
     row_set(page->json, "regions", rows);
@@ -66,12 +60,11 @@ static void add_regions(const struct page *page)
 
 static void add_balance(const struct page *page, enum unit_kind kind)
 {
-    size_t left_out;
-    json_t *balance = balance_build(page->profile, kind, &page->report->options, &left_out);
+    const struct report *report = page->report;
+    json_t *balance = balance_build(page->profile, kind, &report->options, report->region_limit);
     if (page->out != NULL) {
         fputc('\n', page->out);
-        balance_print(page->profile, balance, &page->report->options, page->out);
-        print_left_out(page, left_out);
+        balance_print(page->profile, balance, &report->options, page->out);
     }
     row_set(page->json, "balance", balance);
 }

@@ -16,6 +16,7 @@ enum report_view {
 struct report {
     enum report_view view;
     struct view_options options;
+    size_t region_limit; /* Rows of regions, in place of options.limit. */
     enum grouping grouping;
     enum direction direction;
     const char *function; /* Whose callers or callees to show; NULL for the whole tree. */

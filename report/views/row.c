@@ -172,3 +172,9 @@ void row_add_share_cells(struct table *table, const json_t *row, const char *mea
     else
         table_cell(table, "%.1f-%.1f", low, high);
 }
+
+void row_print_excess(size_t count, FILE *out)
+{
+    if (count > 0)
+        fprintf(out, "... and %zu more; --limit 0 shows all\n", count);
+}

@@ -16,6 +16,15 @@ struct view_options {
     uint32_t max_depth; /* 0 for any. */
 };
 
+/* How many of `count` rows are past a limit, where 0 means none. */
+static inline size_t row_excess(size_t count, size_t limit)
+{
+    return limit > 0 && count > limit ? count - limit : 0;
+}
+
+/* Says so below a table, if there are any. */
+void row_print_excess(size_t count, FILE *out);
+
 /* Null if it is not finite. */
 json_t *row_number(double value);
 

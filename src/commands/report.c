@@ -21,7 +21,9 @@ enum {
 };
 
 enum {
-    TERMINAL_ROWS = 25
+    TERMINAL_ROWS = 25,
+    /* A program that names a region after each request has millions. */
+    PIPED_REGION_ROWS = 1000,
 };
 static const double tree_min_percent = 0.5;
 
@@ -102,6 +104,10 @@ static void apply_defaults(struct arguments *arguments)
     if (!arguments->has_limit && report->view != REPORT_CALLS && !report->as_json &&
         terminal_width(stdout) > 0)
         report->options.limit = TERMINAL_ROWS;
+    const bool are_regions_aside = report->view == REPORT_USUAL && !report->as_json;
+    report->region_limit = arguments->has_limit || report->options.limit > 0 || !are_regions_aside
+                               ? report->options.limit
+                               : PIPED_REGION_ROWS;
     if (!arguments->has_depth && report->function != NULL)
         report->options.max_depth = 1;
     if (!arguments->has_min_percent && report->options.max_depth != 1)
@@ -113,9 +119,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct arguments *arguments = state->input;
     struct report *report = &arguments->report;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->view;
-        return 0;
     case OPTION_BY:
         choose_view(state, REPORT_FLAT);
         report->grouping = parse_grouping(state, argument);
@@ -169,10 +172,9 @@ static int run_report(int argc, char **argv)
         .doc = "Shows where the time, or another event, went. A RECORDING is a file (by "
                "default " DEFAULT_RECORDING
                "), a directory of them, another tool's folded stacks, or - for standard input.",
-        .children = (const struct argp_child[]){{.argp = &view_argp, .group = 10}, {0}},
     };
     struct arguments arguments = {0};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    view_parse(&arguments.view, &argp, &arguments, argc, argv);
     apply_defaults(&arguments);
     report_prepare(&arguments.report, &arguments.view.request);
     g_autoptr(Profile) profile = view_load(&arguments.view);

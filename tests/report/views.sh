@@ -115,3 +115,14 @@ expect_match screen 'no room for: .*per s'
 NO_COLOR='' on_terminal 'prof-sample report wide.prof' >screen
 expect_match screen $'\033\\[1m'
 expect_equal 'rows in a pipe' "$(prof-sample report wide.prof | grep -c '\(名前::\)\{30\}f')" 40
+
+# Regions named after requests. The second thread spends twice as long in the first of them.
+jq -n '{threads: [[1, 1, "app", "a"], [1, 2, "app", "b"]], samples: [[0, 0, 0, 1, "", "f"]],
+    region_times: ([range(1; 1201) | [0, "r\(.)", 1, ., ., .]] + [[1, "r1", 1, 5000, 5000, 5000]])}' |
+    describe requests.prof
+prof-sample report requests.prof >text
+expect_equal 'regions after the functions' "$(grep -c '^r[0-9]' text)" 1000
+expect_match text 'and 200 more'
+expect_equal 'regions when asked for' "$(prof-sample report --regions requests.prof | grep -c '^r[0-9]')" 1200
+expect_json '[["r1","r1200"],1198]' '.balance | [(.regions | map(.name)), .regions_left_out]' \
+    --balance thread -n 2 requests.prof
