@@ -13,6 +13,7 @@ enum {
     CALLER_COUNT = 4,
     PIPE_WIDTH = 100,
     FEW_SAMPLES = 20,
+    LONG_WAIT_NS = 200 * 1000 * 1000,
 };
 
 static void print_table(struct table *table, FILE *out)
@@ -82,6 +83,45 @@ static void print_functions(const struct profile *profile, FILE *out)
     print_table(flat_table(profile, BY_FUNCTION, &options, rows), out);
 }
 
+static const char *remedy_for(enum marker marker)
+{
+    switch (marker) {
+    case MARKER_KERNEL:
+        return "sampling the kernel takes root, or kernel.perf_event_paranoid at 1";
+    case MARKER_LOST:
+    case MARKER_THROTTLED:
+        return "sample more slowly, with -F HZ";
+    case MARKER_UNARMED:
+        return "a higher `ulimit -l` lets more threads have a counter";
+    case MARKER_PREEMPTED:
+        return "run where a processor is free";
+    default:
+        return "for threads and processes that end within a period, sample faster with -F HZ";
+    }
+}
+
+/* To run for longer helps only if the run was short. Free the result with g_free(). */
+static char *explain_few_samples(const struct profile *profile, const json_t *overview)
+{
+    const json_t *event = json_array_get(json_object_get(overview, "events"), 0);
+    const json_t *remainders = json_object_get(event, "remainders");
+    enum marker largest = MARKER_FIRST_REMAINDER;
+    for (enum marker marker = largest; marker < MARKER_COUNT; marker++)
+        if (row_get(remainders, overview_remainder_key(marker)) >
+            row_get(remainders, overview_remainder_key(largest)))
+            largest = marker;
+    if (row_get(event, "not_sampled") > FEW_SAMPLES * row_get(event, "threshold"))
+        return g_strdup_printf("too few samples to go by, since most is %s: %s",
+                               profile_marker_name(largest), remedy_for(largest));
+    const bool has_waited = profile->elapsed_ns > LONG_WAIT_NS + 10 * profile->cpu_ns &&
+                            profile->runs[0].totals.paused_ns == 0 && profile->event_count > 0 &&
+                            !profile->events[0].info.is_wall;
+    return g_strconcat("too few samples to go by: ",
+                       has_waited ? "the program mostly waited, and -e wall shows where"
+                                  : "run for longer, or sample faster with -F HZ",
+                       NULL);
+}
+
 char *summary_path_argument(const char *path)
 {
     if (strcmp(path, DEFAULT_RECORDING) == 0)
@@ -124,11 +164,12 @@ bool summary_print_file(const char *path, FILE *out, GError **error)
     if (left_out > 0)
         fprintf(out, "... and %zu more regions\n", left_out);
     fputc('\n', out);
-    if (samples >= FEW_SAMPLES)
+    if (samples >= FEW_SAMPLES) {
         print_callers(profile, out);
-    else
-        overview_print_line(
-            out, "note", "too few samples to go by: run for longer, or sample faster with -F HZ");
+    } else {
+        g_autofree char *note = explain_few_samples(profile, overview);
+        overview_print_line(out, "note", note);
+    }
     if (!g_str_has_prefix(path, "/proc/self/fd/"))
         print_next(path, out);
     return true;

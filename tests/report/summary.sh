@@ -29,6 +29,23 @@ prof-sample -o /dev/null ./app 2>summary
 expect_match summary '% +main +app$'
 ! grep ^next summary || fail 'there is no recording to go on with'
 
+# With few samples, the advice fits the cause.
+prof-sample -o /dev/null sleep 1 2>summary
+expect_match summary '^note .*mostly waited, and -e wall'
+cat >brief.c <<'END'
+#include <pthread.h>
+#include <time.h>
+static void *nothing(void *unused) { return unused; }
+int main(void)
+{
+    for (pthread_t thread; clock() < CLOCKS_PER_SEC / 2; pthread_join(thread, NULL))
+        pthread_create(&thread, NULL, nothing, NULL);
+}
+END
+$CC -pthread -o brief brief.c
+prof-sample -o /dev/null -e cpu-time@20ms ./brief 2>summary
+! grep 'run for longer' summary || fail 'a longer run would have as few samples'
+
 # Cut before its names, a recording is named from the program, but never from another build of it.
 size=$(stat -c %s app.prof)
 while ((size > 0)) && head -c $((size -= 16)) app.prof >cut.prof && mv app elsewhere; do
