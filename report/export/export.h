@@ -8,8 +8,16 @@
 /* For a profile loaded `with_lines`. */
 void export_pprof(const struct profile *profile, FILE *out);
 
+/* The format repeats the whole stack for each sample, and a browser has to hold it all. */
+enum {
+    SPEEDSCOPE_MAX_SAMPLES = 500000
+};
+
 /* For one loaded `with_samples`. */
 void export_speedscope(const struct profile *profile, FILE *out);
+
+/* Whether it has so many that fewer and heavier ones are written. Threads keep their totals. */
+bool export_speedscope_thins(const struct profile *profile);
 
 /* For one loaded `with_lines`. */
 void export_callgrind(const struct profile *profile, FILE *out);

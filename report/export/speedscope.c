@@ -12,7 +12,16 @@ struct writer {
     uint32_t open_nodes[PROFILE_MAX_DEPTH + 1];
     size_t open_ends[PROFILE_MAX_DEPTH + 1];
     uint32_t open_depth;
+    bool is_thinned;
 };
+
+bool export_speedscope_thins(const struct profile *profile)
+{
+    uint64_t count = profile->sample_count;
+    for (uint32_t i = 0; i < profile->tally_count; i++)
+        count += !profile->runs[profile->threads[profile->tallies[i].thread].run].has_times;
+    return count > SPEEDSCOPE_MAX_SAMPLES;
+}
 
 /* Takes over `value`. */
 static void put_json(FILE *out, json_t *value, size_t flags)
@@ -74,14 +83,19 @@ static uint64_t put_profile(struct writer *writer, const struct profile_sample *
     const struct profile_event *event = &profile->events[event_id];
     const bool has_fractions = !event->info.is_time && event->scale != 1;
     g_autoptr(GString) weights = g_string_new(NULL);
-    uint64_t total = 0;
+    /* Thinning samples the samples: one stays if it crosses a multiple of the step, or is last. */
+    const uint64_t step = writer->is_thinned ? event->weight / SPEEDSCOPE_MAX_SAMPLES + 1 : 1;
+    while (end > samples && end[-1].event != event_id)
+        end--;
+    uint64_t total = 0, carried = 0;
     for (const struct profile_sample *sample = samples; sample < end;) {
         const uint32_t node = sample->node;
-        uint64_t weight = 0;
         for (; sample < end && (sample->node == node || sample->event != event_id); sample++)
-            weight += sample->event == event_id ? sample->weight : 0;
+            carried += sample->event == event_id ? sample->weight : 0;
+        const uint64_t weight = sample < end ? carried - carried % step : carried;
         if (!weight)
             continue;
+        carried -= weight;
         fputs_unlocked(total      ? ",\n"
                        : is_first ? "\n{\"samples\":[\n"
                                   : ",\n{\"samples\":[\n",
@@ -165,6 +179,7 @@ void export_speedscope(const struct profile *profile, FILE *out)
     g_autofree struct writer *writer = g_new0(struct writer, 1);
     writer->profile = profile;
     writer->out = out;
+    writer->is_thinned = export_speedscope_thins(profile);
     writer->stack = g_string_new(NULL);
 
     const struct profile_run *run = &profile->runs[0];

@@ -59,9 +59,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->view;
-        return 0;
     case 'f':
         if (!(arguments->format = format_named(argument)))
             argp_error(state, "--format takes pprof, speedscope or callgrind");
@@ -88,11 +85,10 @@ static int run_export(int argc, char **argv)
         .parser = parse_option,
         .args_doc = "[RECORDING...]",
         .doc = "Converts a profile for pprof, speedscope, or KCachegrind and callgrind_annotate.",
-        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
     };
     struct arguments arguments = {.output = "-"};
-    if (argp_parse(&argp, argc, argv, 0, NULL, &arguments) != 0 || !arguments.format)
-        return EXIT_OWN_FAILURE;
+    view_parse(&arguments.view, &argp, &arguments, argc, argv);
+    g_assert(arguments.format != NULL);
     arguments.view.request.with_lines = arguments.format->with_lines;
     arguments.view.request.with_samples = arguments.format->with_samples;
     arguments.view.request.merge_threads = arguments.format->merge_threads;
@@ -109,6 +105,11 @@ static int run_export(int argc, char **argv)
     struct destination destination;
     if (!destination_open(&destination, arguments.output, profile, &error))
         return command_failed(error);
+    if (arguments.format->write == export_speedscope && export_speedscope_thins(profile))
+        command_say(
+            "thinned evenly to about %d samples of each event, so that a browser can open it\n"
+            "To keep every sample, choose a part with --time, --thread or --rank.",
+            SPEEDSCOPE_MAX_SAMPLES);
     arguments.format->write(profile, destination.file);
     return destination_close(&destination, &error) ? EXIT_SUCCESS : command_failed(error);
 }

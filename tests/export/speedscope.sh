@@ -32,3 +32,15 @@ expect_line shown "  app $SHOWN 5000000"
 read_back fractions.folded
 expect_match shown ', 1.75 none$'
 expect_line shown '  a b 1.5'
+
+# Too many for a browser: 600,000 stacks, of which a third are under `a` and weigh 1, and the rest 3.
+awk 'BEGIN { for (i = 0; i < 600000; i++) print (i % 3 ? "b" : "a") ";" int(i / 1000) "f;" i % 1000 "g", i % 3 ? 3 : 1 }' >many.folded
+prof-sample export -o many.json many.folded 2>stderr
+expect_match stderr 'thinned'
+node -e 'const { shared, profiles: [{ samples, weights }] } = require("./many.json");
+    const sum = test => weights.reduce((all, weight, i) => all + test(samples[i]) * weight, 0);
+    console.log(samples.length, sum(() => true), sum(stack => stack.some(f => shared.frames[f].name === "a")))' >sums
+read -r count total under_a <sums
+expect_between 'samples after thinning' "$count" 400000 500001
+expect_equal 'their total' "$total" 1400000
+expect_between 'their weight under a' "$under_a" 199997 200003
