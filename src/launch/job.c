@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "report/error.h"
@@ -89,8 +92,46 @@ static void move_earlier_job(const struct job *job)
     }
 }
 
+/*
+ * MPICH ends an aborted job with SIGKILL to each rank's process group. This process is outside that
+ * group, and sleeps until the leader is gone. Unless it was dismissed, it then stores the names.
+ */
+static _Noreturn void outlive_leader(const char *directory, int leader)
+{
+    setsid();
+    dup2(leader, STDIN_FILENO);
+    /* A launcher waits for the end of a rank's output, and of its other connections. */
+    closefrom(STDOUT_FILENO);
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    char dismissal;
+    if (read(STDIN_FILENO, &dismissal, 1) == 0)
+        recording_name_directory(directory, NULL);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Forks twice, so that the heir is no child for the run to wait for. */
+static void start_heir(struct job *job)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    const pid_t child = fork();
+    if (child == 0) {
+        close(ends[1]);
+        if (fork() == 0)
+            outlive_leader(job->directory, ends[0]);
+        _exit(EXIT_SUCCESS);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    close(ends[0]);
+    job->heir = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* Those may be closed. */
+    close(ends[1]);
+}
+
 bool job_prepare(struct job *job, const char *output, GError **error)
 {
+    job->heir = -1;
     job->is_rank = rank_detect(&job->rank);
     if (!job->is_rank) {
         job->path = g_strdup(output != NULL ? output : DEFAULT_RECORDING);
@@ -118,8 +159,10 @@ bool job_prepare(struct job *job, const char *output, GError **error)
     job->path = directory_rank_path(job->directory, job->rank.number);
     if (!make_directory(job->directory, error))
         return false;
-    if (job->is_leader)
+    if (job->is_leader) {
         move_earlier_job(job);
+        start_heir(job);
+    }
     return true;
 }
 
@@ -206,15 +249,13 @@ void job_finish(const struct job *job, int wait_status, bool is_quiet)
     if (is_last(job) ? take_claim(job, last_claim)
                      : wait_status != 0 && take_claim(job, early_claim))
         recording_name_directory(job->directory, &error);
+    /* After a failure, the rank that took on the naming may be killed before it is done. */
+    g_autofree char *names = path_of(job, SHARED_NAMES_FILE);
+    if (job->heir >= 0 && (wait_status == 0 || access(names, F_OK) == 0))
+        send(job->heir, "", 1, MSG_NOSIGNAL);
     if (error != NULL)
         command_say("the job's names were not stored, so do not rebuild before you report: %s",
                     error->message);
     if (job->is_leader && !is_quiet)
         say_what_next(job);
-}
-
-void job_clear(struct job *job)
-{
-    g_clear_pointer(&job->path, g_free);
-    g_clear_pointer(&job->rank.job, g_free);
 }

@@ -22,6 +22,7 @@ struct job {
     struct rank rank;
     const char *directory; /* NULL unless this rank writes into one. */
     bool is_leader;        /* The lowest sampled rank. */
+    int heir;              /* The leader's socket to the process that outlives it, or -1. */
     int64_t start_us;
 };
 
@@ -39,5 +40,3 @@ struct writer *job_open_writer(const struct job *job, struct recording_run run, 
  * fail, since the rest are then about to be killed. The leader prints the job's one message.
  */
 void job_finish(const struct job *job, int wait_status, bool is_quiet);
-
-void job_clear(struct job *job);

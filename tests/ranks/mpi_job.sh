@@ -42,6 +42,11 @@ prof-sample fold all.prof | cmp - all
 # A smaller job in the same directory, which one rank aborts.
 mv kept app
 ! "${MPIRUN[@]}" -n 3 prof-sample -o job ./app abort >stdout 2>&1 || fail 'the abort was hidden'
+for _ in {1..300}; do
+    [[ -e job/job.names ]] && break
+    sleep 0.1
+done
+rm app
 expect_equal 'ranks after the abort' "$(json job .run_count)" 3
 for rank in 0 1 2; do
     prof-sample fold --rank $rank job >one
