@@ -1,6 +1,23 @@
 #include "report/pair_map.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE_SIZE = 2 << 20
+};
+
+/* A large map is touched all over, so small pages would each cost two faults and many TLB misses.
+ */
+static struct pair_slot *new_slots(size_t capacity)
+{
+    struct pair_slot *slots = g_new0(struct pair_slot, capacity);
+    const size_t size = capacity * sizeof *slots, head = -(uintptr_t)slots % HUGE_PAGE_SIZE;
+    if (size >= head + HUGE_PAGE_SIZE)
+        madvise((char *)slots + head, (size - head) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
+                MADV_HUGEPAGE);
+    return slots;
+}
 
 void pair_map_grow(struct pair_map *map)
 {
@@ -8,7 +25,7 @@ void pair_map_grow(struct pair_map *map)
     if (old.capacity == 0)
         map->seed = (uint64_t)g_get_monotonic_time() * 0x9e3779b97f4a7c15U ^ (uintptr_t)map;
     map->capacity = MAX(64, old.capacity * 2);
-    map->slots = g_new0(struct pair_slot, map->capacity);
+    map->slots = new_slots(map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].id != 0)
             *pair_map_probe(map, old.slots[i].first, old.slots[i].second) = old.slots[i];

@@ -37,6 +37,12 @@ static inline size_t pair_map_home(const struct pair_map *map, uint64_t first, u
     return (hash >> 32) & (map->capacity - 1);
 }
 
+/* Likewise. For a pair that will soon be looked up. */
+static inline void pair_map_prefetch(const struct pair_map *map, uint64_t first, uint32_t second)
+{
+    __builtin_prefetch(&map->slots[pair_map_home(map, first, second)]);
+}
+
 static inline struct pair_slot *pair_map_probe(const struct pair_map *map, uint64_t first,
                                                uint32_t second)
 {
@@ -88,6 +94,14 @@ struct tree {
 
 void tree_init(struct tree *tree);
 void tree_clear(struct tree *tree);
+
+/* For a child that will soon be looked up. */
+static inline void tree_prefetch(const struct tree *tree, uint32_t parent, uint32_t key)
+{
+    __builtin_prefetch(&tree->nodes[parent]);
+    if (tree->later_children.count > 0)
+        pair_map_prefetch(&tree->later_children, parent, key);
+}
 
 /* The child of `parent` with this key, or 0. */
 static inline uint32_t tree_find(const struct tree *tree, uint32_t parent, uint32_t key)

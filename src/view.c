@@ -1,5 +1,6 @@
 #include "src/view.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,6 +111,13 @@ void view_parse(struct view *view, const struct argp *own, void *input, int argc
     argp_parse(&argp, argc, argv, 0, NULL, (void *[]){input, view});
 }
 
+/* Large arrays then grow without being copied, and each file reuses the pages of the last. */
+void view_tune_allocator(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 const char *view_default_recording(void)
 {
     struct stat run, job;
@@ -143,6 +151,7 @@ static const char *default_path(void)
 
 struct profile *view_load(const struct view *view)
 {
+    view_tune_allocator();
     const char *const fallback[] = {view->paths == NULL ? default_path() : NULL, NULL};
     g_autoptr(GError) error = NULL;
     struct profile *profile =

@@ -24,6 +24,9 @@ extern const struct argp view_argp;
  */
 void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv);
 
+/* Call before reading many or large recordings. */
+void view_tune_allocator(void);
+
 /* The later of the file and the job's directory that a run without -o makes. */
 const char *view_default_recording(void);
 

@@ -43,7 +43,7 @@ void builder_init(struct builder *builder, const struct profile_request *request
         .profile = g_new0(struct profile, 1),
         .functions = new_array(sizeof(struct profile_function)),
         .frames = new_array(sizeof(struct profile_frame)),
-        .tallies = new_array(sizeof(struct profile_tally)),
+        .tallies = g_array_new(FALSE, FALSE, sizeof(struct profile_tally)),
         .events = new_array(sizeof(struct profile_event)),
         .runs = new_array(sizeof(struct profile_run)),
         .threads = new_array(sizeof(struct profile_thread)),

@@ -21,6 +21,7 @@ struct import {
     struct builder *builder;
     struct recording *recording;
     struct placer *placer;
+    uint32_t *stack_tallies; /* By the file's stack: the run's first tally of it + 1, or 0. */
 
     /* For the present run. */
     const struct recorded_run *run;
@@ -153,85 +154,123 @@ static void add_region_times(struct import *import)
     }
 }
 
-/* A selected sample, and the key of its tally. */
-struct keyed {
-    const struct recorded_sample *from;
-    uint64_t place;
-    uint32_t owner;
-    uint32_t tally;
-};
-
 static size_t select_samples(struct import *import, const struct recorded_sample *samples,
-                             size_t count, struct keyed *keyed)
+                             size_t count, const struct recorded_sample **selected)
 {
     const struct builder *builder = import->builder;
-    const struct pair_map *ids = &builder->tally_ids;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
-        const struct thread_use *thread = &import->threads[sample->thread];
         uint64_t *weight = &import->weights[sample->event];
         import->has_overflowed |= __builtin_add_overflow(*weight, sample->weight, weight);
-        if (thread->own == NOT_SELECTED || import->events[sample->event] == NOT_SELECTED ||
-            sample->time_ns < builder->from_ns || sample->time_ns >= builder->until_ns ||
+        if (import->threads[sample->thread].own == NOT_SELECTED ||
+            import->events[sample->event] == NOT_SELECTED || sample->time_ns < builder->from_ns ||
+            sample->time_ns >= builder->until_ns ||
             !g_array_index(builder->region_selected, bool, sample->region))
             continue;
-        struct keyed *next = &keyed[kept++];
-        next->from = &samples[i];
-        next->place = pair_of(sample->region, sample->stack);
-        next->owner =
-            (thread->in_tally - import->first_thread) * RECORDING_MAX_EVENTS + sample->event;
-        __builtin_prefetch(&ids->slots[pair_map_home(ids, next->place, next->owner)]);
+        selected[kept++] = &samples[i];
+        __builtin_prefetch(&import->stack_tallies[sample->stack]);
     }
     return kept;
 }
 
-/*
- * The tables outgrow the cache, so this goes over the batch once for each and fetches ahead.
- * Until placer_place(), a tally's `node` is the file's stack and a sample's is its tally.
- */
+/* A sample's tally, but for its sums. Until placer_place(), `node` is the file's stack. */
+static struct profile_tally empty_tally(const struct import *import,
+                                        const struct recording_sample *sample)
+{
+    return (struct profile_tally){.node = sample->stack,
+                                  .thread = import->threads[sample->thread].in_tally,
+                                  .event = (uint32_t)import->events[sample->event],
+                                  .region = sample->region};
+}
+
+static uint32_t owner_of(const struct import *import, const struct profile_tally *tally)
+{
+    return (tally->thread - import->first_thread) * BUILDER_MAX_EVENTS + tally->event;
+}
+
+static void fetch_tally(const struct import *import, const struct recording_sample *sample)
+{
+    const struct builder *builder = import->builder;
+    const uint32_t first = import->stack_tallies[sample->stack];
+    if (first > 0)
+        __builtin_prefetch(&g_array_index(builder->tallies, struct profile_tally, first - 1));
+    if (builder->tally_ids.count > 0) {
+        const struct profile_tally tally = empty_tally(import, sample);
+        pair_map_prefetch(&builder->tally_ids, pair_of(tally.region, tally.node),
+                          owner_of(import, &tally));
+    }
+}
+
+/* Most stacks have one tally in a run, and so stay out of the map. `count` is of those in use. */
+static uint32_t find_tally(struct import *import, const struct recording_sample *sample,
+                           uint32_t *count)
+{
+    struct profile_tally *tallies = (void *)import->builder->tallies->data;
+    const struct profile_tally wanted = empty_tally(import, sample);
+    uint32_t *first = &import->stack_tallies[sample->stack];
+    uint32_t id = *first - 1;
+    if (*first == 0) {
+        id = *count;
+        *first = id + 1;
+    } else if (tallies[id].thread != wanted.thread || tallies[id].event != wanted.event ||
+               tallies[id].region != wanted.region) {
+        id = pair_map_intern(&import->builder->tally_ids, pair_of(wanted.region, wanted.node),
+                             owner_of(import, &wanted), *count + 1) -
+             1;
+    }
+    if (id == *count)
+        tallies[(*count)++] = wanted;
+    return id;
+}
+
+/* Until placer_place(), a sample's `node` is its tally. */
+static void keep_samples(struct import *import, const struct recorded_sample *const *selected,
+                         const uint32_t *tallies, size_t count)
+{
+    struct builder *builder = import->builder;
+    const size_t most =
+        builder->request->max_samples > 0 ? builder->request->max_samples : INT32_MAX;
+    builder->has_too_many_samples |= builder->samples->len + count > most;
+    if (builder->has_too_many_samples)
+        return;
+    struct profile_sample kept[RECORDING_BATCH_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        const struct recording_sample *from = &selected[i]->sample;
+        kept[i] = (struct profile_sample){.time_ns = from->time_ns,
+                                          .weight = from->weight,
+                                          .node = tallies[i],
+                                          .thread = (uint32_t)import->threads[from->thread].own,
+                                          .event = (uint32_t)import->events[from->event],
+                                          .region = from->region};
+    }
+    g_array_append_vals(builder->samples, kept, (guint)count);
+}
+
+/* The tables outgrow the cache, so this goes over the batch once for each and fetches ahead. */
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
 {
     struct import *import = context;
     struct builder *builder = import->builder;
-    struct keyed keyed[RECORDING_BATCH_SIZE];
-    const struct keyed *end = keyed + select_samples(import, samples, count, keyed);
+    const struct recorded_sample *selected[RECORDING_BATCH_SIZE];
+    count = select_samples(import, samples, count, selected);
+    for (size_t i = 0; i < count; i++)
+        fetch_tally(import, &selected[i]->sample);
 
-    uint32_t tally_count = builder->tallies->len;
-    for (struct keyed *item = keyed; item < end; item++) {
-        item->tally =
-            pair_map_intern(&builder->tally_ids, item->place, item->owner, tally_count + 1) - 1;
-        if (item->tally == tally_count)
-            tally_count++;
-        else if (item->tally < builder->tallies->len)
-            __builtin_prefetch(&g_array_index(builder->tallies, struct profile_tally, item->tally));
+    uint32_t ids[RECORDING_BATCH_SIZE], tally_count = builder->tallies->len;
+    struct profile_tally *tallies =
+        (void *)g_array_set_size(builder->tallies, tally_count + (guint)count)->data;
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = find_tally(import, &selected[i]->sample, &tally_count);
+        __builtin_prefetch(&tallies[ids[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        tallies[ids[i]].weight += selected[i]->sample.weight;
+        tallies[ids[i]].samples += selected[i]->count;
     }
     g_array_set_size(builder->tallies, tally_count);
-
-    const size_t most =
-        builder->request->max_samples > 0 ? builder->request->max_samples : INT32_MAX;
-    bool keeps_samples = builder->request->with_samples && !import->run->is_untimed;
-    builder->has_too_many_samples |=
-        keeps_samples && builder->samples->len + (size_t)(end - keyed) > most;
-    keeps_samples &= !builder->has_too_many_samples;
-    for (const struct keyed *item = keyed; item < end; item++) {
-        const struct recording_sample *from = &item->from->sample;
-        const struct thread_use *thread = &import->threads[from->thread];
-        struct profile_tally *tally =
-            &g_array_index(builder->tallies, struct profile_tally, item->tally);
-        tally->weight += from->weight;
-        tally->samples += item->from->count;
-        tally->node = from->stack;
-        tally->thread = thread->in_tally;
-        tally->event = (uint32_t)import->events[from->event];
-        tally->region = from->region;
-        if (keeps_samples) {
-            const struct profile_sample sample = {from->time_ns, from->weight,
-                                                  item->tally,   (uint32_t)thread->own,
-                                                  tally->event,  from->region};
-            g_array_append_val(builder->samples, sample);
-        }
-    }
+    if (builder->request->with_samples && !import->run->is_untimed)
+        keep_samples(import, selected, ids, count);
 }
 
 static bool import_run(struct import *import, GError **error)
@@ -257,6 +296,8 @@ static bool import_run(struct import *import, GError **error)
     const bool is_read = recording_visit(import->recording, import->run, &visitor, error);
     if (builder->tally_ids.capacity > MOST_KEPT_SLOTS)
         pair_map_clear(&builder->tally_ids);
+    for (uint32_t i = first_tally; i < builder->tallies->len; i++)
+        import->stack_tallies[g_array_index(builder->tallies, struct profile_tally, i).node] = 0;
     import->threads = NULL;
     if (!is_read)
         return false;
@@ -291,7 +332,8 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
 
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(Placer) placer = placer_new(builder, recording);
-    struct import import = {.builder = builder, .recording = recording, .placer = placer};
+    g_autofree uint32_t *stack_tallies = g_new0(uint32_t, recording->stacks->len);
+    struct import import = {builder, recording, placer, .stack_tallies = stack_tallies};
     const char *ranks = builder->request->filter.ranks;
     for (uint32_t i = 0; i < recording->runs->len; i++) {
         import.run = recording->runs->pdata[i];

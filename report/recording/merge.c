@@ -13,7 +13,8 @@
 #include "report/recording/rows.h"
 
 enum {
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+    FETCH_AHEAD = 16,
 };
 
 struct merger {
@@ -41,6 +42,8 @@ static uint32_t *merge_stacks(struct merger *merger, const GArray *table)
     bool has_new = false;
     g_rw_lock_reader_lock(&merger->stacks_lock);
     for (uint32_t i = 1; i < table->len; i++) {
+        const struct recorded_stack *later = &stacks[MIN(i + FETCH_AHEAD, table->len - 1)];
+        tree_prefetch(&merger->stacks, ids[later->parent], later->location);
         if (stacks[i].parent == 0 || ids[stacks[i].parent] != 0)
             ids[i] = tree_find(&merger->stacks, ids[stacks[i].parent], stacks[i].location);
         has_new |= ids[i] == 0;
@@ -81,17 +84,24 @@ static void free_tallies(void *pointer)
     g_free(tallies);
 }
 
+static uint32_t owner_of(const struct recording_sample *sample)
+{
+    return sample->thread * RECORDING_MAX_EVENTS + sample->event;
+}
+
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
 {
     struct tallies *tallies = context;
     struct recorded_sample *sums =
         (void *)g_array_set_size(tallies->sums, (guint)(tallies->ids.count + count))->data;
+    for (const struct recorded_sample *next = samples; next < samples + count; next++)
+        pair_map_prefetch(&tallies->ids, pair_of(next->sample.region, next->sample.stack),
+                          owner_of(&next->sample));
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
         const uint32_t next = (uint32_t)tallies->ids.count + 1;
-        const uint32_t id =
-            pair_map_intern(&tallies->ids, pair_of(sample->region, sample->stack),
-                            sample->thread * RECORDING_MAX_EVENTS + sample->event, next);
+        const uint32_t id = pair_map_intern(&tallies->ids, pair_of(sample->region, sample->stack),
+                                            owner_of(sample), next);
         struct recorded_sample *sum = &sums[id - 1];
         if (id == next) {
             *sum = samples[i];

@@ -3,6 +3,7 @@
 
 #include "report/recording/merge.h"
 #include "src/command.h"
+#include "src/view.h"
 
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Where to write; an earlier recording moves to FILE.old", 0},
@@ -58,6 +59,7 @@ static int run_merge(int argc, char **argv)
     struct arguments arguments = {0};
     argp_parse(&argp, argc, argv, 0, NULL, &arguments);
 
+    view_tune_allocator();
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     struct merge merge = {
         .progress = !arguments.is_quiet && isatty(STDERR_FILENO) ? show_progress : NULL,

@@ -64,3 +64,11 @@ for input in job all.prof; do
     expect_json '[0.94,3,0.2]' '[.events[0].total, .balance.count, .balance.functions[0].self.min]' --event cpu-time $input
     expect_json true '.warnings | any(test("different events"))' $input
 done
+
+# Stacks that differ only in their lines become one, which must not disturb the next rank of the file.
+mkdir lines
+for run in 1 2 3 4; do
+    jq -n '{samples: [range(30) | [0, 0, ., 1000000, "", "f\(. / 10 | floor)@a.c:\(. + 1)"]]}' | describe lines/$run.prof
+done
+prof-sample merge -q -o lines.prof lines
+expect_fold 'app;f0 40,app;f1 40,app;f2 40' lines.prof
