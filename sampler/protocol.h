@@ -67,6 +67,8 @@ struct event_config {
     bool follows_rate;       /* min_interval_ns is the aim, not a guard against overload. */
     bool keeps_period;       /* No detuning: a benchmark multiplies interrupts by the period. */
     uint64_t per_cpu_second; /* For a count that follows CPU time (cycles), else 0. */
+    /* What the event adds to each context switch. A thread that pays too much takes the timer. */
+    uint64_t switch_cost_ns;
 };
 
 struct sampler_config {
@@ -107,6 +109,7 @@ struct tally {
     uint64_t throttle_records;
     uint64_t unarmed, fell_back; /* 0 or 1 */
     uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
+    uint64_t switches_spared;    /* Context switches since the thread took the timer for that. */
     uint64_t paused_weight;
     uint64_t remainders[REMAINDER_COUNT];
 };

@@ -26,6 +26,8 @@ struct meter {
     uint64_t accounted_ns, accounted_at_ns;
 
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
+    uint64_t switches_seen, switches_seen_at_ns; /* The latter as accounted_ns. */
+    bool spares_switches;
     bool was_slow; /* The last sample. */
 
     int timer;

@@ -1,11 +1,15 @@
 #include "sampler/handler/meter.h"
 
+#include <sys/resource.h>
+
 enum {
     SECOND_NS = 1000000000,
     /* How many interrupts the rate is judged by. A burst has this long before any back-off. */
     PATIENT_WINDOW = 4096,
     QUICK_WINDOW = 64,
     LARGEST_STEP = 64,
+    SWITCH_WINDOW_NS = 20000000,
+    SWITCH_SHARE = 10, /* Context switches may cost one part in this many of a thread's time. */
     HANDLER_SHARE = 3, /* Back-off leaves the handler one part in this many. */
 };
 
@@ -76,8 +80,9 @@ uint64_t meter_weigh(struct meter *meter, struct overflow overflow, uint64_t now
         meter->tally->paused_weight += weight;
         return 0;
     }
-    if (!config->follows_rate && meter->paced_period > config->threshold)
-        meter->tally->withheld_weight += periods * (meter->paced_period - config->threshold);
+    if (!config->follows_rate && meter->paced_period > config->threshold &&
+        meter->period > config->threshold)
+        meter->tally->withheld_weight += periods * (meter->period - config->threshold);
     return weight;
 }
 
@@ -152,8 +157,36 @@ void meter_set_resting(struct thread *thread, struct meter *meter, bool resting)
     retune(thread, meter);
 }
 
+/* The kernel stops and restarts a perf clock at each context switch, which is dear in a VM. */
+static void mind_switches(struct thread *thread, struct meter *meter)
+{
+    const struct event_config *config = meter->config;
+    const uint64_t window_ns = meter->accounted_ns - meter->switches_seen_at_ns;
+    if (config->switch_cost_ns == 0 || config->fallback != SOURCE_TIMER ||
+        (window_ns < SWITCH_WINDOW_NS && !meter->spares_switches))
+        return;
+    struct rusage usage = {.ru_nvcsw = 0};
+    if (SYSCALL(getrusage, RUSAGE_THREAD, &usage) != 0)
+        return;
+    const uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - meter->switches_seen;
+    meter->switches_seen += switches;
+    meter->switches_seen_at_ns = meter->accounted_ns;
+
+    const struct source *source = meter->source;
+    if (source == &timer_source) {
+        meter->tally->switches_spared += switches;
+    } else if (SWITCH_SHARE * switches * config->switch_cost_ns > window_ns &&
+               timer_source.arm(thread, 1U << meter->event, false) != 0) {
+        source->disarm(meter);
+        meter->source = &timer_source;
+        meter->spares_switches = true;
+        meter->tally->fell_back = 1;
+    }
+}
+
 void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns)
 {
+    mind_switches(thread, meter);
     if (launchers_period(meter) != meter->base_period) {
         meter_reset_period(meter, now_ns);
     } else {

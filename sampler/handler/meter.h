@@ -18,5 +18,5 @@ void meter_settle(struct meter *meter, enum remainder cause, uint64_t cpu_ns);
 /* Silences an armed meter, or ends that. The time in between counts as unarmed. */
 void meter_set_resting(struct thread *thread, struct meter *meter, bool resting);
 
-/* After a sample: backs off, follows a rate, or takes up the launcher's new period. */
+/* After a sample: backs off, follows a rate, takes up a new period, or moves to the timer. */
 void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns);

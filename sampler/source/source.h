@@ -17,7 +17,7 @@ struct source {
      */
     uint32_t (*arm)(struct thread *thread, uint32_t wanted, bool alone);
 
-    /* The rest are signal-safe. */
+    /* The rest are signal-safe, as is the timer's `arm`. */
 
     void (*disarm)(struct meter *meter);
     /* Moves to a new meter->period. After a failure the meter is disarmed. */

@@ -34,10 +34,11 @@ static uint32_t arm(struct thread *thread, uint32_t wanted, bool alone)
             .sigev_notify = SIGEV_THREAD_ID,
             ._sigev_un._tid = thread->tid,
         };
-        meter->attr.exclude_kernel = 0;
         if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &meter->timer) == 0 &&
-            retune(thread, meter))
+            retune(thread, meter)) {
+            meter->attr.exclude_kernel = 0;
             armed |= 1U << event;
+        }
     }
     return armed;
 }
@@ -45,7 +46,7 @@ static uint32_t arm(struct thread *thread, uint32_t wanted, bool alone)
 static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
 {
     (void)context;
-    if (signal_event(info) != (int)meter->event)
+    if (info->si_code != SI_TIMER || signal_event(info) != (int)meter->event)
         return (struct overflow){0};
     return (struct overflow){.periods = 1 + (uint64_t)info->si_overrun, .periods_are_exact = true};
 }

@@ -136,6 +136,7 @@ static void choose_periods(const struct request *request, const struct probe_res
     /* From outside, threads inherit their events, and the kernel just hands those on. */
     if (!request->from_outside)
         planned->switch_cost_ns = probe_switch_cost(probed, config, planned->period);
+    config->switch_cost_ns = planned->switch_cost_ns;
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
         const long most_hz = machine_setting("kernel/perf_event_max_sample_rate", SECOND_NS);

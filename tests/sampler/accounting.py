@@ -1,10 +1,11 @@
 #!/usr/bin/env -S python3 -B
 """Weights are true however the time is spent, and whatever the threshold."""
 
+import dataclasses
 import os
 import resource
 
-from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main
+from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main, once
 
 DEFAULT_RATE = ("-F", "1000")
 
@@ -55,6 +56,23 @@ def in_step_with_period(setting):
     expect_near("share", 100 * profile.ms(";short_phase") / profile.ms("_phase"), 25, 5)
 
 
+@once
+def frequent_switches(setting):
+    """Left to choose, a thread gives up a perf clock that makes its context switches dear."""
+    command = [setting.target, "switches_often"]
+    named, chosen = (
+        dataclasses.replace(setting, source=source).record(command, "-e", "cpu-time")[1]
+        for source in (setting.source, "auto"))
+    expect_equal("threads moved from a named source", named.event["threads_fell_back"], 0)
+    chosen.expect(";switches_often;work", WORK_MS)
+    chosen.expect_whole()
+    if named.summary["overhead_percent"] < 40:
+        raise Skip("context switches cost little more with an event here")
+    expect_equal("threads moved", chosen.event["threads_fell_back"], 2)
+    assert chosen.cpu_ms < 0.8 * named.cpu_ms, (chosen.cpu_ms, named.cpu_ms)
+    return f"{chosen.cpu_ms:.0f} ms of CPU against {named.cpu_ms:.0f}"
+
+
 def absurd_thresholds(setting):
     """Only the program's own progress ends these runs, so a stall would show as CPU time."""
     command = [setting.target, "deep_and_finite"]
@@ -76,4 +94,4 @@ def every_page_fault(setting):
 
 if __name__ == "__main__":
     main([one_long_call, short_threads, live_threads, short_processes, in_step_with_period,
-          absurd_thresholds, every_page_fault])
+          frequent_switches, absurd_thresholds, every_page_fault])

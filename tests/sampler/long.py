@@ -83,7 +83,8 @@ def ten_minutes(setting):
     profile = setting.profile()
     profile.expect_whole()
     expect_near("seconds", profile.ms(";obeys;burn") / 1000, seconds, 0.03 * seconds)
-    expect_near("the launcher's growth in KiB", resident_kib[-1] - resident_kib[1], 0, 1024)
+    expect_near(f"the launcher's growth in KiB, of {resident_kib}",
+                resident_kib[-1] - resident_kib[1], 0, 1024)
     return f"{profile.summary['samples']} samples; the launcher's own KiB: {resident_kib}"
 
 

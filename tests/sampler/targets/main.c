@@ -56,7 +56,15 @@ FRAME void work(void)
 
 void meet_a_tick(void)
 {
-    burn(5);
+    /* The coarse clock moves at a tick. Each look is quick unless we were off the processor. */
+    struct timespec before = {0}, now, coarse, coarse_before = {0};
+    for (int met = 0; met < 2; before = now, coarse_before = coarse) {
+        clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        met += coarse.tv_nsec != coarse_before.tv_nsec && now.tv_sec == before.tv_sec &&
+               now.tv_nsec - before.tv_nsec < 200000;
+    }
+    burn(0.5);
 }
 
 pthread_t start_thread(void *(*routine)(void *), void *value, size_t stack_size)

@@ -2,6 +2,7 @@
 
 #include "target.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <threads.h>
 
@@ -51,6 +52,29 @@ PROGRAM(live_threads)
     const unsigned count = strtoul(argument, NULL, 10);
     pthread_barrier_init(&all_started, NULL, count);
     in_threads(count, live_thread);
+}
+
+static int pipes[2][2];
+
+FRAME static void *return_the_ball(void *index)
+{
+    const size_t side = (size_t)index;
+    char ball = 0;
+    for (int round = 0; round < 50000; round++)
+        CHECK(write(pipes[side][1], &ball, 1) == 1 && read(pipes[!side][0], &ball, 1) == 1);
+    return NULL;
+}
+
+PROGRAM(switches_often)
+{
+    /* On one processor, each round takes a context switch. */
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0 && pipe(pipes[0]) == 0 &&
+          pipe(pipes[1]) == 0);
+    in_threads(2, return_the_ball);
+    work();
 }
 
 static _Atomic int cleaned_up;
