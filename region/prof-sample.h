@@ -52,6 +52,10 @@
 #define PROF_ITERATION(loop, number) PROF_SCOPE_INT(loop, PROF_INT64_(number))
 
 /* Names that end in an underscore are this header's own. */
+#if defined __GNUC__ && !defined __clang__ && !defined __NVCOMPILER && !defined __INTEL_COMPILER
+#define PROF_GCC_
+#endif
+
 #ifdef PROF_DISABLE
 #define PROF_API_ static __inline__ __attribute__((__unused__))
 /* The declaration at the end takes the semicolon that follows. */
@@ -65,7 +69,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wredundant-decls"
 #else
-#if defined __GNUC__ && !defined __clang__ && !defined __NVCOMPILER && !defined __INTEL_COMPILER
+#ifdef PROF_GCC_
 #define PROF_API_ __attribute__((__visibility__("default"), __noplt__))
 #else
 #define PROF_API_ __attribute__((__visibility__("default")))
@@ -260,13 +264,14 @@ static __inline__ __attribute__((__unused__)) void prof_leave_scope_(prof_scope 
 #define PROF_NUMBERED_(number) PROF_PASTE_(prof_guard_, number)
 
 #ifdef __cplusplus
+/* Always inline, or the linker could give every file the copy of one that has PROF_DISABLE. */
 class prof_guard_
 {
   public:
     explicit prof_guard_(prof_scope *scope) : scope_(scope)
     {
     }
-    ~prof_guard_()
+    __attribute__((__always_inline__)) ~prof_guard_()
     {
         prof_leave_scope_(&scope_);
     }
@@ -279,8 +284,18 @@ class prof_guard_
 #define PROF_GUARD_(call)                                                                          \
     const prof_guard_ PROF_NUMBERED_(__COUNTER__)(PROF_TRACKING_ ? (call) : PROF_NULL_)
 #else
+#ifdef PROF_GCC_
+/* GCC would end a guard that a goto skipped. It refuses a jump past a variably modified type. */
+#define PROF_NO_JUMP_PAST_                                                                         \
+    _Pragma("GCC diagnostic push")                                                                 \
+        _Pragma("GCC diagnostic ignored \"-Wvla\"") __extension__ typedef char PROF_NUMBERED_(     \
+            __COUNTER__)[((void)0, 1)] __attribute__((__unused__));                                \
+    _Pragma("GCC diagnostic pop")
+#else
+#define PROF_NO_JUMP_PAST_
+#endif
 #define PROF_GUARD_(call)                                                                          \
-    prof_scope *const PROF_NUMBERED_(__COUNTER__)                                                  \
+    PROF_NO_JUMP_PAST_ prof_scope *const PROF_NUMBERED_(__COUNTER__)                               \
         __attribute__((__cleanup__(prof_leave_scope_), __unused__)) =                              \
             PROF_TRACKING_ ? (call) : PROF_NULL_
 #endif

@@ -7,7 +7,7 @@ examples=$SOURCE_DIR/examples/regions
 read -ra cc <<<"$CC"
 read -ra cxx <<<"$CXX"
 read -ra fc <<<"$FC"
-strict=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wredundant-decls -Werror)
+strict=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wredundant-decls -Wvla -Werror)
 
 MAKEFLAGS='' make -s -C "$BUILD_DIR" install DESTDIR="$SCRATCH/root" >install.log 2>&1 ||
     fail "make install: $(cat install.log)"
@@ -41,6 +41,44 @@ read -ra include < <(pkg-config --cflags prof-sample)
 "${cc[@]}" "${strict[@]}" -O0 -DPROF_DISABLE "${include[@]}" "$examples/heat.c" -o heat-plain
 "${cxx[@]}" "${strict[@]}" -DPROF_DISABLE "${include[@]}" -c "$examples/sort.cpp"
 expect_equal "compiled out" "$(./heat-plain | wc -l) $(nm sort.o | grep -c prof_)" "1 0"
+
+cat >jump.c <<'END'
+#include <prof-sample.h>
+int work(int is_bad)
+{
+#ifdef PAST
+    if (is_bad)
+        goto out;
+#endif
+    PROF_FUNCTION();
+    if (is_bad)
+        goto out;
+    is_bad = 2;
+out:
+    return is_bad;
+}
+END
+"${cc[@]}" "${strict[@]}" "${include[@]}" -c jump.c
+expect_status 1 "${cc[@]}" "${include[@]}" -DPAST -c jump.c
+expect_match stderr 'error: .*jump'
+
+cat >mixed.cpp <<'END'
+#include <prof-sample.h>
+#ifdef PROF_DISABLE
+void plain() { PROF_FUNCTION(); }
+#else
+int main()
+{
+    prof_channel *channel = prof_channel_create(PROF_TRACE);
+    prof_channel_start(channel);
+    { PROF_SCOPE("marked"); }
+    return static_cast<int>(prof_channel_flush(channel, 0, 0));
+}
+#endif
+END
+"${cxx[@]}" -O0 -DPROF_DISABLE "${include[@]}" -c mixed.cpp -o plain.o
+"${cxx[@]}" -O0 plain.o mixed.cpp -o mixed "${flags[@]}"
+expect_status 2 ./mixed
 
 pkg-config --exists prof-sample-fortran || skip "C and C++ passed, but there is no Fortran compiler"
 read -ra flags < <(pkg-config --cflags --libs prof-sample-fortran)
