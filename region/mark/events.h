@@ -126,6 +126,22 @@ ALWAYS_INLINE bool is_same_text(const char *text, const char *literal, const cha
     return LIKELY(text == literal) || (text != NULL && strcmp(text, own) == 0);
 }
 
+static inline uint64_t bloom_bits(const char *name)
+{
+    const uint32_t hash = hash_text(0, name);
+    return 1ULL << (hash % 64) | 1ULL << (hash / 64 % 64);
+}
+
+static inline void ignored_add(struct ignored *ignored, const char *name)
+{
+    ignored->names = (ignored->count++ > 0 ? ignored->names : 0) | bloom_bits(name);
+}
+
+static inline bool ignored_may_hold(const struct ignored *ignored, const char *name)
+{
+    return UNLIKELY(ignored->count > 0) && (bloom_bits(name) & ~ignored->names) == 0;
+}
+
 /* An integer if `string` is NULL. Returns the token. */
 struct node *open_attribute(struct thread *thread, const char *key, const char *string,
                             int64_t integer);

@@ -8,12 +8,6 @@ static const char default_kind[] = "region";
 /* The token of a region that is open but past a limit. */
 static struct node ignored_region;
 
-static uint64_t bloom_bits(const char *name)
-{
-    const uint32_t hash = hash_text(0, name);
-    return 1ULL << (hash % 64) | 1ULL << (hash / 64 % 64);
-}
-
 static void close_through(struct thread *thread, const struct node *node)
 {
     while (thread->current != node->parent)
@@ -65,7 +59,7 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
                  thread_describe(thread, open, sizeof open));
         return NULL;
     }
-    if (thread->ignored_regions == 0) {
+    if (thread->ignored_regions.count == 0) {
         if (thread->has_doubts)
             settle_doubt(thread, name);
         struct node *node = thread_node(thread, thread->current, *kind ? kind : default_kind, name);
@@ -74,10 +68,8 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
                 node->literal_kind = kind;
             return *recent_entry(thread, name) = node;
         }
-        thread->ignored_names = 0;
     }
-    thread->ignored_regions++;
-    thread->ignored_names |= bloom_bits(name);
+    ignored_add(&thread->ignored_regions, name);
     return &ignored_region;
 }
 
@@ -87,7 +79,7 @@ ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
     if (UNLIKELY(thread == NULL))
         return NULL;
     struct node *node =
-        LIKELY(thread->ignored_regions == 0) ? guess_region(thread, kind, name) : NULL;
+        LIKELY(thread->ignored_regions.count == 0) ? guess_region(thread, kind, name) : NULL;
     if (UNLIKELY(node == NULL))
         node = find_region(thread, kind, name);
     if (LIKELY(node != NULL && node != &ignored_region)) {
@@ -146,8 +138,8 @@ static __attribute__((noinline)) void end_by_search(struct thread *thread, const
                  thread_describe(thread, open, sizeof open));
         return;
     }
-    if (thread->ignored_regions > 0 && (bloom_bits(name) & ~thread->ignored_names) == 0) {
-        thread->ignored_regions--;
+    if (ignored_may_hold(&thread->ignored_regions, name)) {
+        thread->ignored_regions.count--;
         return;
     }
     const struct node *node = thread->current;
@@ -161,7 +153,7 @@ static __attribute__((noinline)) void end_by_search(struct thread *thread, const
         COMPLAIN(MISTAKE_REGION_END,
                  "\"%.200s\" ends while still %s; \"%.200s\" lacks its end, and is ended with it",
                  name, thread_describe(thread, open, sizeof open), thread->current->name);
-    thread->ignored_regions = 0;
+    thread->ignored_regions.count = 0;
     close_through(thread, node);
 }
 
@@ -171,7 +163,7 @@ void prof_end(const char *name)
     if (UNLIKELY(thread == NULL))
         return;
     const struct node *node = thread->current;
-    if (LIKELY(node->depth > 0 && thread->ignored_regions == 0 &&
+    if (LIKELY(node->depth > 0 && thread->ignored_regions.count == 0 &&
                is_same_text(name, node->literal_name, node->name)))
         close_region(thread);
     else
@@ -185,12 +177,12 @@ void prof_scope_end(prof_scope *scope)
     struct thread *thread = node != NULL ? thread_enter() : NULL;
     if (UNLIKELY(thread == NULL))
         return;
-    if (LIKELY(node == thread->current && thread->ignored_regions == 0))
+    if (LIKELY(node == thread->current && thread->ignored_regions.count == 0))
         close_region(thread);
     else if (node == &ignored_region)
-        thread->ignored_regions -= thread->ignored_regions > 0;
+        thread->ignored_regions.count -= thread->ignored_regions.count > 0;
     else if (node == &ignored_attribute)
-        thread->ignored_attributes -= thread->ignored_attributes > 0;
+        thread->ignored_attributes.count -= thread->ignored_attributes.count > 0;
     else if (node_is_key(node))
         end_attribute(thread, node->name);
     else

@@ -171,7 +171,7 @@ static void drop_stale_session(struct thread *thread)
         leave_node(thread);
     }
     thread->attributes.count = 0;
-    thread->ignored_regions = thread->ignored_attributes = 0;
+    thread->ignored_regions.count = thread->ignored_attributes.count = 0;
     thread->session = control.session;
 }
 
@@ -261,7 +261,7 @@ static void end_everything(const char *occasion)
             thread->current->shared = NULL;
         close_region(thread);
     }
-    thread->ignored_regions = thread->ignored_attributes = 0;
+    thread->ignored_regions.count = thread->ignored_attributes.count = 0;
     thread_leave(thread);
 }
 
@@ -330,11 +330,10 @@ void threads_restart_after_fork(void)
     reopen(thread, old->current);
     thread->inherited_depth = thread->current->depth;
     thread->ignored_regions = old->ignored_regions;
-    thread->ignored_names = old->ignored_names;
-    thread->ignored_attributes = old->ignored_attributes;
     const struct attributes *open = &old->attributes;
     for (size_t place = 0; place < open->count; place++)
         open_attribute(thread, open->keys[place], open->strings[place], open->integers[place]);
     thread->inherited_attributes = thread->attributes.count;
+    thread->ignored_attributes = old->ignored_attributes;
     thread_leave(thread);
 }

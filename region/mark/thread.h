@@ -14,6 +14,12 @@ struct tap {
     struct trace *trace;
 };
 
+/* Regions, or attributes, that are open but past a limit. */
+struct ignored {
+    uint64_t count;
+    uint64_t names; /* A Bloom filter. */
+};
+
 /* Never freed: when its thread ends, a later one takes it over, with its paths and meters. */
 struct thread {
     uint64_t epoch; /* The control's, when this thread last followed it. */
@@ -26,10 +32,8 @@ struct thread {
     uint64_t latest;          /* The last time read, so that time never runs backwards. */
     size_t running_tap_count; /* Those taps come first. */
     struct tap *taps;
-    /* Regions that are open but past a limit, and a Bloom filter of their names. */
-    uint64_t ignored_regions;
-    uint64_t ignored_names;
-    uint64_t ignored_attributes;
+    struct ignored ignored_regions;
+    struct ignored ignored_attributes;
     struct attributes attributes;
     struct node *last_key; /* Its guess_after is at the next key to begin. */
 

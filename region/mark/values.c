@@ -43,7 +43,7 @@ struct node *open_attribute(struct thread *thread, const char *key, const char *
                  "attribute \"%.200s\" is past the limit of %d open ones, and is ignored; is an "
                  "end missing?",
                  key, MAX_DEPTH);
-    else if (LIKELY(thread->ignored_attributes == 0)) {
+    else if (!ignored_may_hold(&thread->ignored_attributes, key)) {
         struct node *node = find_key(thread, key);
         if (LIKELY(node != NULL && attributes_push(&thread->attributes, node->index, node->name,
                                                    string, integer))) {
@@ -54,7 +54,7 @@ struct node *open_attribute(struct thread *thread, const char *key, const char *
         if (node != NULL)
             COMPLAIN(MISTAKE_NO_ROOM, "no memory for attribute \"%.200s\"", key);
     }
-    thread->ignored_attributes++;
+    ignored_add(&thread->ignored_attributes, key);
     return &ignored_attribute;
 }
 
@@ -121,8 +121,8 @@ void prof_attribute_end(const char *key)
         return;
     if (UNLIKELY(key == NULL))
         COMPLAIN(MISTAKE_NULL, "the end of an attribute with a NULL key is ignored");
-    else if (UNLIKELY(thread->ignored_attributes > 0))
-        thread->ignored_attributes--;
+    else if (ignored_may_hold(&thread->ignored_attributes, key))
+        thread->ignored_attributes.count--;
     else
         end_attribute(thread, key);
     thread_leave(thread);

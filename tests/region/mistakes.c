@@ -158,6 +158,29 @@ START_TEST(attributes_past_the_limit)
     expect_outermost("after");
 }
 
+static void note_stage(const prof_snapshot *snapshot, void *stages)
+{
+    if (prof_snapshot_get_type(snapshot) == PROF_SNAPSHOT_BEGIN)
+        g_string_append(stages, prof_snapshot_string(snapshot, "stage", "none "));
+}
+
+START_TEST(a_leaking_attribute_spares_the_others)
+{
+    capture_stderr();
+    prof_channel *trace = started_channel(PROF_TRACE);
+    PROF_ATTRIBUTE_BEGIN_STRING("stage", "first ");
+    for (int i = 0; i < 2000; i++)
+        PROF_ITERATION_BEGIN("loop", i);
+    visit("a");
+    PROF_ATTRIBUTE_END("stage");
+    visit("a");
+    PROF_SCOPE_STRING("stage", "second");
+    visit("a");
+    g_autoptr(GString) stages = g_string_new(NULL);
+    prof_channel_flush(trace, note_stage, stages);
+    ck_assert_str_eq(stages->str, "first none second");
+}
+
 START_TEST(long_names_are_cut)
 {
     capture_stderr();
@@ -204,5 +227,5 @@ START_TEST(a_closed_stderr_does_not_kill)
 
 SUITE_OF("mistakes", missing_end, crossed_ends, end_too_many, misspelt_end_in_a_loop, null_names,
          null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
-         attributes_past_the_limit, long_names_are_cut, a_thread_that_ends_inside_a_region,
-         a_closed_stderr_does_not_kill)
+         attributes_past_the_limit, a_leaking_attribute_spares_the_others, long_names_are_cut,
+         a_thread_that_ends_inside_a_region, a_closed_stderr_does_not_kill)
