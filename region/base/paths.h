@@ -36,6 +36,7 @@ struct node {
     uint32_t index; /* The root's is 0, and a parent's is below its children's. */
     uint32_t depth;
 
+    bool has_guard; /* One began it, so an exit from inside it is no mistake. */
     uint32_t hash;
     struct node *next_in_bucket;
     struct node *_Atomic next; /* By index. */

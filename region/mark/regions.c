@@ -51,7 +51,7 @@ ALWAYS_INLINE struct node *guess_region(struct thread *thread, const char *kind,
 
 /* Returns the node to open, or what to use as the token of a region that is not opened. */
 static __attribute__((noinline)) struct node *find_region(struct thread *thread, const char *kind,
-                                                          const char *name)
+                                                          const char *name, bool has_guard)
 {
     if (name == NULL) {
         char open[256];
@@ -66,6 +66,7 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
         if (node != NULL) {
             if (kind == default_kind)
                 node->literal_kind = kind;
+            node->has_guard |= has_guard;
             return *recent_entry(thread, name) = node;
         }
     }
@@ -73,7 +74,7 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
     return &ignored_region;
 }
 
-ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
+ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name, bool has_guard)
 {
     struct thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
@@ -81,7 +82,7 @@ ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
     struct node *node =
         LIKELY(thread->ignored_regions.count == 0) ? guess_region(thread, kind, name) : NULL;
     if (UNLIKELY(node == NULL))
-        node = find_region(thread, kind, name);
+        node = find_region(thread, kind, name, has_guard);
     if (LIKELY(node != NULL && node != &ignored_region)) {
         *thread->guess = node;
         open_region(thread, node);
@@ -92,17 +93,17 @@ ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name)
 
 void prof_begin(const char *name)
 {
-    begin_region(default_kind, name);
+    begin_region(default_kind, name, false);
 }
 
 void prof_begin_kind(const char *kind, const char *name)
 {
-    begin_region(kind != NULL ? kind : default_kind, name);
+    begin_region(kind != NULL ? kind : default_kind, name, false);
 }
 
 prof_scope *prof_scope_begin(const char *kind, const char *name)
 {
-    return (prof_scope *)begin_region(kind != NULL ? kind : default_kind, name);
+    return (prof_scope *)begin_region(kind != NULL ? kind : default_kind, name, true);
 }
 
 /* Whether a region of this name has run directly inside the current one. */

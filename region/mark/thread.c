@@ -240,19 +240,33 @@ struct thread *thread_follow_control(void)
     return is_watched ? following : NULL;
 }
 
+static void report_missing_end(const struct thread *thread, const char *occasion)
+{
+    char open[256];
+    for (const struct node *node = thread->current; node->depth > thread->inherited_depth;
+         node = node->parent)
+        if (!node->has_guard) {
+            COMPLAIN(MISTAKE_REGION_END,
+                     "%s while still %s; \"%.200s\" lacks its end, and is ended now", occasion,
+                     thread_describe(thread, open, sizeof open), node->name);
+            return;
+        }
+    for (size_t place = thread->attributes.count; place-- > thread->inherited_attributes;) {
+        const char *key = thread->attributes.keys[place];
+        if (!paths_find(&thread->paths, &thread->paths.root, KEY_KIND, key)->has_guard) {
+            COMPLAIN(MISTAKE_ATTRIBUTE_END, "%s, but attribute \"%.200s\" lacks its end", occasion,
+                     key);
+            return;
+        }
+    }
+}
+
 static void end_everything(const char *occasion)
 {
     struct thread *thread = thread_enter();
     if (thread == NULL)
         return;
-    char open[256];
-    if (thread->current->depth > thread->inherited_depth)
-        COMPLAIN(MISTAKE_REGION_END,
-                 "%s while still %s; \"%.200s\" lacks its end, and is ended now", occasion,
-                 thread_describe(thread, open, sizeof open), thread->current->name);
-    else if (thread->attributes.count > thread->inherited_attributes)
-        COMPLAIN(MISTAKE_ATTRIBUTE_END, "%s, but attribute \"%.200s\" lacks its end", occasion,
-                 thread->attributes.keys[thread->attributes.count - 1]);
+    report_missing_end(thread, occasion);
     while (thread->attributes.count > 0)
         close_attribute(thread, thread->attributes.count - 1);
     while (thread->current->depth > 0) {

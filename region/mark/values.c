@@ -58,8 +58,8 @@ struct node *open_attribute(struct thread *thread, const char *key, const char *
     return &ignored_attribute;
 }
 
-static prof_scope *begin_attribute(const char *key, bool is_string, const char *string,
-                                   int64_t integer)
+static struct node *begin_attribute(const char *key, bool is_string, const char *string,
+                                    int64_t integer)
 {
     struct thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
@@ -79,17 +79,24 @@ static prof_scope *begin_attribute(const char *key, bool is_string, const char *
         node = open_attribute(thread, key, string, integer);
     }
     thread_leave(thread);
-    return (prof_scope *)node;
+    return node;
+}
+
+static prof_scope *guard(struct node *key)
+{
+    if (key != NULL && key != &ignored_attribute)
+        key->has_guard = true;
+    return (prof_scope *)key;
 }
 
 prof_scope *prof_scope_begin_int(const char *key, int64_t value)
 {
-    return begin_attribute(key, false, NULL, value);
+    return guard(begin_attribute(key, false, NULL, value));
 }
 
 prof_scope *prof_scope_begin_string(const char *key, const char *value)
 {
-    return begin_attribute(key, true, value, 0);
+    return guard(begin_attribute(key, true, value, 0));
 }
 
 void prof_attribute_begin_int(const char *key, int64_t value)

@@ -214,6 +214,28 @@ START_TEST(a_thread_that_ends_inside_a_region)
     prof_times_free(times);
 }
 
+static void exit_inside_guards(const char *unended)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        if (unended != NULL)
+            PROF_BEGIN(unended);
+        PROF_SCOPE("guarded");
+        PROF_SCOPE_INT("key", 1);
+        exit(EXIT_SUCCESS);
+    }
+    expect_clean_exit(child);
+}
+
+START_TEST(an_exit_inside_guards_is_no_mistake)
+{
+    begin_test();
+    exit_inside_guards(NULL);
+    ck_assert_str_eq(captured_stderr(), "");
+    exit_inside_guards("bare");
+    expect_one_report("in \"bare/guarded\"; \"bare\" lacks its end");
+}
+
 START_TEST(a_closed_stderr_does_not_kill)
 {
     int ends[2];
@@ -228,4 +250,5 @@ START_TEST(a_closed_stderr_does_not_kill)
 SUITE_OF("mistakes", missing_end, crossed_ends, end_too_many, misspelt_end_in_a_loop, null_names,
          null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
          attributes_past_the_limit, a_leaking_attribute_spares_the_others, long_names_are_cut,
-         a_thread_that_ends_inside_a_region, a_closed_stderr_does_not_kill)
+         a_thread_that_ends_inside_a_region, an_exit_inside_guards_is_no_mistake,
+         a_closed_stderr_does_not_kill)
