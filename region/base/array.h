@@ -1,18 +1,21 @@
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 /*
  * Resizes the array that `pointer` points to from `count` to `new_count` elements, the new ones
- * zeroed. If memory runs out, leaves it as it was and returns false.
+ * zeroed. If memory runs out, leaves it as it was and returns false. Keeps errno.
  */
 static inline bool array_grow(void *pointer, size_t count, size_t new_count, size_t element_size)
 {
     char *elements;
     memcpy(&elements, pointer, sizeof elements);
+    const int saved_errno = errno;
     elements = reallocarray(elements, new_count, element_size);
+    errno = saved_errno;
     if (elements == NULL)
         return false;
     memset(elements + count * element_size, 0, (new_count - count) * element_size);

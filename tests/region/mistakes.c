@@ -90,6 +90,23 @@ START_TEST(null_names)
     expect_flush(channel, "T main /main x1\nT a /main/a x2\n");
 }
 
+/* When the heap cannot grow in place, malloc() succeeds elsewhere but sets errno. */
+START_TEST(attributes_keep_errno)
+{
+    begin_test();
+    g_autofree char *value = g_strnfill(4000, 'x');
+    const size_t page = (size_t)getpagesize();
+    char *heap_end = sbrk(0);
+    ck_assert_ptr_ne(mmap(heap_end + -(uintptr_t)heap_end % page, page, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                     MAP_FAILED);
+    errno = EDOM;
+    for (int i = 0; i < 1000; i++)
+        PROF_ATTRIBUTE_BEGIN_STRING("key", value);
+    const int after = errno;
+    ck_assert_int_eq(after, EDOM);
+}
+
 START_TEST(null_handles)
 {
     ck_assert_int_eq(prof_profile_start(NULL), -1);
@@ -248,7 +265,7 @@ START_TEST(a_closed_stderr_does_not_kill)
 }
 
 SUITE_OF("mistakes", missing_end, crossed_ends, end_too_many, misspelt_end_in_a_loop, null_names,
-         null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
+         attributes_keep_errno, null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
          attributes_past_the_limit, a_leaking_attribute_spares_the_others, long_names_are_cut,
          a_thread_that_ends_inside_a_region, an_exit_inside_guards_is_no_mistake,
          a_closed_stderr_does_not_kill)
