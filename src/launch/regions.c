@@ -228,8 +228,12 @@ static size_t slots_in_use(const struct area *area)
 
 static const struct known *find(struct regions *regions, size_t index)
 {
+    size_t earlier = MAX(regions->known->len, 1);
     if (index >= regions->known->len)
         g_array_set_size(regions->known, (guint)index + 1);
+    /* So that regions are listed in the order in which they began, sampled or not. */
+    for (; earlier < index && LOAD(regions->area.slots[earlier].type) != SLOT_UNFINISHED; earlier++)
+        learn_path(regions, earlier, 0);
     learn_path(regions, index, 0);
     return known_at(regions, index);
 }

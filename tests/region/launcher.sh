@@ -28,7 +28,7 @@ expect_time() {
 
 record phases
 expect_equal tree "$(jq -r '[.regions[] | "\(.kind):\(.path):\(.visits)"] | join(" ")' report.json)" \
-    "phase:solve:1 region:solve/assemble:1 region:solve/factor:3 region:solve/wait:1"
+    "phase:solve:1 region:solve/check:1 region:solve/assemble:1 region:solve/factor:3 region:solve/wait:1"
 for name in assemble factor wait; do
     expect_time "solve/$name"
 done

@@ -52,6 +52,7 @@ static void phases(void)
     prof_metadata_set_string("mesh", "fine");
     unmarked(100);
     PROF_PHASE("solve");
+    timed("check", doze, 0);
     timed("assemble", assemble, 100);
     for (unsigned i = 1; i <= 3; i++)
         timed("factor", factor, 50 * i);
