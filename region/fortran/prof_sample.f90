@@ -10,6 +10,7 @@ module prof_sample
     public :: prof_phase_begin, prof_phase_end, prof_loop_begin, prof_loop_end
     public :: prof_iteration_begin, prof_iteration_end, prof_attribute_begin, prof_attribute_end
     public :: prof_metadata_set, prof_pause, prof_resume, prof_mistake_count, prof_error
+    public :: prof_is_tracking
     public :: prof_profile_create, prof_profile_destroy, prof_profile_start, prof_profile_stop
     public :: prof_profile_clear, prof_profile_query, prof_profile_print
     public :: prof_times_free, prof_times_count, prof_times_name, prof_times_visits
@@ -53,6 +54,9 @@ module prof_sample
     interface prof_metadata_set
         module procedure metadata_set_int32, metadata_set_int64, metadata_set_string
     end interface
+    interface prof_channel_set_limit
+        module procedure set_limit_int32, set_limit_int64
+    end interface
 
 contains
 
@@ -94,6 +98,10 @@ contains
     recursive function prof_error() result(message)
         character(:), allocatable :: message
         message = from_c(c_error())
+    end function
+
+    recursive logical function prof_is_tracking()
+        prof_is_tracking = c_is_tracking() /= 0
     end function
 
     recursive subroutine prof_begin(name, kind)
@@ -317,11 +325,21 @@ contains
         channel%handle = c_channel_create(int(mode, c_int))
     end function
 
-    recursive subroutine prof_channel_set_limit(channel, bytes, stat)
+    recursive subroutine set_limit_int32(channel, bytes, stat)
         type(prof_channel), intent(in) :: channel
-        integer(c_size_t), intent(in) :: bytes
+        integer(c_int32_t), intent(in) :: bytes
         integer, intent(out), optional :: stat
-        call conclude(c_channel_set_limit(channel%handle, bytes) == 0, stat)
+        call set_limit_int64(channel, int(bytes, c_int64_t), stat)
+    end subroutine
+
+    recursive subroutine set_limit_int64(channel, bytes, stat)
+        type(prof_channel), intent(in) :: channel
+        integer(c_int64_t), intent(in) :: bytes
+        integer, intent(out), optional :: stat
+        ! C would take a negative limit for a huge one.
+        integer(c_size_t) :: limit
+        limit = max(bytes, 0_c_int64_t)
+        call conclude(c_channel_set_limit(channel%handle, limit) == 0, stat)
     end subroutine
 
     recursive integer(c_int64_t) function prof_channel_dropped(channel)

@@ -9,9 +9,12 @@ program module_test
     type(prof_times) :: times
     integer :: stat
 
+    if (prof_is_tracking()) error stop "tracking too soon"
     profile = prof_profile_create()
+    if (.not. prof_is_tracking()) error stop "not tracking"
     channel = prof_channel_create(PROF_TRACE)
-    call prof_channel_set_limit(channel, 1000000_c_size_t)
+    call prof_channel_set_limit(channel, 5000000000_c_int64_t)
+    call prof_channel_set_limit(channel, 1000000)
     call prof_profile_start(profile)
     call prof_begin("cleared")
     call prof_end("cleared")
