@@ -28,7 +28,7 @@ lib_LTLIBRARIES += libprof-sample.la
 libprof_sample_la_SOURCES =
 libprof_sample_la_LIBADD = libregion.la $(ZSTD_LIBS)
 # Never unloaded: threads run its destructor as they end, and the sampler reads its memory.
-libprof_sample_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
+libprof_sample_la_LDFLAGS = -shared -version-info 0:0:0 -Wl,-z,nodelete
 include_HEADERS = region/prof-sample.h
 
 # The command carries a copy of the library, with the inner names as private as in the real one.
@@ -38,6 +38,11 @@ region/embedded.o: libregion.la
 prof_sample_LDADD += region/embedded.o
 prof_sample_SOURCES += src/commands/trace.c bench/flush.c bench/flush.h
 CLEANFILES += region/embedded.o
+
+# So does the static library; libtool's would clash with a program's own names.
+lib_LIBRARIES = region/libprof-sample.a
+region_libprof_sample_a_SOURCES =
+region_libprof_sample_a_LIBADD = region/embedded.o
 
 pkgconfig_DATA = region/prof-sample.pc
 region/%.pc: region/%.pc.in Makefile

@@ -42,6 +42,15 @@ read -ra include < <(pkg-config --cflags prof-sample)
 "${cxx[@]}" "${strict[@]}" -DPROF_DISABLE "${include[@]}" -c "$examples/sort.cpp"
 expect_equal "compiled out" "$(./heat-plain | wc -l) $(nm sort.o | grep -c prof_)" "1 0"
 
+read -ra static < <(pkg-config --static --libs prof-sample)
+echo 'int control, say, this_thread, buffer_free;' >clash.c
+"${cc[@]}" "${include[@]}" "$examples/heat.c" clash.c -o heat-static \
+    -Wl,-Bstatic "${static[@]}" -Wl,-Bdynamic
+LD_LIBRARY_PATH='' prof-sample -q -o static.prof ./heat-static >stdout
+expect_match stdout ' 200  diffuse$'
+expect_equal "visits with the static library" \
+    "$(prof-sample report --json static.prof | jq '.regions[] | select(.name == "diffuse") | .visits')" 200
+
 cat >jump.c <<'END'
 #include <prof-sample.h>
 int work(int is_bad)
