@@ -112,21 +112,26 @@ void launcher_note_exit(void)
     }
 }
 
+static uint64_t next_metadata_version(void)
+{
+    return 2 * ++area.slots[0].header.metadata_count;
+}
+
 void launcher_set_metadata(struct slot **slot, const char *key, const char *value)
 {
     const size_t length = strlen(value);
     if (*slot != NULL && strlen(key) + length + 2 <= (*slot)->text_size) {
-        /* A sequence lock: sequentially consistent additions keep the text between them. */
+        /* A sequence lock: sequentially consistent stores keep the text between them. */
         (*slot)->metadata_version++;
         atomic_thread_fence(memory_order_release);
         store_text(*slot, key, value);
-        (*slot)->metadata_version++;
+        (*slot)->metadata_version = next_metadata_version();
         return;
     }
     /* Spare room, so that a value which keeps changing does not keep taking slots. */
     *slot = slot_new(key, value, at_most(length + 24, MAX_TEXT - length));
     if (*slot != NULL) {
-        (*slot)->metadata_version = 2;
+        (*slot)->metadata_version = next_metadata_version();
         slot_finish(*slot, SLOT_METADATA);
     }
 }

@@ -35,6 +35,7 @@ struct slot_region {
 struct slot_header {
     _Atomic uint64_t slots_used; /* After this one. Either may run past the end. */
     _Atomic uint64_t text_used;
+    _Atomic uint64_t metadata_count; /* Of the values set so far, by all processes. */
 };
 
 /* One cache line, so that threads do not slow one another. */
@@ -47,7 +48,8 @@ struct slot {
         struct slot_header header;
         struct slot_thread thread;
         struct slot_region region;
-        _Atomic uint64_t metadata_version; /* Odd while the value is being rewritten. */
+        /* Twice the value's place in metadata_count; odd while it is being rewritten. */
+        _Atomic uint64_t metadata_version;
     };
 };
 _Static_assert(sizeof(struct slot) == 64, "a slot is one cache line");

@@ -52,8 +52,9 @@ struct regions {
     struct writer *writer;
     char *only_region;
     bool saw_only_region;
-    GArray *known;               /* By slot. */
-    GHashTable *sampled_threads; /* By thread number. */
+    GArray *known;                 /* By slot. */
+    GHashTable *sampled_threads;   /* By thread number. */
+    GHashTable *metadata_versions; /* The newest, by key: several processes may set one. */
     size_t text_copied;
     struct instant start;
 };
@@ -67,6 +68,7 @@ struct regions *regions_new(void *area, size_t size, struct writer *writer, cons
         .only_region = g_strdup(only_region),
         .known = g_array_new(false, true, sizeof(struct known)),
         .sampled_threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .metadata_versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .start = clock_instant(true),
     };
     return regions;
@@ -78,6 +80,7 @@ void regions_free(struct regions *regions)
         return;
     g_array_unref(regions->known);
     g_hash_table_unref(regions->sampled_threads);
+    g_hash_table_unref(regions->metadata_versions);
     g_free(regions->only_region);
     g_free(regions);
 }
@@ -327,6 +330,10 @@ static void flush_metadata(struct regions *regions, size_t index)
     if (LOAD(slot->metadata_version) != version)
         return;
     known->metadata_version = version;
+    if (version < GPOINTER_TO_SIZE(g_hash_table_lookup(regions->metadata_versions, text.first)))
+        return;
+    g_hash_table_insert(regions->metadata_versions, g_strdup(text.first),
+                        GSIZE_TO_POINTER(version));
     writer_set_metadata(regions->writer, text.first, text.second);
 }
 

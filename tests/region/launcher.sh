@@ -57,6 +57,7 @@ record family
 expect_equal visits "$(region pool visits) $(region worker visits) $(region pool/child visits)" "1 6 2"
 expect_equal "means outside their extremes" \
     "$(jq '[.regions[] | select(.mean_seconds > .max_seconds or .mean_seconds < .min_seconds)] | length' report.json)" 0
+expect_equal "the last value of all processes" "$(jq -r .metadata.last report.json)" parent
 expect_time worker
 expect_time pool/child
 expect_equal "in a forked child" "$(region pool/child 'hottest[0].name')" '"assemble"'

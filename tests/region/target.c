@@ -68,6 +68,7 @@ static void *worker(void *unused)
 static void family(void)
 {
     PROF_SCOPE("pool");
+    prof_metadata_set_string("last", "nobody");
     for (int wave = 0; wave < 2; wave++) {
         pthread_t threads[3];
         for (int i = 0; i < 3; i++)
@@ -77,6 +78,7 @@ static void family(void)
     }
     for (int i = 0; i < 3; i++) {
         if (fork() == 0) {
+            prof_metadata_set_string("last", "child");
             if (i == 2)
                 execlp("true", "true", NULL);
             timed("child", assemble, 50);
@@ -84,6 +86,7 @@ static void family(void)
         }
         wait(NULL);
     }
+    prof_metadata_set_string("last", "parent");
 }
 
 static void killed(void)
