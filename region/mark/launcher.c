@@ -41,8 +41,9 @@ static struct slot *slot_new(const char *first, const char *second, size_t spare
     const uint64_t before = text_fits ? atomic_fetch_add(&header->slots_used, 1) : UINT64_MAX;
     if (before >= area.slot_count - 1) {
         COMPLAIN(MISTAKE_NO_ROOM,
-                 "the run has too many region paths to record \"%.200s\" and later new ones; "
-                 "keep changing values in attributes, not in names",
+                 "the run has too many threads and region paths to record \"%.200s\" and later new "
+                 "ones; "
+                 "reuse threads, and keep changing values in attributes, not in names",
                  second);
         return NULL;
     }

@@ -337,6 +337,12 @@ static void flush_metadata(struct regions *regions, size_t index)
     writer_set_metadata(regions->writer, text.first, text.second);
 }
 
+static bool has_overflowed(const struct area *area)
+{
+    return area->slot_count > 0 && (LOAD(area->slots[0].header.slots_used) >= area->slot_count ||
+                                    LOAD(area->slots[0].header.text_used) > area->text_size);
+}
+
 void regions_flush(struct regions *regions, uint64_t now_monotonic_ns)
 {
     const size_t count = slots_in_use(&regions->area);
@@ -347,6 +353,9 @@ void regions_flush(struct regions *regions, uint64_t now_monotonic_ns)
         if (type == SLOT_METADATA)
             flush_metadata(regions, index);
     }
+    if (has_overflowed(&regions->area))
+        writer_set_metadata(regions->writer, "prof-sample.regions",
+                            "incomplete: too many threads and paths");
     if (regions->known->len == 0)
         return;
 

@@ -88,5 +88,25 @@ START_TEST(a_scribbled_area_still_gives_a_recording)
     ck_assert_int_eq(system("\"$BUILD_DIR/prof-sample\" report t.prof >/dev/null"), 0);
 }
 
-SUITE_OF("area", only_samples_inside_the_chosen_region_are_kept,
+static bool is_called_incomplete(uint64_t slots_used)
+{
+    const struct area area = new_area();
+    area.slots[0].header.slots_used = slots_used;
+    struct writer *writer = new_writer();
+    struct regions *regions = regions_new(area.slots, AREA_SIZE, writer, NULL);
+    regions_flush(regions, 1);
+    regions_free(regions);
+    free(area.slots);
+    ck_assert(writer_finish(writer, NULL));
+    return system("\"$BUILD_DIR/prof-sample\" report t.prof | grep -q regions=incomplete") == 0;
+}
+
+START_TEST(an_overflow_is_recorded)
+{
+    const size_t slot_count = AREA_SIZE / 2 / sizeof(struct slot);
+    ck_assert(!is_called_incomplete(slot_count - 1));
+    ck_assert(is_called_incomplete(slot_count));
+}
+
+SUITE_OF("area", an_overflow_is_recorded, only_samples_inside_the_chosen_region_are_kept,
          a_scribbled_area_still_gives_a_recording)
