@@ -35,11 +35,22 @@ static void reset_flushing(prof_channel *channel)
     channel->output = NULL;
 }
 
+static void free_flushing(prof_channel *channel)
+{
+    stream_set_free(&channel->totals);
+    table_free(&channel->times);
+    output_free(channel->output);
+    pthread_mutex_unlock(&channel->flushing);
+}
+
 static int lock_flushing(prof_channel *channel)
 {
     control_lock();
-    if (channel->process != getpid())
+    if (channel->process != getpid()) {
+        if (pthread_mutex_trylock(&channel->flushing) == 0)
+            free_flushing(channel);
         reset_flushing(channel);
+    }
     control_unlock();
     if (pthread_mutex_lock(&channel->flushing) != 0)
         return set_error(EDEADLK, "a channel cannot be flushed or destroyed by its own callback");
@@ -79,10 +90,7 @@ void prof_channel_destroy(prof_channel *channel)
     for (struct stream *stream = streams_of(channel)->first; stream; stream = stream->next)
         stream_abandon(stream);
     tally_destroy(&channel->tally);
-    stream_set_free(&channel->totals);
-    table_free(&channel->times);
-    output_free(channel->output);
-    pthread_mutex_unlock(&channel->flushing);
+    free_flushing(channel);
     free(channel);
 }
 

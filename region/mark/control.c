@@ -38,10 +38,17 @@ static void announce_and_unlock(void)
     control_unlock();
 }
 
+/* The streams from before each fork, kept in sight of a leak checker. */
+static __attribute__((used)) struct stream *old_streams;
+
 static void restart_after_fork(void)
 {
     /* The streams hold the parent's snapshots, and may be half-way through another thread's. */
     for (struct trace *trace = control.traces; trace != NULL; trace = trace->next) {
+        if (trace->streams.last != NULL) {
+            trace->streams.last->next = old_streams;
+            old_streams = trace->streams.first;
+        }
         trace->streams = (struct stream_set){.limit = LOAD(trace->streams.limit)};
         trace->holders = 1;
     }

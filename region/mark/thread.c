@@ -19,6 +19,9 @@ static struct thread *_Atomic first;
 static struct thread *last;
 static struct thread *vacant;
 
+/* The threads from before each fork, kept in sight of a leak checker. */
+static __attribute__((used)) struct thread *forebears;
+
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -329,6 +332,10 @@ static bool reopen(struct thread *thread, const struct node *old)
 void threads_restart_after_fork(void)
 {
     const struct thread *old = this_thread;
+    if (last != NULL) {
+        last->next = forebears;
+        forebears = first;
+    }
     first = last = vacant = NULL;
     this_thread = &no_thread;
     if (old->current == NULL || old->is_busy || old->session != control.session ||

@@ -253,6 +253,24 @@ START_TEST(an_exit_inside_guards_is_no_mistake)
     expect_one_report("in \"bare/guarded\"; \"bare\" lacks its end");
 }
 
+/* Under the leak checker, a leak would also change the child's exit status. */
+START_TEST(a_forked_child_is_blamed_for_nothing)
+{
+    prof_channel *channels[] = {begin_test(), started_channel(PROF_TRACE)};
+    visit("parent");
+    ck_assert_int_eq(prof_channel_write(channels[0], "totals.prof"), 1);
+    ck_assert_int_eq(prof_channel_write(channels[1], "trace.prof"), 2);
+    const pid_t child = fork();
+    if (child == 0) {
+        visit("child");
+        prof_channel_destroy(channels[0]);
+        prof_channel_destroy(channels[1]);
+        exit(EXIT_SUCCESS);
+    }
+    expect_clean_exit(child);
+    ck_assert_str_eq(captured_stderr(), "");
+}
+
 START_TEST(a_closed_stderr_does_not_kill)
 {
     int ends[2];
@@ -268,4 +286,4 @@ SUITE_OF("mistakes", missing_end, crossed_ends, end_too_many, misspelt_end_in_a_
          attributes_keep_errno, null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
          attributes_past_the_limit, a_leaking_attribute_spares_the_others, long_names_are_cut,
          a_thread_that_ends_inside_a_region, an_exit_inside_guards_is_no_mistake,
-         a_closed_stderr_does_not_kill)
+         a_forked_child_is_blamed_for_nothing, a_closed_stderr_does_not_kill)
