@@ -32,9 +32,10 @@ for i in "${!cases[@]}"; do
     read -r rate reported lost low high < <(jq -rs 'def at(share): sort | .[length * share | floor];
         [(map(.rate), map(.reported), map(.lost) | at(0.5)), (map(.lost) | at(0.25), at(0.75))] |
         @tsv' "case$i")
-    verdict=$(jq -rn --arg options "${cases[i]}" "($reported - $lost | fabs) as \$error |
-        if (\$error <= 0.5 or \$error <= $lost / 4) and
-            ((\$options | contains(\"--max\") | not) or $lost <= ${cases[i]##* }) then \"pass\" else \"FAIL\" end")
+    budget=100
+    [[ ${cases[i]} != *--max-overhead* ]] || budget=${cases[i]##* }
+    verdict=$(jq -rn "if ($reported - $lost | fabs) <= ([0.5, $lost / 4] | max) and $lost <= $budget
+        then \"pass\" else \"FAIL\" end")
     printf '%-18s %8.0f %8.2f%% %6.2f%% %6.2f to %5.2f  %s\n' "${cases[i]}" "$rate" "$reported" \
         "$lost" "$low" "$high" "$verdict"
     [[ $verdict == pass ]] || status=1
