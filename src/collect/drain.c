@@ -72,6 +72,7 @@ static void take_tally(struct reader *reader, const struct tally *tally, uint32_
     TAKE(unarmed);
     TAKE(fell_back);
     TAKE(withheld_weight);
+    TAKE(switches_spared);
     TAKE(paused_weight);
 #undef TAKE
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)

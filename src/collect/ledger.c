@@ -117,7 +117,7 @@ void ledger_write_totals(struct ledger *ledger, struct recording_totals totals)
             ledger->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
         /* The kernel also stops and restarts the event at each switch. The samples bear that. */
         const struct planned_event *planned = &ledger->plan->events[event];
-        const uint64_t switching_ns = ledger->context_switches * planned->switch_cost_ns;
+        const uint64_t switching_ns = ledger_dear_switches(ledger, event) * planned->switch_cost_ns;
         totals.events[event] = (struct recording_event_totals){
             .interrupts = sums->interrupts,
             .interrupt_cost_ns =

@@ -73,3 +73,10 @@ void ledger_close_accounts(struct ledger *ledger, struct recording_totals *total
 void ledger_write_totals(struct ledger *ledger, struct recording_totals totals);
 
 void ledger_free(struct ledger *ledger);
+
+/* The context switches at which the event had to be restarted. */
+static inline uint64_t ledger_dear_switches(const struct ledger *ledger, uint32_t event)
+{
+    const uint64_t all = ledger->context_switches;
+    return all - MIN(all, ledger->sums[event].switches_spared);
+}

@@ -92,7 +92,7 @@ static struct reaped reaped_since(struct reaped earlier)
 static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
 {
     const struct plan *plan = run->options->plan;
-    const uint64_t switches = run->ledger->context_switches;
+    const uint64_t switches = ledger_dear_switches(run->ledger, 0);
     const double percent =
         100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
     if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
