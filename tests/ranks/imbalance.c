@@ -1,4 +1,5 @@
-/* Rank r computes for r + 1 units of CPU time, over its OpenMP threads. With an argument, rank 1 then aborts. */
+/* Rank r computes for r + 1 units of CPU time, over its OpenMP threads. With an argument, rank 1
+ * then aborts. */
 
 #include <mpi.h>
 #include <omp.h>
