@@ -51,12 +51,8 @@ uint64_t switches_time_events(void)
         clone(echo, stack + sizeof stack, CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
               NULL) < 0)
         return 0;
-    const uint64_t before_ns = time_round_trip();
+    const uint64_t with_ns = time_round_trip();
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     const uint64_t without_ns = time_round_trip();
-    /* Twice, since just before a tick a clock's event costs nothing. */
-    prctl(PR_TASK_PERF_EVENTS_ENABLE);
-    const uint64_t after_ns = time_round_trip();
-    const uint64_t with_ns = before_ns > after_ns ? before_ns : after_ns;
     return with_ns > without_ns ? with_ns - without_ns : 0;
 }
