@@ -147,7 +147,7 @@ static void fit(struct column *columns, size_t count, size_t limit)
         struct column *widest = NULL;
         size_t most = 0;
         for (struct column *column = columns; column < columns + count; column++) {
-            const size_t claim = column->width * (column->kind == TABLE_NOTE ? 2 : 1);
+            const size_t claim = column->width * (column->kind >= TABLE_NOTE ? 2 : 1);
             if (column->kind >= TABLE_NAME && column->width > LEAST_NAME_WIDTH && claim > most) {
                 widest = column;
                 most = claim;
@@ -179,6 +179,15 @@ static size_t append_within(GString *line, const char *text, size_t limit)
     return width;
 }
 
+/* A cut through the middle would join the start of one item to the end of another. */
+static char *whole_items(const char *list, size_t limit)
+{
+    char *kept = g_strdup(list);
+    for (char *comma; text_width(kept) > limit && (comma = g_strrstr(kept, ", ")) != NULL;)
+        *comma = '\0';
+    return kept;
+}
+
 static void print_row(FILE *out, const struct column *columns, size_t count, char *const *cells,
                       const char *style, const char *note_style)
 {
@@ -192,11 +201,13 @@ static void print_row(FILE *out, const struct column *columns, size_t count, cha
             owed += column->width + GAP;
             continue;
         }
-        const char *cell_style = column->kind == TABLE_NOTE ? note_style : style;
+        const char *cell_style = column->kind >= TABLE_NOTE ? note_style : style;
         const size_t before =
             column->kind == TABLE_RIGHT ? column->width - text_width(cells[i]) : 0;
         g_string_append_printf(line, "%*s%s", (int)(owed + before), "", cell_style);
-        owed = column->width - before - append_within(line, cells[i], column->width) + GAP;
+        g_autofree char *items =
+            column->kind == TABLE_LIST ? whole_items(cells[i], column->width) : NULL;
+        owed = column->width - before - append_within(line, items ?: cells[i], column->width) + GAP;
         if (*cell_style != '\0')
             g_string_append(line, "\033[m");
     }

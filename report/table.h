@@ -13,6 +13,7 @@ enum table_column_kind {
     TABLE_LEFT,
     TABLE_NAME, /* Left, and may be shortened. */
     TABLE_NOTE, /* Likewise, but dim, and shortened sooner. */
+    TABLE_LIST, /* A note of items between ", ", which loses its last items first. */
 };
 
 struct table;

@@ -20,18 +20,24 @@ static void *take(GArray *array, uint32_t *count)
     return g_array_steal(array, NULL);
 }
 
-static uint32_t mark_matches(const struct profile *profile, const char *patterns, uint8_t *marks,
-                             uint8_t mark)
+/* Returns whether any pattern matched, and warns of each that did not. */
+static bool mark_matches(struct builder *builder, const char *patterns, uint8_t *marks,
+                         uint8_t mark)
 {
+    const struct profile *profile = builder->profile;
     g_autofree bool *matches = g_new(bool, profile->function_count);
     g_auto(GStrv) lines = g_strsplit(patterns, "\n", -1);
-    uint32_t count = 0;
+    bool has_match = false;
     for (char **pattern = lines; *pattern != NULL; pattern++) {
-        count += profile_match_functions(profile, *pattern, matches);
+        if (profile_match_functions(profile, *pattern, matches) > 0)
+            has_match = true;
+        else
+            builder_warn(builder, "no sampled function matches '%s', so it %s nothing", *pattern,
+                         mark == IS_IGNORED ? "hides" : "adds");
         for (uint32_t i = 0; i < profile->function_count; i++)
             marks[i] |= matches[i] ? mark : 0;
     }
-    return count;
+    return has_match;
 }
 
 static uint8_t *mark_nodes(struct builder *builder, GError **error)
@@ -39,14 +45,12 @@ static uint8_t *mark_nodes(struct builder *builder, GError **error)
     const struct profile *profile = builder->profile;
     const struct profile_filter *filter = &builder->request->filter;
     g_autofree uint8_t *functions = g_new0(uint8_t, profile->function_count);
-    if (filter->focus != NULL && mark_matches(profile, filter->focus, functions, IS_FOCUSED) == 0) {
-        fail(error, "no sampled function matches '%s'\n`prof-sample report --limit 0` lists them.",
-             filter->focus);
+    if (filter->focus != NULL && !mark_matches(builder, filter->focus, functions, IS_FOCUSED)) {
+        profile_no_match(filter->focus, error);
         return NULL;
     }
-    if (filter->ignore != NULL && mark_matches(profile, filter->ignore, functions, IS_IGNORED) == 0)
-        builder_warn(builder, "no sampled function matches '%s', so none is ignored",
-                     filter->ignore);
+    if (filter->ignore != NULL)
+        mark_matches(builder, filter->ignore, functions, IS_IGNORED);
     for (uint32_t i = 0; i < profile->function_count; i++)
         functions[i] |= (marker_is_waiting(profile->functions[i].marker) ? IS_WAITING : 0) |
                         (profile->functions[i].kind == FUNCTION_REMAINDER ? IS_REMAINDER : 0);
@@ -303,6 +307,10 @@ struct profile *builder_finish(struct builder *builder, GError **error)
 
     if (!filter_stacks(builder, error))
         return NULL;
+    for (uint32_t i = 0; i < profile->event_count; i++)
+        if (profile->events[i].weight == 0 && profile->events[i].unfiltered_weight > 0)
+            builder_warn(builder, "the filters leave no samples of %s",
+                         profile->events[i].info.name);
     order_nodes(builder);
     if (builder->request->filter.events != NULL && profile->event_count > 1)
         order_events(profile, builder->request->filter.events);

@@ -5,6 +5,7 @@
 #include "report/error.h"
 #include "report/profile/builder.h"
 #include "report/recording/directory.h"
+#include "report/text.h"
 
 enum {
     /* Past this, a job's size is not believed. */
@@ -149,6 +150,8 @@ static bool check_events(const struct builder *builder, GError **error)
     qsort(names, count, sizeof *names, by_text);
     g_autofree char *known = g_strjoinv(", ", names);
 
+    if (g_strcmp0(filter->events, "") == 0)
+        return fail(error, "--event names no event\nChoose from: %s", known);
     const char *list = filter->events != NULL ? filter->events : "";
     g_auto(GStrv) wanted = g_strsplit(list, ",", -1);
     for (char **item = wanted; *item != NULL; item++) {
@@ -163,6 +166,21 @@ static bool check_events(const struct builder *builder, GError **error)
         has_wall |= g_array_index(builder->events, struct profile_event, i).info.is_wall;
     return has_wall || !filter->only_waiting ||
            fail(error, "only the wall event samples threads that wait\nRecord with -e wall.");
+}
+
+/* A run that has not ended may have samples past the time that it last noted. */
+static bool check_time(const struct builder *builder, GError **error)
+{
+    uint64_t end_ns = 0;
+    for (uint32_t i = 0; i < builder->runs->len; i++)
+        end_ns = MAX(end_ns, g_array_index(builder->runs, struct profile_run, i).totals.elapsed_ns);
+    if (builder->from_ns <= end_ns || builder->tallies->len > 0)
+        return true;
+    g_autofree char *end = text_seconds((double)end_ns / 1e9);
+    return fail(
+        error,
+        "--time %s starts after the run, which took %s\nTimes without a unit are in seconds.",
+        builder->request->filter.time, end);
 }
 
 /* A filter that names nothing is a slip of the keyboard, and an empty view would hide that. */
@@ -187,7 +205,7 @@ static bool check_filter(const struct builder *builder, GError **error)
     if (filter->regions != NULL && memchr(regions->data, true, regions->len) == NULL)
         return fail(error, "no region is called '%s'\n`prof-sample report --regions` lists them.",
                     filter->regions);
-    return check_events(builder, error);
+    return check_events(builder, error) && check_time(builder, error);
 }
 
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,

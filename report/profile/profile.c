@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/error.h"
 #include "report/text.h"
 
 void profile_free(struct profile *profile)
@@ -79,4 +80,13 @@ uint32_t profile_match_functions(const struct profile *profile, const char *patt
         count += matches[i];
     }
     return count;
+}
+
+bool profile_no_match(const char *patterns, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(patterns);
+    g_string_replace(list, "\n", "' or '", 0);
+    return fail(error,
+                "no sampled function matches '%s'\n`prof-sample report --limit 0` lists them.",
+                list->str);
 }

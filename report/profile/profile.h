@@ -207,5 +207,8 @@ char *profile_format_weight(const struct profile_event *event, double weight);
  */
 uint32_t profile_match_functions(const struct profile *profile, const char *pattern, bool *matches);
 
+/* Sets the error for a pattern, or lines of them, that named no function. Returns false. */
+bool profile_no_match(const char *patterns, GError **error);
+
 /* In square brackets, as views show it. */
 const char *profile_marker_name(enum marker marker);

@@ -228,7 +228,7 @@ struct table *regions_table(const struct profile *profile, const json_t *rows)
     for (uint32_t i = 0; i < profile->event_count; i++)
         table_column(table, TABLE_RIGHT,
                      profile->event_count == 1 ? "samples" : profile->events[i].info.name);
-    table_column(table, TABLE_NOTE, profile->event_count > 0 ? "hottest" : "");
+    table_column(table, TABLE_LIST, profile->event_count > 0 ? "hottest" : "");
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);

@@ -82,9 +82,7 @@ static bool check(const struct report *report, const struct profile *profile, bo
             "the program marked no regions\nSee prof-sample(3) for PROF_BEGIN and PROF_END.");
     if (report->view == REPORT_CALLS && report->function != NULL &&
         profile_match_functions(profile, report->function, roots) == 0)
-        return fail(error,
-                    "no sampled function matches '%s'\n`prof-sample report --limit 0` lists them.",
-                    report->function);
+        return profile_no_match(report->function, error);
     return true;
 }
 

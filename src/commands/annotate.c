@@ -93,9 +93,9 @@ static int annotate(const struct profile *profile, const struct arguments *argum
     profile_match_functions(profile, arguments->function, matches);
     g_autoptr(GArray) functions = annotation_make(profile, matches);
     if (!functions->len) {
-        command_say("no sampled function matches %s\n`prof-sample report` lists them.",
-                    arguments->function);
-        return EXIT_OWN_FAILURE;
+        g_autoptr(GError) error = NULL;
+        profile_no_match(arguments->function, &error);
+        return command_failed(error);
     }
     if (!check_sources(profile, functions, sources)) {
         command_say("the profile has no source lines for %s\nBuild it with -g and record again, or "

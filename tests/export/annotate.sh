@@ -29,7 +29,7 @@ expect_status 0 prof-sample annotate main -e page-faults
 expect_match stdout '100.00% +30.00% +27 '
 
 expect_status 125 prof-sample annotate absent
-expect_line stderr 'no sampled function matches absent'
+expect_line stderr "no sampled function matches 'absent'"
 expect_status 125 prof-sample annotate b fractions.folded
 expect_line stderr 'no source lines for b'
 

@@ -31,6 +31,11 @@ expect_refusal 'no thread matches --thread 7' fold --thread 7
 expect_refusal "no region is called 'x'" fold --region x
 expect_refusal "no sampled function matches 'x\('" fold --focus 'x('
 expect_refusal 'not a range of time' fold --time 3-1
+expect_refusal 'starts after the run, which took 2.00 s' fold --time 100-
+expect_refusal 'names no event' fold --event ''
+expect_refusal "matches 'x1' or 'x2'" fold --focus x1 --focus x2
+expect_json '["no sampled function matches '\''sovle'\'', so it adds nothing"]' .warnings -e cpu-time --focus dot --focus sovle
+expect_json '["the filters leave no samples of cpu-time"]' .warnings -e cpu-time --focus dot --ignore dot
 expect_refusal 'not a list of ranks' fold --rank one
 expect_refusal 'cannot read missing' fold prof-sample.prof missing
 expect_refusal 'one table' report --top-down --by line
@@ -126,3 +131,9 @@ expect_match text 'and 200 more'
 expect_equal 'regions when asked for' "$(prof-sample report --regions requests.prof | grep -c '^r[0-9]')" 1200
 expect_json '[["r1","r1200"],1198]' '.balance | [(.regions | map(.name)), .regions_left_out]' \
     --balance thread -n 2 requests.prof
+
+# Without room for both hot functions, the first keeps its own share.
+jq -n '{region_times: [[0, "r", 1, 1, 1, 1]], samples: [[0, 0, 0, 7, "r", "the_first_function"],
+    [0, 0, 0, 3, "r", "the_second_function"]]}' | describe two.prof
+NO_COLOR=1 on_terminal 'prof-sample report --regions two.prof' >screen
+expect_match screen ' 70%$'
