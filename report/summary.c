@@ -158,9 +158,9 @@ bool summary_print_file(const char *path, FILE *out, GError **error)
     if (samples > 0)
         print_functions(profile, out);
     size_t left_out;
-    json_auto_t *regions = regions_build(profile, REGION_ROWS, &left_out);
-    if (json_array_size(regions) > 0)
-        print_table(regions_table(profile, regions), out);
+    struct table *regions = regions_table(profile, REGION_ROWS, &left_out);
+    if (regions != NULL)
+        print_table(regions, out);
     if (left_out > 0)
         fprintf(out, "... and %zu more regions\n", left_out);
     fputc('\n', out);

@@ -108,6 +108,11 @@ void table_cell(struct table *table, const char *format, ...)
     va_end(arguments);
 }
 
+bool table_has_rows(const struct table *table)
+{
+    return table->cells->len > table->columns->len;
+}
+
 void table_limit_width(struct table *table, size_t width)
 {
     table->width_limit = width;

@@ -36,6 +36,8 @@ void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* Likewise for a string that it then frees. */
 void table_cell_take(struct table *table, char *text);
 
+bool table_has_rows(const struct table *table);
+
 /* Fits the table to `width` even when the output is no terminal. */
 void table_limit_width(struct table *table, size_t width);
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/annotate/annotation.h"
-#include "report/table.h"
+#include "report/views/row.h"
 
 /* A line with at least this percentage of its function is bold. */
 enum {
@@ -170,6 +170,5 @@ void annotation_print_json(const struct profile *profile, const GArray *function
     const struct recording_event *event = &profile->events[0].info;
     json_auto_t *json = json_pack("{ss ss so}", "event", event->name, "unit",
                                   event->is_time ? "seconds" : "count", "functions", list);
-    json_dumpf(json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    putc('\n', out);
+    row_print_json(json, out);
 }

@@ -297,8 +297,11 @@ static struct table *new_table(const char *what)
 {
     static const char *const figures[] = {"min", "mean", "max", "saving"};
     struct table *table = table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         table_column(table, TABLE_RIGHT, figures[i]);
+        if (i == 0)
+            table_make_optional(table);
+    }
     table_column(table, TABLE_NAME, "max at");
     table_column(table, TABLE_NAME, what);
     return table;

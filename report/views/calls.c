@@ -205,6 +205,7 @@ struct table *calls_table(const struct profile *profile, enum direction directio
     struct table *table = table_new();
     table_column(table, TABLE_RIGHT, direction == TO_CALLEES ? "total" : "share");
     table_column(table, TABLE_RIGHT, "95% in");
+    table_make_optional(table);
     table_column(table, TABLE_RIGHT, profile->events[0].info.name);
     row_add_event_columns(table, profile);
     if (direction == TO_CALLEES)

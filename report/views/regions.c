@@ -31,7 +31,9 @@ struct regions {
     const struct profile *profile;
     struct region *all;
     struct sum *sums; /* By region, then by event; with the regions within. */
-    json_t *rows;
+    /* A row is made only for as long as it is used, since a million of them take gigabytes. */
+    void (*use_row)(const json_t *row, void *context);
+    void *context;
 };
 
 static void add_times(const struct profile *profile, struct region *regions)
@@ -140,8 +142,10 @@ static void add_rows(const struct regions *regions, uint32_t parent, uint32_t de
 {
     for (uint32_t id = regions->all[parent].first_child; id != 0;
          id = regions->all[id].next_sibling) {
-        if (regions->all[id].is_used)
-            json_array_append_new(regions->rows, describe(regions, id, depth));
+        if (regions->all[id].is_used) {
+            json_auto_t *row = describe(regions, id, depth);
+            regions->use_row(row, regions->context);
+        }
         add_rows(regions, id, depth + regions->all[id].is_used);
     }
 }
@@ -171,15 +175,16 @@ static size_t keep_longest(struct region *all, uint32_t region_count, size_t lim
     return count - limit;
 }
 
-json_t *regions_build(const struct profile *profile, size_t limit, size_t *left_out)
+/* Returns how many rows are past the limit. */
+static size_t for_each_row(const struct profile *profile, size_t limit,
+                           void (*use_row)(const json_t *row, void *context), void *context)
 {
-    *left_out = 0;
     if (profile->region_count == 1)
-        return json_array();
+        return 0;
     const size_t event_count = profile->event_count;
     g_autofree struct region *all = g_new0(struct region, profile->region_count);
     g_autofree struct sum *sums = g_new0(struct sum, profile->region_count * event_count + 1);
-    struct regions regions = {profile, all, sums, json_array()};
+    struct regions regions = {profile, all, sums, use_row, context};
     add_times(profile, all);
     add_samples(&regions);
     for (uint32_t id = profile->region_count - 1; id > 0; id--) {
@@ -189,9 +194,30 @@ json_t *regions_build(const struct profile *profile, size_t limit, size_t *left_
         for (size_t event = 0; event < event_count; event++)
             sum_add(&sums[parent * event_count + event], sums[id * event_count + event]);
     }
-    *left_out = keep_longest(all, profile->region_count, limit);
+    const size_t left_out = keep_longest(all, profile->region_count, limit);
     add_rows(&regions, 0, 0);
-    return regions.rows;
+    return left_out;
+}
+
+struct stream {
+    FILE *out;
+    const char *separator;
+};
+
+static void print_json_row(const json_t *row, void *context)
+{
+    struct stream *stream = context;
+    g_autofree char *text = json_dumps(row, ROW_JSON_PRECISION);
+    fprintf(stream->out, "%s\n    %s", stream->separator, text);
+    stream->separator = ",";
+}
+
+void regions_print_json(const struct profile *profile, size_t limit, FILE *out)
+{
+    struct stream stream = {out, ""};
+    fputc('[', out);
+    for_each_row(profile, limit, print_json_row, &stream);
+    fputs(*stream.separator != '\0' ? "\n  ]" : "]", out);
 }
 
 static char *list_hottest(const json_t *hottest)
@@ -206,41 +232,43 @@ static char *list_hottest(const json_t *hottest)
     return g_string_free(text, FALSE);
 }
 
-struct table *regions_table(const struct profile *profile, const json_t *rows)
+static const struct {
+    const char *heading;
+    const char *key;
+    bool is_optional;
+} time_columns[] = {{"incl", "inclusive_seconds", false},
+                    {"excl", "exclusive_seconds", false},
+                    {"min", "min_seconds", true},
+                    {"mean", "mean_seconds", false},
+                    {"max", "max_seconds", true}};
+
+static void add_cells(const json_t *row, void *table)
 {
-    static const struct {
-        const char *heading;
-        const char *key;
-        bool is_optional;
-    } times[] = {{"incl", "inclusive_seconds", false},
-                 {"excl", "exclusive_seconds", false},
-                 {"min", "min_seconds", true},
-                 {"mean", "mean_seconds", false},
-                 {"max", "max_seconds", true}};
-    struct table *table = table_new();
+    table_cell(table, "%*s%s", (int)MIN(2 * row_count(row, "depth"), MAX_INDENT), "",
+               row_text(row, "name"));
+    table_cell(table, "%" PRIu64, row_count(row, "visits"));
+    for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++)
+        table_cell_take(table, text_seconds(row_get(row, time_columns[i].key)));
+    const json_t *events = json_object_get(row, "events");
+    for (size_t i = 0; i < json_array_size(events); i++)
+        table_cell(table, "%" PRIu64, row_count(json_array_get(events, i), "samples"));
+    table_cell_take(table, list_hottest(json_object_get(row, "hottest")));
+}
+
+struct table *regions_table(const struct profile *profile, size_t limit, size_t *left_out)
+{
+    g_autoptr(Table) table = table_new();
     table_column(table, TABLE_NAME, "region");
     table_column(table, TABLE_RIGHT, "visits");
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
-        table_column(table, TABLE_RIGHT, times[i].heading);
-        if (times[i].is_optional)
+    for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++) {
+        table_column(table, TABLE_RIGHT, time_columns[i].heading);
+        if (time_columns[i].is_optional)
             table_make_optional(table);
     }
     for (uint32_t i = 0; i < profile->event_count; i++)
         table_column(table, TABLE_RIGHT,
                      profile->event_count == 1 ? "samples" : profile->events[i].info.name);
     table_column(table, TABLE_LIST, profile->event_count > 0 ? "hottest" : "");
-
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        table_cell(table, "%*s%s", (int)MIN(2 * row_count(row, "depth"), MAX_INDENT), "",
-                   row_text(row, "name"));
-        table_cell(table, "%" PRIu64, row_count(row, "visits"));
-        for (size_t t = 0; t < G_N_ELEMENTS(times); t++)
-            table_cell_take(table, text_seconds(row_get(row, times[t].key)));
-        for (uint32_t event = 0; event < profile->event_count; event++)
-            table_cell(table, "%" PRIu64,
-                       row_count(json_array_get(json_object_get(row, "events"), event), "samples"));
-        table_cell_take(table, list_hottest(json_object_get(row, "hottest")));
-    }
-    return table;
+    *left_out = for_each_row(profile, limit, add_cells, table);
+    return table_has_rows(table) ? g_steal_pointer(&table) : NULL;
 }

@@ -5,8 +5,9 @@
 
 /*
  * Rows in depth-first order, with siblings in order of first entry. With a `limit`, only that many
- * of the longest regions; *left_out is set to the number of others.
+ * of the longest regions; *left_out is set to the number of others. NULL if there are none.
  */
-json_t *regions_build(const struct profile *profile, size_t limit, size_t *left_out);
+struct table *regions_table(const struct profile *profile, size_t limit, size_t *left_out);
 
-struct table *regions_table(const struct profile *profile, const json_t *rows);
+/* The same rows, as a JSON array. */
+void regions_print_json(const struct profile *profile, size_t limit, FILE *out);

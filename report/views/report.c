@@ -49,13 +49,22 @@ static void add_calls(const struct page *page, const bool *roots)
     row_set(page->json, "tree", rows);
 }
 
-static void add_regions(const struct page *page)
+static void print_regions(const struct page *page)
 {
     size_t left_out;
-    json_t *rows = regions_build(page->profile, page->report->region_limit, &left_out);
-    if (page->out != NULL && json_array_size(rows) > 0)
-        print_table(page, regions_table(page->profile, rows), left_out);
-    row_set(page->json, "regions", rows);
+    struct table *table = regions_table(page->profile, page->report->region_limit, &left_out);
+    if (table != NULL)
+        print_table(page, table, left_out);
+}
+
+/* Every document has the regions. They may be millions, so they are streamed. */
+static void print_json(const struct page *page, FILE *out)
+{
+    fputs("{\n  \"regions\": ", out);
+    regions_print_json(page->profile, page->report->region_limit, out);
+    fputc(',', out);
+    json_dumpf(page->json, out, JSON_EMBED | JSON_INDENT(2) | ROW_JSON_PRECISION);
+    fputs("}\n", out);
 }
 
 static void add_balance(const struct page *page, enum unit_kind kind)
@@ -102,16 +111,14 @@ bool report_write(const struct report *report, const struct profile *profile, FI
         add_flat(&page, is_usual ? BY_FUNCTION : report->grouping);
     if (report->view == REPORT_CALLS)
         add_calls(&page, report->function != NULL ? roots : NULL);
-    if (report->view == REPORT_REGIONS || is_usual || report->as_json)
-        add_regions(&page);
+    if ((report->view == REPORT_REGIONS || is_usual) && !report->as_json)
+        print_regions(&page);
     if (report->view == REPORT_BALANCE)
         add_balance(&page, report->unit_kind);
     else if (is_usual && profile->run_count > 1 && profile->runs[0].job != NULL)
         add_balance(&page, UNIT_RANK);
 
-    if (report->as_json) {
-        json_dumpf(json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-        fputc('\n', out);
-    }
+    if (report->as_json)
+        print_json(&page, out);
     return true;
 }

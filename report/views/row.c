@@ -178,3 +178,9 @@ void row_print_excess(size_t count, FILE *out)
     if (count > 0)
         fprintf(out, "... and %zu more; --limit 0 shows all\n", count);
 }
+
+void row_print_json(const json_t *document, FILE *out)
+{
+    json_dumpf(document, out, JSON_INDENT(2) | ROW_JSON_PRECISION);
+    fputc('\n', out);
+}

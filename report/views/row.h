@@ -25,6 +25,11 @@ static inline size_t row_excess(size_t count, size_t limit)
 /* Says so below a table, if there are any. */
 void row_print_excess(size_t count, FILE *out);
 
+#define ROW_JSON_PRECISION JSON_REAL_PRECISION(12)
+
+/* A whole document, as --json prints it. */
+void row_print_json(const json_t *document, FILE *out);
+
 /* Null if it is not finite. */
 json_t *row_number(double value);
 

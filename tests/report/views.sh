@@ -137,3 +137,7 @@ jq -n '{region_times: [[0, "r", 1, 1, 1, 1]], samples: [[0, 0, 0, 7, "r", "the_f
     [0, 0, 0, 3, "r", "the_second_function"]]}' | describe two.prof
 NO_COLOR=1 on_terminal 'prof-sample report --regions two.prof' >screen
 expect_match screen ' 70%$'
+for view in --top-down --bottom-up '--balance thread'; do
+    NO_COLOR=1 on_terminal "prof-sample report $view wide.prof" >screen
+    expect_between "widest line of $view" "$(wc -L <screen)" 50 60
+done
