@@ -110,7 +110,8 @@ static char *explain_few_samples(const struct profile *profile, const json_t *ov
         if (row_get(remainders, overview_remainder_key(marker)) >
             row_get(remainders, overview_remainder_key(largest)))
             largest = marker;
-    if (row_get(event, "not_sampled") > FEW_SAMPLES * row_get(event, "threshold"))
+    if (row_get(event, "total") > FEW_SAMPLES * row_get(event, "threshold") &&
+        row_get(event, "not_sampled") > row_get(event, "total") / 2)
         return g_strdup_printf("too few samples to go by, since most is %s: %s",
                                profile_marker_name(largest), remedy_for(largest));
     const bool has_waited = profile->elapsed_ns > LONG_WAIT_NS + 10 * profile->cpu_ns &&

@@ -32,19 +32,6 @@ expect_match summary '% +main +app$'
 # With few samples, the advice fits the cause.
 prof-sample -o /dev/null sleep 1 2>summary
 expect_match summary '^note .*mostly waited, and -e wall'
-cat >brief.c <<'END'
-#include <pthread.h>
-#include <time.h>
-static void *nothing(void *unused) { return unused; }
-int main(void)
-{
-    for (pthread_t thread; clock() < CLOCKS_PER_SEC / 2; pthread_join(thread, NULL))
-        pthread_create(&thread, NULL, nothing, NULL);
-}
-END
-$CC -pthread -o brief brief.c
-prof-sample -o /dev/null -e cpu-time@20ms ./brief 2>summary
-! grep 'run for longer' summary || fail 'a longer run would have as few samples'
 
 # Cut before its names, a recording is named from the program, but never from another build of it.
 size=$(stat -c %s app.prof)
@@ -60,3 +47,25 @@ $CC -O1 -g -o app app.c -Wl,--build-id=none
 prof-sample fold cut.prof >folded 2>stderr
 expect_match stderr 'app has changed since the run'
 expect_equal 'names from the wrong build' "$(folded_count folded ';main')" 0
+
+# From outside, a thread that ends within a period gets no sample, however long the run.
+need_perf
+cat >brief.c <<'EOF'
+#include <pthread.h>
+#include <time.h>
+static void *work(void *unused)
+{
+    for (const clock_t start = clock(); clock() < start + CLOCKS_PER_SEC / 1000;)
+        for (volatile int i = 0; i < 10000; i++)
+            continue;
+    return unused;
+}
+int main(void)
+{
+    for (pthread_t thread; clock() < CLOCKS_PER_SEC / 2; pthread_join(thread, NULL))
+        pthread_create(&thread, NULL, work, NULL);
+}
+EOF
+$CC -static -pthread -o brief brief.c
+prof-sample -o /dev/null -e cpu-time@20ms ./brief 2>summary
+expect_match summary '^note .*since most is \[.*sample faster'
