@@ -23,6 +23,7 @@ struct column {
 struct table {
     GArray *columns;
     GPtrArray *cells; /* The headings, then the rows. */
+    GStringChunk *texts;
     bool has_headings;
     size_t width_limit;
 };
@@ -66,7 +67,8 @@ struct table *table_new(void)
 {
     struct table *table = g_new0(struct table, 1);
     table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
-    table->cells = g_ptr_array_new_with_free_func(g_free);
+    table->cells = g_ptr_array_new();
+    table->texts = g_string_chunk_new(4096);
     return table;
 }
 
@@ -74,6 +76,7 @@ void table_free(struct table *table)
 {
     g_array_unref(table->columns);
     g_ptr_array_unref(table->cells);
+    g_string_chunk_free(table->texts);
     g_free(table);
 }
 
@@ -92,12 +95,12 @@ void table_make_optional(struct table *table)
 
 void table_cell_take(struct table *table, char *text)
 {
-    char *cell = text_printable(text);
+    g_autofree char *cell = text_printable(text);
     g_free(text);
     struct column *column =
         &g_array_index(table->columns, struct column, table->cells->len % table->columns->len);
     column->width = MAX(column->width, text_width(cell));
-    g_ptr_array_add(table->cells, cell);
+    g_ptr_array_add(table->cells, g_string_chunk_insert(table->texts, cell));
 }
 
 void table_cell(struct table *table, const char *format, ...)
