@@ -282,6 +282,11 @@ static void sum_runs(struct profile *profile, const struct builder_costs *costs)
         profile->launcher_cpu_ns += totals->launcher_cpu_ns;
         profile->is_complete &= profile->runs[i].is_complete;
     }
+    /* A run that did not end has no CPU time, and the sum of the others' would mislead. */
+    for (uint32_t i = 0; i < profile->run_count; i++)
+        if (!profile->runs[i].is_complete &&
+            profile->runs[i].totals.user_ns + profile->runs[i].totals.system_ns == 0)
+            profile->cpu_ns = 0;
     profile->lost_samples = costs->lost_samples;
     profile->overhead_percent = costs->cpu_ns > 0 ? 100 * costs->overhead_ns / costs->cpu_ns : NAN;
     profile->throttle_percent =

@@ -121,11 +121,16 @@ static void check_runs(struct builder *builder, bool has_directory)
     const struct profile_run *runs = (void *)builder->runs->data;
     const bool is_job = check_job(builder, has_directory || builder->runs->len > 1);
     bool events_differ = false;
+    const char *last_told = NULL;
     for (uint32_t i = 0; i < builder->runs->len; i++) {
         events_differ |= runs[i].events != runs[0].events;
-        if (!is_job && !runs[i].is_complete)
-            builder_warn(builder, "%s is incomplete: still being written, or cut short",
-                         runs[i].path);
+        if (is_job || runs[i].is_complete || runs[i].path == last_told)
+            continue;
+        last_told = runs[i].path;
+        builder_warn(builder,
+                     runs[i].has_times ? "%s is incomplete: still being written, or cut short"
+                                       : "%s was merged from runs that were incomplete",
+                     last_told);
     }
     if (events_differ)
         builder_warn(builder, "the recordings are of different events, which are kept apart; "

@@ -33,18 +33,22 @@ static bool glimpse_start(int fd, struct glimpse *glimpse)
 {
     enum {
         FIRST_TRY = 4096,
-        LAST_TRY = 4 << 20
+        LAST_TRY = 128 << 20
     };
-    enum container_status status = CONTAINER_TRUNCATED;
-    for (size_t size = FIRST_TRY; size <= LAST_TRY && status == CONTAINER_TRUNCATED; size *= 32) {
+    bool has_more = true;
+    for (size_t size = FIRST_TRY; size <= LAST_TRY && has_more; size *= 32) {
         g_autofree uint8_t *start = g_malloc(size);
         const ssize_t count = pread(fd, start, size, 0);
         struct container_reader reader;
-        struct chunk chunk;
+        struct chunk chunk = {.type = CHUNK_END};
         struct cursor payload;
-        if ((status = container_open(&reader, start, (size_t)MAX(count, 0))) == CONTAINER_OK &&
-            (status = container_next(&reader, &chunk)) == CONTAINER_OK && chunk.type == CHUNK_RUN &&
-            container_unpack(&reader, &chunk, &payload)) {
+        enum container_status status = container_open(&reader, start, (size_t)MAX(count, 0));
+        /* In a merged file, the tables come first. */
+        while (status == CONTAINER_OK && chunk.type != CHUNK_RUN)
+            status = container_next(&reader, &chunk);
+        has_more =
+            (size_t)count == size && (status == CONTAINER_TRUNCATED || status == CONTAINER_EOF);
+        if (status == CONTAINER_OK && container_unpack(&reader, &chunk, &payload)) {
             struct cursor row = cursor_get_column(&payload);
             cursor_get(&row); /* The flags, then the arguments and the host. */
             for (uint64_t strings = cursor_get(&row) + 1; strings > 0 && !row.failed; strings--)
@@ -84,17 +88,27 @@ bool directory_glimpse(const char *path, struct glimpse *glimpse)
     return is_read;
 }
 
-/* A job moves an earlier one's ranks aside, but it may have been killed before it did. */
+static bool is_rank_path(const char *path)
+{
+    uint32_t rank;
+    return directory_parse_rank(strrchr(path, '/') + 1, &rank);
+}
+
+/*
+ * A job moves an earlier one's ranks aside, but it may have been killed before it did, and it
+ * leaves alone a file that they were merged into.
+ */
 static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char *directory)
 {
     GPtrArray *paths = inputs->paths;
     const uint32_t count = paths->len - first;
     g_autofree struct glimpse *glimpses = g_new0(struct glimpse, count);
     const struct glimpse *latest = NULL;
-    for (uint32_t i = 0, rank; i < count; i++) {
+    /* The ranks come first. Without any, the files are whatever the user put together. */
+    for (uint32_t i = 0; i < count && is_rank_path(paths->pdata[first]); i++) {
         const char *path = paths->pdata[first + i];
-        if (directory_parse_rank(strrchr(path, '/') + 1, &rank) &&
-            directory_glimpse(path, &glimpses[i]) && *glimpses[i].job != '\0' &&
+        if (directory_glimpse(path, &glimpses[i]) && is_rank_path(path) &&
+            *glimpses[i].job != '\0' &&
             (latest == NULL || glimpses[i].start_unix_ns > latest->start_unix_ns))
             latest = &glimpses[i];
     }
@@ -104,15 +118,17 @@ static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char 
             g_ptr_array_remove_index(paths, first + i);
     if (paths->len < first + count)
         g_ptr_array_add(inputs->warnings,
-                        g_strdup_printf("left out: %u of the ranks in %s, as from an earlier job",
+                        g_strdup_printf("left out: %u of the files in %s, as from an earlier job",
                                         first + count - paths->len, directory));
     for (uint32_t i = 0; i < count; i++)
         g_free(glimpses[i].job);
 }
 
-static int by_version(const void *left, const void *right)
+/* Of a rank that comes twice the first counts, and only its own file has the samples' times. */
+static int ranks_first(const void *left, const void *right)
 {
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    return (is_rank_path(b) - is_rank_path(a)) ?: strverscmp(a, b);
 }
 
 static bool list_directory(struct inputs *inputs, const char *directory, GError **error)
@@ -133,7 +149,7 @@ static bool list_directory(struct inputs *inputs, const char *directory, GError 
     }
     if (paths->len == first)
         return fail(error, "the directory %s holds no recording", directory);
-    qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, by_version);
+    qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, ranks_first);
     drop_earlier_jobs(inputs, first, directory);
     return true;
 }

@@ -36,7 +36,8 @@ struct inputs {
 /*
  * Expands a user's NULL-terminated list of files and directories, all of which must exist. In a
  * directory, files named *.prof count even if damaged, so that they get reported; *.old, hidden
- * files and the ranks of all but the latest job do not. Clear `inputs` whatever the result.
+ * files and the ranks of all but the latest job, merged or not, do not. Clear `inputs` whatever the
+ * result.
  */
 bool inputs_list(struct inputs *inputs, const char *const *arguments, GError **error);
 

@@ -15,6 +15,7 @@
 enum {
     COMPRESSION_LEVEL = 1,
     FETCH_AHEAD = 16,
+    MOST_LISTED = 10, /* An abort leaves every rank incomplete. */
 };
 
 struct merger {
@@ -30,6 +31,7 @@ struct merger {
     struct encoded encoded;
     GHashTable *ranks_seen;
     size_t repeated_ranks;
+    size_t incomplete_files;
     size_t done;
     GError *first_failure;
 };
@@ -195,7 +197,7 @@ static void commit(struct merger *merger, const struct recording *recording,
         is_complete &= run->is_complete;
     }
     container_flush(&merger->out);
-    if (!is_complete)
+    if (!is_complete && merger->incomplete_files++ < MOST_LISTED)
         g_ptr_array_add(
             merger->merge->warnings,
             g_strdup_printf("%s is incomplete; what it holds is merged", recording->path));
@@ -271,6 +273,11 @@ static void finish(struct merger *merger)
     container_flush(&merger->out);
     for (uint32_t i = 0; i < merger->catalog->problems->len; i++)
         g_ptr_array_add(warnings, g_strdup(merger->catalog->problems->pdata[i]));
+    if (merger->incomplete_files > MOST_LISTED)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("%zu files are incomplete in all; `prof-sample report` lists the ranks",
+                            merger->incomplete_files));
     if (merger->repeated_ranks > 0)
         g_ptr_array_add(
             warnings, g_strdup_printf("%zu of the ranks came more than once, and are counted once",

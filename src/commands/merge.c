@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "report/recording/merge.h"
@@ -22,6 +23,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct arguments *arguments = state->input;
     switch (key) {
     case 'o':
+        if (strcmp(argument, "-") == 0 && isatty(STDOUT_FILENO))
+            argp_error(state, "a recording is not text; name a file with -o");
         arguments->output = argument;
         return 0;
     case 'q':
@@ -66,13 +69,15 @@ static int run_merge(int argc, char **argv)
         .warnings = warnings,
     };
     g_autoptr(GError) error = NULL;
-    if (!merge_recordings(arguments.output, arguments.inputs, &merge, &error))
+    const bool is_piped = strcmp(arguments.output, "-") == 0;
+    if (!merge_recordings(is_piped ? "/proc/self/fd/1" : arguments.output, arguments.inputs, &merge,
+                          &error))
         return command_failed(error);
     for (guint i = 0; i < warnings->len; i++)
         command_say("%s", (const char *)warnings->pdata[i]);
     if (!arguments.is_quiet)
         command_say("merged %zu run%s into %s", merge.runs, merge.runs == 1 ? "" : "s",
-                    arguments.output);
+                    is_piped ? "standard output" : arguments.output);
     return EXIT_SUCCESS;
 }
 

@@ -54,6 +54,27 @@ for input in rest.prof damaged; do
 done
 expect_match stderr 'left out: damaged/rank-1.prof is corrupt'
 
+prof-sample merge -q -o - job | expect_fold 'app;main;work 1000,app;main;write 40' -
+
+# A merged file among the ranks neither hides their times nor joins the next job.
+cp -r job again
+prof-sample merge -q -o again/all.prof again
+expect_fold 'app;main;work 1000,app;main;write 40' --time 0-1 again
+rm again/rank-*
+describe again/rank-0.prof <<<'{"job": "next", "start": 9, "ranks": 1, "samples": [[0, 0, 0, 2000000, "", "new"]]}'
+expect_fold 'app;new 2' again
+
+# Many runs that were cut short make few warnings, and no CPU time that leaves them out.
+mkdir cut
+describe cut/whole.prof <"$SOURCE_DIR/tests/report/known.json"
+for run in {1..12}; do
+    describe "cut/$run.prof" <<<'{"samples": [[0, 0, 0, 1000000, "", "f"]], "totals": [[5], []]}'
+    truncate -s -3 "cut/$run.prof"
+done
+prof-sample merge -q -o cut.prof cut 2>stderr
+expect_equal 'warnings of merge' "$(wc -l <stderr)" 11
+expect_json '[["cut.prof was merged from runs that were incomplete"],0]' '[.warnings, .cpu_seconds]' -e cpu-time cut.prof
+
 describe job/rank-7.prof <<<'{"job": "earlier", "start": 1, "rank": 7, "samples": [[0, 0, 0, 9000000, "", "stale"]]}'
 expect_json '[1.04,true]' '[.events[0].total, (.warnings[0] | test("earlier job"))]' job
 
