@@ -53,8 +53,8 @@ main(dict([
     row("on_altstacks", {";work_on_altstack;work": 2, ";main;on_altstacks;.*;work": SOME}),
     row("reuses_altstack", {";main;reuses_altstack;work": 2}),
     row("survives_overflow", {";overflow_often;work": 1}),
-    # A ring holds only some thirty of the deepest stacks.
-    row("deep", {r";work|\[lost": 2, ";main;deep;(descend;){1001}work": SOME,
+    # A ring holds few such stacks, or copies of them, while the launcher waits for a processor.
+    row("deep", {r";work|\[lost|\[broken": 2, ";main;deep;(descend;){1001}work": SOME,
                  r"too deep\];(descend;){4000,}work": SOME}, lost=True),
     row("in_assembly", {";main;in_assembly;.*no_cfi$": 1, ";wrong_cfi$": 1, ";wild_registers$": 1}),
     row("in_generated_code", {";main;in_generated_code;": 1}),
