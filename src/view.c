@@ -17,6 +17,8 @@ enum {
     OPTION_RUNNING,
     OPTION_WAITING,
     OPTION_FULL_NAMES,
+    OPTION_UNDER_REGIONS,
+    OPTION_UNDER_THREADS,
 };
 
 static const struct argp_option options[] = {
@@ -32,6 +34,12 @@ static const struct argp_option options[] = {
     {"running", OPTION_RUNNING, NULL, 0, "Of wall samples, only those on a processor", 0},
     {"waiting", OPTION_WAITING, NULL, 0, "Of wall samples, only those off it", 0},
     {"full-names", OPTION_FULL_NAMES, NULL, 0, "Keep parameters and template arguments", 0},
+    {0},
+};
+
+static const struct argp_option root_options[] = {
+    {"regions", OPTION_UNDER_REGIONS, NULL, 0, "Root each stack under its region path", 0},
+    {"threads", OPTION_UNDER_THREADS, NULL, 0, "Root each stack under its thread", 0},
     {0},
 };
 
@@ -80,6 +88,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_FULL_NAMES:
         view->request.full_names = true;
         return 0;
+    case OPTION_UNDER_REGIONS:
+        view->request.under_regions = true;
+        return 0;
+    case OPTION_UNDER_THREADS:
+        view->request.under_threads = true;
+        return 0;
     case ARGP_KEY_ARGS:
         view->paths = (const char *const *)state->argv + state->next;
         return 0;
@@ -92,21 +106,22 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
-const struct argp view_argp = {.options = options, .parser = parse_option};
-
 static error_t share_inputs(int key, G_GNUC_UNUSED char *argument, struct argp_state *state)
 {
     if (key != ARGP_KEY_INIT)
         return ARGP_ERR_UNKNOWN;
     void *const *inputs = state->input;
     state->child_inputs[0] = inputs[0];
-    state->child_inputs[1] = inputs[1];
+    state->child_inputs[1] = state->child_inputs[2] = inputs[1];
     return 0;
 }
 
 void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv)
 {
-    const struct argp_child children[] = {{.argp = own}, {.argp = &view_argp}, {0}};
+    const struct argp filters = {.options = options, .parser = parse_option};
+    const struct argp roots = {.options = view->can_root ? root_options : NULL,
+                               .parser = parse_option};
+    const struct argp_child children[] = {{.argp = own}, {.argp = &filters}, {.argp = &roots}, {0}};
     const struct argp argp = {.parser = share_inputs, .children = children};
     argp_parse(&argp, argc, argv, 0, NULL, (void *[]){input, view});
 }

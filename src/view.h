@@ -9,18 +9,13 @@
 struct view {
     struct profile_request request;
     const char *const *paths; /* The rest of argv; NULL if there was none. */
+    bool can_root;            /* Whether to offer --regions and --threads. */
 };
 
 /*
- * An argp child. Its input is a struct view: at ARGP_KEY_INIT, set state->child_inputs[N]. It takes
- * all the arguments that the parent's parser leaves by returning ARGP_ERR_UNKNOWN. Its options have
- * keys from 0x1000, and the short option -e.
- */
-extern const struct argp view_argp;
-
-/*
  * Parses a subcommand's own options, whose parser gets `input`, together with the filters. The
- * arguments that its parser leaves, by returning ARGP_ERR_UNKNOWN, are the recordings.
+ * arguments that its parser leaves, by returning ARGP_ERR_UNKNOWN, are the recordings. The filters
+ * have keys from 0x1000, and the short option -e.
  */
 void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv);
 

@@ -51,9 +51,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->view;
-        return 0;
     case 'o':
         if (strcmp(argument, "-") == 0)
             argp_error(state, "the table goes to standard output; name a file for the graph");
@@ -147,8 +144,7 @@ static int show(const struct arguments *arguments, const struct diff *diff)
     if (arguments->as_json) {
         row_set(description, "worst_growth_percent", json_real(worst.percent));
         row_set(description, "failed", json_boolean(has_failed));
-        json_dumpf(description, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-        putchar('\n');
+        row_print_json(description, stdout);
     } else {
         diff_print_overview(diff, description, stdout);
         diff_print_tables(diff, description, arguments->by_total, stdout);
@@ -168,10 +164,9 @@ static int run_diff(int argc, char **argv)
         .args_doc = "BEFORE AFTER",
         .doc = "Shows which functions changed, and which changes are only noise. Each side is a "
                "recording, a job's directory, a directory of repeated runs, or folded stacks.",
-        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
     };
     struct arguments arguments = {.diff.drift_percent = NAN, .fail_above = NAN, .limit = -1};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    view_parse(&arguments.view, &argp, &arguments, argc, argv);
     g_autoptr(GError) error = NULL;
     if (arguments.output != NULL && !flame_check_output(arguments.output, &error))
         return command_failed(error);

@@ -12,8 +12,6 @@
 enum {
     OPTION_TITLE = 0x100,
     OPTION_MIN_PERCENT,
-    OPTION_UNDER_REGIONS,
-    OPTION_UNDER_THREADS,
 };
 
 static const struct argp_option options[] = {
@@ -21,8 +19,6 @@ static const struct argp_option options[] = {
     {"title", OPTION_TITLE, "TEXT", 0, "The heading (the recorded command)", 0},
     {"min-percent", OPTION_MIN_PERCENT, "P", 0,
      "Leave narrower frames out of an SVG (" G_STRINGIFY(FLAME_DEFAULT_MIN_PERCENT) ")", 0},
-    {"regions", OPTION_UNDER_REGIONS, NULL, 0, "Root each stack under its region path", 0},
-    {"threads", OPTION_UNDER_THREADS, NULL, 0, "Root each stack under its thread", 0},
     {0},
 };
 
@@ -37,9 +33,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->view;
-        return 0;
     case 'o':
         arguments->output = argument;
         return 0;
@@ -48,12 +41,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_MIN_PERCENT:
         arguments->min_percent = argument_percent(state, "--min-percent", argument, 100);
-        return 0;
-    case OPTION_UNDER_REGIONS:
-        arguments->view.request.under_regions = true;
-        return 0;
-    case OPTION_UNDER_THREADS:
-        arguments->view.request.under_threads = true;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -68,10 +55,9 @@ static int run_flame(int argc, char **argv)
         .args_doc = "[RECORDING...]",
         .doc = "Draws a flame graph: an HTML page to explore, or an SVG picture. Either is one "
                "file that needs no network.",
-        .children = (const struct argp_child[]){{.argp = &view_argp}, {0}},
     };
-    struct arguments arguments = {.min_percent = FLAME_DEFAULT_MIN_PERCENT};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    struct arguments arguments = {.view.can_root = true, .min_percent = FLAME_DEFAULT_MIN_PERCENT};
+    view_parse(&arguments.view, &argp, &arguments, argc, argv);
     const char *output = arguments.output != NULL ? arguments.output : DEFAULT_OUTPUT;
     g_autoptr(GError) error = NULL;
     if (!flame_check_output(output, &error))
