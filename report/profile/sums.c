@@ -24,9 +24,9 @@ struct sums *sums_by_key(const struct profile *profile, const struct sums *by_no
     struct sums *sums = g_new0(struct sums, key_count);
     g_autofree uint32_t *counted_until = g_new0(uint32_t, key_count);
     for (uint32_t node = 0; node < profile->node_count; node++) {
-        const uint32_t key = keys[profile->nodes[node].frame];
+        const uint32_t owner = sums_owner(profile, node), key = keys[profile->nodes[owner].frame];
         sum_add(&sums[key].self, by_node[node].self);
-        if (node >= counted_until[key]) {
+        if (owner == node && node >= counted_until[key]) {
             sum_add(&sums[key].total, by_node[node].total);
             counted_until[key] = profile->nodes[node].end;
         }

@@ -22,7 +22,7 @@ static inline void sum_add(struct sum *sum, struct sum more)
 /* One event's sums for each node. */
 struct sums *sums_by_node(const struct profile *profile, uint32_t event);
 
-/* From those, the sums for each function. */
+/* From those, the sums for each function. [waiting] has none: see sums_owner(). */
 struct sums *sums_by_function(const struct profile *profile, const struct sums *by_node);
 
 /* Or for any grouping of frames, such as by file: keys[frame] is below `key_count`. */

@@ -51,22 +51,13 @@ static uint32_t frame_key(struct key_maps *maps, const struct profile *profile,
            1;
 }
 
-/* Time spent waiting is the own time of the function that waits. */
-static void credit_waiting(struct flat *flat, const uint32_t *keys, struct sums *by_node,
-                           uint32_t event)
+static void sum_waiting(struct flat *flat, const uint32_t *keys, const struct sums *by_node)
 {
     const struct profile *profile = flat->profile;
-    for (uint32_t node = 1; node < profile->node_count; node++) {
-        if (!marker_is_waiting(profile_node_function(profile, node)->marker))
-            continue;
-        const uint32_t owner = sums_owner(profile, node);
-        if (event == 0)
-            flat->waiting[keys[profile->nodes[owner].frame]] += by_node[node].self.weight;
-        if (owner != node) {
-            sum_add(&by_node[owner].self, by_node[node].self);
-            by_node[node] = (struct sums){0};
-        }
-    }
+    for (uint32_t node = 1; node < profile->node_count; node++)
+        if (marker_is_waiting(profile_node_function(profile, node)->marker))
+            flat->waiting[keys[profile->nodes[sums_owner(profile, node)].frame]] +=
+                by_node[node].self.weight;
 }
 
 static void sum_frames(struct flat *flat)
@@ -87,8 +78,8 @@ static void sum_frames(struct flat *flat)
     flat->waiting = g_new0(uint64_t, flat->count);
     for (uint32_t event = 0; event < profile->event_count; event++) {
         g_autofree struct sums *by_node = sums_by_node(profile, event);
-        if (profile->events[event].info.is_wall)
-            credit_waiting(flat, keys, by_node, event);
+        if (event == 0 && profile->events[0].info.is_wall)
+            sum_waiting(flat, keys, by_node);
         g_autofree struct sums *by_key = sums_by_key(profile, by_node, keys, flat->count);
         for (uint32_t key = 0; key < flat->count; key++)
             sums_of(flat, key)[event] = by_key[key];
