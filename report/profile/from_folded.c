@@ -189,16 +189,32 @@ static bool add_tallies(const struct parser *parser, uint32_t event_id, GError *
     return true;
 }
 
+static const char *remedy_for_binary(GBytes *bytes)
+{
+    static const struct {
+        const char *magic, *remedy;
+    } kinds[] = {
+        {"PERFILE2", "Fold it first: perf script | stackcollapse-perf.pl | prof-sample report -"},
+        {"\x1f\x8b", "It is compressed. If it holds either, try: zcat FILE | prof-sample report -"},
+    };
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (size >= strlen(kinds[i].magic) &&
+            memcmp(data, kinds[i].magic, strlen(kinds[i].magic)) == 0)
+            return kinds[i].remedy;
+    return "Make a recording with `prof-sample COMMAND`, or fold another tool's profile with its "
+           "own script.";
+}
+
 bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error)
 {
+    const char *remedy = remedy_for_binary(bytes);
     size_t size;
     g_autofree char *text = decode(bytes, &size);
     if (text == NULL || memchr(text, '\0', size) != NULL)
-        return fail(
-            error,
-            "%s is neither a prof-sample recording nor folded stacks\nMake a recording "
-            "with `prof-sample COMMAND`, or fold another tool's profile with its own script.",
-            path);
+        return fail(error, "%s is neither a prof-sample recording nor folded stacks\n%s", path,
+                    remedy);
     const struct profile_filter *filter = &builder->request->filter;
     if (filter->threads || filter->processes || filter->ranks || filter->regions || filter->time)
         return fail(error,

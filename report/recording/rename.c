@@ -16,14 +16,16 @@ static bool replace_file(const char *path, struct container_writer *out, GError 
 {
     struct stat status;
     const int mode = stat(path, &status) == 0 ? (int)(status.st_mode & 0777) : 0666;
-    const bool is_written =
-        out->failure == 0 && !out->pending.failed
-            ? g_file_set_contents_full(path, (const char *)out->pending.data,
-                                       (gssize)out->pending.size, G_FILE_SET_CONTENTS_CONSISTENT,
-                                       mode, error)
-            : fail(error, "cannot write %s: %s", path, g_strerror(ENOMEM));
+    g_autoptr(GError) failure = NULL;
+    if (out->failure != 0 || out->pending.failed)
+        fail(&failure, "%s", g_strerror(ENOMEM));
+    else
+        g_file_set_contents_full(path, (const char *)out->pending.data, (gssize)out->pending.size,
+                                 G_FILE_SET_CONTENTS_CONSISTENT, mode, &failure);
     container_writer_free(out);
-    return is_written;
+    return failure == NULL ||
+           fail(error, "cannot update %s: %s\nCopy the recording to where you can write.", path,
+                failure->message);
 }
 
 static bool name_directory(const char *directory, struct catalog *catalog,

@@ -43,9 +43,15 @@ static void add_flat(const struct page *page, enum grouping grouping)
 static void add_calls(const struct page *page, const bool *roots)
 {
     const struct report *report = page->report;
-    json_t *rows = calls_build(page->profile, report->direction, roots, &report->options);
-    if (page->out != NULL)
+    /* To count the rest would be to build it. One row more tells whether there is any. */
+    struct view_options options = report->options;
+    options.limit += options.limit > 0;
+    json_t *rows = calls_build(page->profile, report->direction, roots, &options);
+    const bool is_cut = options.limit > 0 && json_array_remove(rows, options.limit - 1) == 0;
+    if (page->out != NULL) {
         print_table(page, calls_table(page->profile, report->direction, rows), 0);
+        fputs(is_cut ? "... and more; --limit 0 shows all\n" : "", page->out);
+    }
     row_set(page->json, "tree", rows);
 }
 

@@ -52,3 +52,8 @@ expect_json 10000 '.tree | length' --bottom-up deep
 describe known.prof <"$SOURCE_DIR/tests/report/known.json"
 prof-sample fold -e cpu-time known.prof >folded
 prof-sample fold folded | cmp - folded
+
+gzip <folded >folded.gz
+expect_refusal zcat report folded.gz
+printf 'PERFILE2\0' >perf.data
+expect_refusal 'perf script' report perf.data

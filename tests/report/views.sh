@@ -56,6 +56,12 @@ expect_json '["page-faults",300,75,3000]' \
     '.functions[] | select(.name == "write").events[0] | [.name, .self, .self_percent, .self_ratio]'
 expect_json '["write",1.5,1.5]' '.functions[0] | [.name, .self, .waiting]' --event wall
 
+describe waits.prof <<<'{"events": [["wall", 3, 1000000]], "samples": [[0, 0, 0, 9000000, "", "main@a.c:1>nap@a.c:5>!2"]]}'
+expect_equal "annotate's self share of a wait" \
+    "$(prof-sample annotate --json nap waits.prof | jq '.functions[0].lines[0].self_percent')" 100
+prof-sample diff waits.prof waits.prof >text
+expect_match text '9.00 ms .* nap'
+
 describe preempted.prof <<<'{"events": [["wall", 3, 1]], "samples": [[0, 0, 0, 1, "", "f"], [0, 0, 0, 3, "", "!10"]]}'
 expect_fold 'app;[waiting for a CPU] 3' --waiting preempted.prof
 expect_fold 'app;f 1' --running preempted.prof
@@ -64,6 +70,10 @@ tree='.tree | map("\(.depth) \(.name) \(.total_percent)") | join(",")'
 expect_json '"0 app 95,1 main 55,2 solve 50,3 dot 40,1 run 30,2 dot 30"' "$tree" --top-down --min-percent 20
 expect_json '"0 dot 70,1 solve 40,2 main 40,1 run 30,2 app 30"' "$tree" --bottom-up --min-percent 20 --depth 2
 expect_json '"0 write 10,1 [broken stack] 5,1 main 5"' "$tree" --callers write
+prof-sample report --callers write -n 2 >text
+expect_match text 'and more'
+prof-sample report --callers write -n 3 >text
+! grep 'and more' text || fail 'a whole tree was said to be cut'
 expect_json '"0 solve 50,1 dot 40,1 solve 10"' "$tree" --callees solve
 
 expect_json '[["solve",3,0.9,0.5,0.2,0.3,0.4,3,"dot",75],["solve/step",10,0.4,0.4,0.01,0.04,0.07,1,"dot",100]]' \
