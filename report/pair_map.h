@@ -7,6 +7,9 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* GCC takes a function that only prefetches to have no effect, and drops the calls to it. */
+#define PREFETCHER __attribute__((always_inline)) static inline
+
 struct pair_slot {
     uint64_t first;
     uint32_t second;
@@ -38,7 +41,7 @@ static inline size_t pair_map_home(const struct pair_map *map, uint64_t first, u
 }
 
 /* Likewise. For a pair that will soon be looked up. */
-static inline void pair_map_prefetch(const struct pair_map *map, uint64_t first, uint32_t second)
+PREFETCHER void pair_map_prefetch(const struct pair_map *map, uint64_t first, uint32_t second)
 {
     __builtin_prefetch(&map->slots[pair_map_home(map, first, second)]);
 }
@@ -96,7 +99,7 @@ void tree_init(struct tree *tree);
 void tree_clear(struct tree *tree);
 
 /* For a child that will soon be looked up. */
-static inline void tree_prefetch(const struct tree *tree, uint32_t parent, uint32_t key)
+PREFETCHER void tree_prefetch(const struct tree *tree, uint32_t parent, uint32_t key)
 {
     __builtin_prefetch(&tree->nodes[parent]);
     if (tree->later_children.count > 0)

@@ -189,7 +189,7 @@ static uint32_t owner_of(const struct import *import, const struct profile_tally
     return (tally->thread - import->first_thread) * BUILDER_MAX_EVENTS + tally->event;
 }
 
-static void fetch_tally(const struct import *import, const struct recording_sample *sample)
+PREFETCHER void fetch_tally(const struct import *import, const struct recording_sample *sample)
 {
     const struct builder *builder = import->builder;
     const uint32_t first = import->stack_tallies[sample->stack];

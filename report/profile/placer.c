@@ -6,6 +6,10 @@ enum {
     STEPS_PER_BYTE = 256
 };
 
+enum {
+    FETCH_AHEAD = 8
+};
+
 /* The node that a stack of the file last became, and under which top node. */
 struct placed {
     uint32_t top;
@@ -105,6 +109,35 @@ static uint32_t place_stack(struct placer *placer, uint32_t top, uint32_t stack)
     return node;
 }
 
+/* A new stack mostly adds one frame to a known one, which may be anywhere in the tree. */
+static void fetch_stack(struct placer *placer, uint32_t stack)
+{
+    const struct recorded_stack *last =
+        &g_array_index(placer->recording->stacks, struct recorded_stack, stack);
+    if (stack == 0)
+        return;
+    uint32_t count;
+    const uint32_t *frames = builder_location_frames(placer->builder, last->location, &count);
+    if (count > 0)
+        tree_prefetch(&placer->builder->tree, placer->placed[last->parent].node, frames[0]);
+}
+
+/* `next` links the tallies to place, and ends with `count`. */
+static void place_list(struct placer *placer, uint32_t top, struct profile_tally *tallies,
+                       const uint32_t *next, uint32_t first, uint32_t count)
+{
+    uint32_t ahead = first;
+    for (int i = 0; i < FETCH_AHEAD && ahead < count; i++)
+        ahead = next[ahead];
+    for (uint32_t i = first; i < count && placer->steps_left > 0; i = next[i]) {
+        if (ahead < count) {
+            fetch_stack(placer, tallies[ahead].node);
+            ahead = next[ahead];
+        }
+        tallies[i].node = place_stack(placer, top, tallies[i].node);
+    }
+}
+
 /* Takes the tallies of one top node together, so that each stack is placed once under each. */
 static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t first_sample)
 {
@@ -135,8 +168,7 @@ static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t 
 
     for (uint32_t id = 0; id < groups->len; id++) {
         const struct group *group = &g_array_index(groups, struct group, id);
-        for (uint32_t i = group->first; i < count && placer->steps_left > 0; i = next[i])
-            tallies[i].node = place_stack(placer, group->top, tallies[i].node);
+        place_list(placer, group->top, tallies, next, group->first, count);
     }
     for (uint32_t i = first_sample; i < builder->samples->len; i++) {
         uint32_t *node = &g_array_index(builder->samples, struct profile_sample, i).node;
