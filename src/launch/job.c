@@ -113,7 +113,8 @@ static _Noreturn void outlive_leader(const char *directory, int leader)
 static void start_heir(struct job *job)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    /* A container's first process would adopt the heir, and takes it along when it ends. */
+    if (getpid() == 1 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     const pid_t child = fork();
     if (child == 0) {
