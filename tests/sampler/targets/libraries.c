@@ -35,6 +35,7 @@ FRAME static void *load_and_unload(void *index)
         enter(library, moment);
         CHECK(dlclose(library) == 0);
     }
+    meet_a_tick();
     work();
     return NULL;
 }

@@ -44,6 +44,7 @@ PROGRAM(forks_large_heap)
             _exit(0);
         expect_success(child);
     }
+    meet_a_tick();
     work();
 }
 
