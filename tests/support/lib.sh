@@ -6,6 +6,7 @@ set -euo pipefail
 : "${SOURCE_DIR:?run this through make check}" "${BUILD_DIR:?}"
 export PATH="$BUILD_DIR:$PATH" LC_ALL=C.UTF-8
 unset DEBUGINFOD_URLS
+exec </dev/null
 
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT

@@ -4,7 +4,6 @@
 # shellcheck source=tests/support/lib.sh
 . "$SOURCE_DIR/tests/support/lib.sh"
 HERE=$SOURCE_DIR/tests/symbols
-exec </dev/null
 PATH=$BUILD_DIR/tests/symbols:$PATH
 read -ra cc <<<"$CC"
 
