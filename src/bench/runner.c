@@ -14,8 +14,8 @@
 #include "src/collect/drain.h"
 #include "src/command.h"
 #include "src/count/series.h"
-#include "src/launch/spawn.h"
 #include "src/probe/report.h"
+#include "src/session/spawn.h"
 
 enum {
     DRAIN_INTERVAL_MS = 25,

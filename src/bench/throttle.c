@@ -10,9 +10,9 @@
 #include "src/bench/modes.h"
 #include "src/bench/plot.h"
 #include "src/command.h"
-#include "src/events/machine.h"
 #include "src/events/quantity.h"
-#include "src/launch/spawn.h"
+#include "src/session/setting.h"
+#include "src/session/spawn.h"
 
 enum {
     OPTION_SOURCE = 0x200,
@@ -248,13 +248,13 @@ static json_t *measure(struct options *options, GError **error)
         return NULL;
     if (ladder.seconds == 0)
         ladder.seconds = options->sheet.quick ? QUICK_SECONDS : DEFAULT_SECONDS;
-    const long limit = machine_setting(RATE_LIMIT, 0);
+    const long limit = kernel_setting(RATE_LIMIT, 0);
     json_t *result = ladder_climb(&ladder, error);
     sheet_progress_end();
-    if (machine_setting(RATE_LIMIT, 0) < limit)
+    if (kernel_setting(RATE_LIMIT, 0) < limit)
         command_say("the kernel found interrupts slow, and lowered its limit for everyone to %ld.\n"
                     "To restore it, have root run: sysctl kernel.perf_event_max_sample_rate=%ld",
-                    machine_setting(RATE_LIMIT, 0), limit);
+                    kernel_setting(RATE_LIMIT, 0), limit);
     if (result != NULL)
         row_set(result, "advice", json_pack("[oo]", advise(result, 1), advise(result, 5)));
     return result;

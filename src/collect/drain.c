@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "src/collect/regions.h"
 #include "src/collect/space.h"
-#include "src/launch/regions.h"
-#include "src/launch/ring_reader.h"
+#include "src/session/ring_reader.h"
 
 /* No sample or tally can gain this much: the target has overwritten it. */
 static const uint64_t ABSURD_WEIGHT = INT64_MAX / 1024;

@@ -1,6 +1,6 @@
 #include "src/collect/ledger.h"
 
-#include "src/launch/regions.h"
+#include "src/collect/regions.h"
 
 static const enum marker MARKERS[REMAINDER_COUNT] = {
     [REMAINDER_KERNEL] = MARKER_KERNEL,           [REMAINDER_LOST] = MARKER_LOST,

@@ -4,7 +4,7 @@
 #include "report/recording/writer.h"
 #include "src/collect/stacks.h"
 #include "src/events/plan.h"
-#include "src/launch/session.h"
+#include "src/session/session.h"
 
 /* A thread whose waits can be followed. */
 struct new_thread {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "src/command.h"
-#include "src/launch/spawn.h"
+#include "src/session/spawn.h"
 
 #define VDSO "[vdso]"
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/flush.h"
+#include "src/bench/flush.h"
 #include "src/bench/modes.h"
 #include "src/command.h"
 

@@ -6,6 +6,7 @@
 #include "src/events/machine.h"
 #include "src/events/papi_names.h"
 #include "src/events/plan.h"
+#include "src/session/setting.h"
 #include "src/sheet.h"
 
 enum {
@@ -63,7 +64,7 @@ static void check_counters(json_t *checks)
         add(checks, "alike cores", false,
             g_strdup("the cores are of several types, and an event counts on only one"),
             g_strdup("Use cpu-time, or keep the program on one type with taskset."));
-    if (machine_setting("kernel/nmi_watchdog", 0) != 0)
+    if (kernel_setting("kernel/nmi_watchdog", 0) != 0)
         add(checks, "all counters free", false, g_strdup("the kernel's watchdog may hold one"),
             g_strdup("Have root run: sysctl kernel.nmi_watchdog=0"));
 
@@ -86,7 +87,7 @@ static void check_perf(json_t *checks)
     }
     add(checks, "perf events", true,
         g_strdup_printf("kernel.perf_event_paranoid is %ld",
-                        machine_setting("kernel/perf_event_paranoid", 0)),
+                        kernel_setting("kernel/perf_event_paranoid", 0)),
         NULL);
     check_sampling(checks, "source perf", SOURCE_PERF);
     check_sampling(checks, "source papi", SOURCE_PAPI);
@@ -98,7 +99,7 @@ static void check_perf(json_t *checks)
                         : "shows as [kernel], without a stack; context switches cannot be sampled"),
         kernel ? NULL : g_strdup("Have root run: sysctl kernel.perf_event_paranoid=1"));
 
-    const long rate = machine_setting("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);
+    const long rate = kernel_setting("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);
     add(checks, "high rates", rate >= LOW_SAMPLE_RATE,
         g_strdup_printf("the kernel throttles at %ld interrupts a second", rate),
         rate >= LOW_SAMPLE_RATE
@@ -113,7 +114,7 @@ static void check_attaching(json_t *checks)
         ONLY_ROOT = 2,
         NOBODY = 3
     };
-    const long scope = machine_setting("kernel/yama/ptrace_scope", 0);
+    const long scope = kernel_setting("kernel/yama/ptrace_scope", 0);
     if (scope == 0 || (scope <= ONLY_ROOT && geteuid() == 0))
         return;
     add(checks, "others' memory", false,

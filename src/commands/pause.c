@@ -1,5 +1,5 @@
 #include "src/command.h"
-#include "src/launch/gate.h"
+#include "src/session/gate.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {

@@ -8,7 +8,7 @@
 #include "src/flame_file.h"
 #include "src/launch/approach.h"
 #include "src/launch/attached.h"
-#include "src/launch/spawn.h"
+#include "src/session/spawn.h"
 
 enum {
     OPTION_DELAY = 0x200,

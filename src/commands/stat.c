@@ -9,7 +9,7 @@
 #include "src/count/ratios.h"
 #include "src/count/series.h"
 #include "src/events/machine.h"
-#include "src/launch/spawn.h"
+#include "src/session/spawn.h"
 
 enum {
     OPTION_USER = 0x200,

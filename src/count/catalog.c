@@ -5,7 +5,7 @@
 
 #include "src/count/counter.h"
 #include "src/events/plan.h"
-#include "src/launch/probe.h"
+#include "src/events/probe.h"
 
 enum {
     TRIAL_INTERRUPTS = 8

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "report/error.h"
+#include "src/session/setting.h"
 
 int machine_try_event(const struct event *event, bool include_kernel)
 {
@@ -57,7 +58,7 @@ bool machine_allows_perf(GError **error)
     try_once(&failure, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false);
     if (failure == 0)
         return true;
-    const long paranoid = machine_setting("kernel/perf_event_paranoid", 0);
+    const long paranoid = kernel_setting("kernel/perf_event_paranoid", 0);
     if (failure == EACCES && paranoid > 2)
         return fail(error,
                     "kernel.perf_event_paranoid is %ld, which forbids perf events.\n"
@@ -83,11 +84,4 @@ bool machine_has_unlike_cores(void)
         glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found) == 0 && found.gl_pathc > 1;
     globfree(&found);
     return several;
-}
-
-long machine_setting(const char *name, long otherwise)
-{
-    g_autofree char *path = g_build_filename("/proc/sys", name, NULL);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;
 }

@@ -19,6 +19,3 @@ bool machine_has_counters(void);
 
 /* True on a hybrid CPU, where a hardware event counts on only some of the cores. */
 bool machine_has_unlike_cores(void);
-
-/* A number from /proc/sys, such as "kernel/perf_event_paranoid"; `otherwise` if there is none. */
-long machine_setting(const char *name, long otherwise);

@@ -12,8 +12,9 @@
 #include "src/events/budget.h"
 #include "src/events/machine.h"
 #include "src/events/papi_names.h"
+#include "src/events/probe.h"
 #include "src/events/quantity.h"
-#include "src/launch/probe.h"
+#include "src/session/setting.h"
 
 enum {
     SECOND_NS = 1000000000,
@@ -139,7 +140,7 @@ static void choose_periods(const struct request *request, const struct probe_res
     config->switch_cost_ns = planned->switch_cost_ns;
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
-        const long most_hz = machine_setting("kernel/perf_event_max_sample_rate", SECOND_NS);
+        const long most_hz = kernel_setting("kernel/perf_event_max_sample_rate", SECOND_NS);
         const uint64_t allowed_ns = config->source == SOURCE_TIMER
                                         ? 0
                                         : (uint64_t)(1.1 * SECOND_NS / (double)MAX(most_hz, 1));

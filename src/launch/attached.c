@@ -4,7 +4,7 @@
 
 #include "report/error.h"
 #include "src/collect/proc.h"
-#include "src/launch/session.h"
+#include "src/session/session.h"
 
 enum {
     POLL_NS = 50000000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/recording/recording.h"
-#include "src/launch/gate.h"
+#include "src/session/gate.h"
 
 /* The command line of `pid`, to g_strfreev(). NULL, with the remedy, if there is no such process.
  */

@@ -8,12 +8,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "src/collect/collector.h"
+#include "src/collect/regions.h"
 #include "src/command.h"
 #include "src/launch/attached.h"
-#include "src/launch/regions.h"
-#include "src/launch/spawn.h"
+#include "src/launch/collector.h"
 #include "src/launch/supervise.h"
+#include "src/session/spawn.h"
 
 enum {
     NOTABLE_SWITCHES = 1000,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "src/collect/drain.h"
-#include "src/launch/gate.h"
 #include "src/launch/relay.h"
+#include "src/session/gate.h"
 
 struct supervision {
     pid_t target;

@@ -19,6 +19,7 @@
 
 enum {
     SHORTEST_GAP_NS = 700,
+    SHORTEST_SPACING_NS = 25000,
     WANTED_GAPS = 15,
     MOST_SPIN_NS = 30000000,
     BLOCKED_SPIN_NS = 3 * PROBE_PERIOD_NS,
@@ -72,8 +73,11 @@ static void time_interrupts(struct probe_report *report)
         if (now - before < shortest) {
             spun_ns += now - before;
         } else {
-            spacings[count] = before - resumed;
-            gaps[count++] = now - before;
+            /* Our interrupts are never this close: it is one disturbance, in several gaps. */
+            if (before - resumed >= SHORTEST_SPACING_NS) {
+                spacings[count] = before - resumed;
+                gaps[count++] = now - before;
+            }
             resumed = now;
         }
         before = now;

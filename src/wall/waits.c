@@ -5,7 +5,7 @@
 #include "report/error.h"
 #include "src/collect/live.h"
 #include "src/collect/space.h"
-#include "src/events/machine.h"
+#include "src/session/setting.h"
 #include "src/wall/sleeper.h"
 #include "unwind/frame_search.h"
 
@@ -61,7 +61,7 @@ bool waits_check(uint32_t pid, GError **error)
     if (access("/proc/self/schedstat", R_OK) != 0)
         return fail(error, "-e wall needs /proc/PID/schedstat, which this kernel lacks.\n"
                            "Use -e cpu-time, or a kernel built with CONFIG_SCHED_INFO.");
-    const long scope = machine_setting("kernel/yama/ptrace_scope", 0);
+    const long scope = kernel_setting("kernel/yama/ptrace_scope", 0);
     const long allowed = geteuid() == 0 ? 2 : pid == 0 ? 1 : 0;
     return scope <= allowed ||
            fail(error,

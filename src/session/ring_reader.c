@@ -1,4 +1,4 @@
-#include "src/launch/ring_reader.h"
+#include "src/session/ring_reader.h"
 
 static void release_to(struct ring *ring, uint64_t *tail, uint64_t position)
 {

@@ -1,4 +1,4 @@
-#include "src/launch/spawn.h"
+#include "src/session/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

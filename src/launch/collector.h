@@ -3,8 +3,8 @@
 
 #include "src/collect/drain.h"
 #include "src/events/budget.h"
-#include "src/launch/gate.h"
 #include "src/outside/outside.h"
+#include "src/session/gate.h"
 
 struct collector {
     struct ledger *ledger;

@@ -1,4 +1,4 @@
-#include "src/launch/gate.h"
+#include "src/session/gate.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "src/launch/probe.h"
+#include "src/events/probe.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -7,9 +7,9 @@
 
 #include "report/error.h"
 #include "src/command.h"
-#include "src/launch/session.h"
-#include "src/launch/spawn.h"
 #include "src/probe/report.h"
+#include "src/session/session.h"
+#include "src/session/spawn.h"
 
 enum {
     CYCLES_PERIOD = 250007,

@@ -1,4 +1,4 @@
-#include "src/launch/regions.h"
+#include "src/collect/regions.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Starts a program under the sampler. */
 #pragma once
 
-#include "src/launch/session.h"
+#include "src/session/session.h"
 
 #define SAMPLER_LIBRARY "libprof-sample-preload.so"
 

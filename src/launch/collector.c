@@ -1,4 +1,4 @@
-#include "src/collect/collector.h"
+#include "src/launch/collector.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "src/launch/session.h"
+#include "src/session/session.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -7,7 +7,7 @@
 #include <sys/shm.h>
 
 #include "report/error.h"
-#include "src/events/machine.h"
+#include "src/session/setting.h"
 
 /* Where address space is rationed, a segment may take this share of a process's allowance. */
 enum {
@@ -21,7 +21,7 @@ static size_t largest_segment(void)
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);
     const size_t share = limit.rlim_cur / ADDRESS_SPACE_SHARE;
-    return machine_setting("vm/overcommit_memory", 0) == STRICT_OVERCOMMIT
+    return kernel_setting("vm/overcommit_memory", 0) == STRICT_OVERCOMMIT
                ? MIN(share, LARGEST_IF_COMMITTED)
                : share;
 }

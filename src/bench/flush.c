@@ -1,4 +1,4 @@
-#include "bench/flush.h"
+#include "src/bench/flush.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
