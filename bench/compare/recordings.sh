@@ -39,6 +39,10 @@ done
 
 for ranks in 100 1000; do
     bench/compare/inflate job "$seed" "$work/job$ranks" 60000 "$ranks"
+done
+# Writing the inputs back must not fall into the timing.
+sync
+for ranks in 100 1000; do
     measure "merge: $ranks ranks of 60,000 samples" merge -q -o "$work/all.prof" "$work/job$ranks"
     measure "report: those, merged" report "$work/all.prof"
 done
