@@ -1,5 +1,6 @@
 #include "report/symbols/dwarf/sections.h"
 
+#include <endian.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <zstd.h>
@@ -56,7 +57,7 @@ static void locate(const struct elf_file *file, const char *name, struct section
         }
     } else if (elf_file_find_section(file, gnu_name, &found)) {
         section->stored = cursor_from(elf_section_bytes(&found), strlen("ZLIB"));
-        section->size = GUINT64_FROM_BE(cursor_get_fixed(&section->stored, 8));
+        section->size = be64toh(cursor_get_fixed(&section->stored, 8));
         section->compression = COMPRESSION_ZLIB;
     }
     if (section->size >
