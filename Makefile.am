@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS:-I%=-isystem %) $(ZSTD_CFLAGS) \
+AM_CPPFLAGS = -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -I$(top_srcdir) \
+	$(GLIB_CFLAGS:-I%=-isystem %) $(ZSTD_CFLAGS) \
 	$(REPORT_CFLAGS) $(UNWIND_CFLAGS) $(PAPI_CFLAGS)
 # CI passes STRICT=-Werror. Tests take TEST_CFLAGS, which leave both that and -Wconversion out.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion $(STRICT)

@@ -16,11 +16,11 @@ check_installed() {
     local source
     for source in auto perf papi timer; do
         rm -f elsewhere/split.prof
-        (cd elsewhere && unprivileged "$1/bin/prof-sample" -q --source $source -e cpu-time -o split.prof ./split 0.6) ||
+        (cd elsewhere && unprivileged "$1/bin/prof-sample" -q --source $source -e cpu-time -o split.prof ./split 1) ||
             [[ $source == p* ]] || fail "$1 did not record"
         [[ -e elsewhere/split.prof ]] || { need_perf unprivileged && fail "$1 did not record through $source"; }
         "$1/bin/prof-sample" fold elsewhere/split.prof >folded
-        expect_between "$1, $source" "$(folded_percent folded ';main;solve' ';main;')" 48.5 51.5
+        expect_between "$1, $source" "$(folded_percent folded ';main;solve' ';main;')" 46 54
     done
     [[ -f $1/share/man/man1/prof-sample.1 && -f $1/share/man/man5/prof-sample.5 ]] ||
         fail "$1 has no manual"

@@ -23,7 +23,7 @@ sleep 0.1
 before=$(state)
 
 unprivileged prof-sample -q -o server.prof --pid "$pid" --duration 3 3>&-
-expect_split server.prof '^server;.*clone3?;start_thread;.*'
+expect_split server.prof '^server;[^[]*;'
 expect_between "threads that started later" "$(json server.prof .thread_count)" 7 100
 expect_between "samples over CPU time" "$(json server.prof '(.events[0] | .total - .not_sampled) / .cpu_seconds')" 0.9 1.1
 

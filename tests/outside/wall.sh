@@ -33,13 +33,13 @@ expect_sleep_and_compute unoptimised prof-sample --source timer
 for program in waits unoptimised; do
     wall threads $program prof-sample
     for routine in take_lock read_pipe poll_nothing never_wake; do
-        expect_between $routine "$(folded_count folded ";start_thread;$routine;.*\[waiting\]$")" 450 600
+        expect_between $routine "$(folded_count folded "^$program;[^[]*;$routine;.*\[waiting\]$")" 450 600
     done
 done
 
 compile framed tests/outside/programs/waits.c -fno-omit-frame-pointer -fstack-clash-protection
 wall remains framed prof-sample
-expect_between "over dead frames" "$(folded_count folded '_main;main;wait_over_remains;poll_nothing;.*waiting')" 280 330
+expect_between "over dead frames" "$(folded_count folded '__libc_start_main;[^;]*;main;wait_over_remains;poll_nothing;.*waiting')" 280 330
 
 prof-sample -q -e wall --delay 1 --duration 0.2 -o wall.prof ./waits idle 100 2
 expect_between "100 threads for 0.2 s" "$(json wall.prof '.events[0].waiting')" 18 24

@@ -51,7 +51,7 @@ def jvm(setting):
 
 def openmp(setting):
     program = setting.compile("openmp", "-fopenmp", HERE / "parallel.c")
-    unchanged(setting, [program], "start_thread;.*;crunch")
+    unchanged(setting, [program], "^openmp;(?!_start;)[^[]*;crunch")
 
 
 def address_sanitizer(setting):

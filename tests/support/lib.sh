@@ -26,7 +26,7 @@ skip() {
 need() {
     local program
     for program; do
-        command -v "$program" >/dev/null || skip "$program is not installed"
+        type -P "$program" >/dev/null || skip "$program is not installed"
     done
 }
 
@@ -65,6 +65,11 @@ folded_count() {
 folded_percent() {
     awk -v part="$(folded_count "$1" "$2")" -v whole="$(folded_count "$1" "${3:-}")" \
         'BEGIN { printf "%.2f\n", whole ? 100 * part / whole : 0 }'
+}
+
+# jq 1.7 prints 2.0 as it was written, and earlier versions as 2.
+jq() {
+    command jq "$@" | sed -E 's/([0-9])\.0([],}]|$)/\1\2/g'
 }
 
 # json RECORDING FILTER: a value from `report --json`.

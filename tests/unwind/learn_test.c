@@ -47,6 +47,9 @@ static bool compare_with(Dwarf_Frame *frame, const struct unwind_rule *rule, uin
     size_t count;
     if (dwarf_frame_cfa(frame, &cfa, &count) != 0 || count != 1 || cfa->atom != DW_OP_bregx)
         return false;
+    /* In setcontext() and longjmp(), the stack pointer has a rule of its own. */
+    if (cfa->number != REGISTER_SP && cfa->number != REGISTER_FP)
+        return false;
     ck_assert_msg(!rule->sp.loads && rule->sp.base == cfa->number &&
                       rule->sp.offset == (int64_t)cfa->number2,
                   "the frame at %#lx differs", address);
