@@ -30,7 +30,7 @@ expect_between "samples over CPU time" "$(json server.prof '(.events[0] | .total
 expect_status 0 timeout --preserve-status -s INT 0.7 prof-sample -o stopped.prof -e wall -p "$pid"
 expect_equal "complete after Ctrl-C" "$(json stopped.prof .complete)" true
 prof-sample fold stopped.prof >folded
-expect_between "the main thread's wait" "$(folded_count folded ';main;.*pthread_.*join.*waiting')" 200 800
+expect_between "the main thread's wait" "$(folded_count folded '^server;_start;.*;main;.*waiting')" 200 800
 
 expect_status 137 timeout -s KILL 0.3 prof-sample -q -o killed.prof --pid "$pid"
 expect_equal "the server's state" "$(state)" "$before"

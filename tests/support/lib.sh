@@ -69,7 +69,7 @@ folded_percent() {
 
 # jq 1.7 prints 2.0 as it was written, and earlier versions as 2.
 jq() {
-    command jq "$@" | sed -E 's/([0-9])\.0([],}]|$)/\1\2/g'
+    command jq "$@" | sed -E 's/([0-9])\.0([],} "]|$)/\1\2/g'
 }
 
 # json RECORDING FILTER: a value from `report --json`.
