@@ -143,6 +143,10 @@ static void add_runs(json_t *overview, const struct profile *profile)
     row_set_seconds(overview, "cpu_seconds", profile->cpu_ns);
     row_set_seconds(overview, "user_seconds", sum.user_ns);
     row_set_seconds(overview, "system_seconds", sum.system_ns);
+    /* The tree's CPU time is known only once a run has ended. */
+    static const char *const cpu_keys[] = {"cpu_seconds", "user_seconds", "system_seconds"};
+    for (size_t i = 0; profile->cpu_ns == 0 && i < G_N_ELEMENTS(cpu_keys); i++)
+        row_set(overview, cpu_keys[i], json_null());
     row_set_seconds(overview, "paused_seconds", sum.paused_ns);
     row_set_seconds(overview, "paused_cpu_seconds", sum.paused_cpu_ns);
     row_set_seconds(overview, "launcher_cpu_seconds", profile->launcher_cpu_ns);

@@ -73,7 +73,7 @@ for run in {1..12}; do
 done
 prof-sample merge -q -o cut.prof cut 2>stderr
 expect_equal 'warnings of merge' "$(wc -l <stderr)" 11
-expect_json '[["cut.prof was merged from runs that were incomplete"],0]' '[.warnings, .cpu_seconds]' -e cpu-time cut.prof
+expect_json '[["cut.prof was merged from runs that were incomplete"],null]' '[.warnings, .cpu_seconds]' -e cpu-time cut.prof
 
 describe job/rank-7.prof <<<'{"job": "earlier", "start": 1, "rank": 7, "samples": [[0, 0, 0, 9000000, "", "stale"]]}'
 expect_json '[1.04,true]' '[.events[0].total, (.warnings[0] | test("earlier job"))]' job

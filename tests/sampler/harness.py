@@ -73,7 +73,7 @@ class Profile:
         self.summary = json.loads(view("report", "--json"))
         self.event = self.summary["events"][0]
         self.remainders = {key: 1000 * value for key, value in self.event["remainders"].items()}
-        self.cpu_ms = 1000 * self.summary["cpu_seconds"]
+        self.cpu_ms = 1000 * (self.summary["cpu_seconds"] or 0)
         lines = (line.rsplit(" ", 1) for line in view("fold").splitlines())
         self.stacks = [(stack, 1000 * self.event["threshold"] * int(count))
                        for stack, count in lines]
