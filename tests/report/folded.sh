@@ -32,7 +32,7 @@ printf 'a 1e19\n' >stacks
 expect_refusal 'add up to more' fold stacks
 : >stacks
 expect_refusal 'is empty' fold stacks
-expect_refusal 'neither a prof-sample recording nor folded' fold "$(command -v jq)"
+expect_refusal 'neither a prof-sample recording nor folded' fold "$(type -P jq)"
 expect_refusal 'have no threads' fold whole --thread 1
 
 # Two counts are a differential file, which must not be read as a function called "f 10".
