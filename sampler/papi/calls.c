@@ -29,6 +29,7 @@ long own_munmap(long address, size_t size) STAND_IN("munmap");
 void *own_tls_get_addr(const struct tls_index *index) STAND_IN("__tls_get_addr");
 
 THREAD_LOCAL struct papi_calls papi_calls;
+struct papi_tls papi_tls;
 void (*papi_signal_handler)(int, siginfo_t *, void *);
 
 int own_sigaction(int number, const struct sigaction *action)
@@ -108,6 +109,18 @@ long own_munmap(long address, size_t size)
 /* After any dlopen() the loader's version may allocate, which a signal handler must not. */
 void *own_tls_get_addr(const struct tls_index *index)
 {
+    /*
+     * The loader's block would come from the target's heap, and glibc can free such a block twice
+     * if one thread forks while another is reusing a stack.
+     */
+    static THREAD_LOCAL _Alignas(16) char block[PAPI_TLS_ROOM];
+    static THREAD_LOCAL bool is_filled;
+    if (index->module == papi_tls.module) {
+        if (!is_filled)
+            raw_copy(block, papi_tls.initial, papi_tls.initial_size);
+        is_filled = true;
+        return block + index->offset;
+    }
     if (papi_calls.dispatching)
         return papi_calls.papi_tls + index->offset;
     static void *(*loaders)(const struct tls_index *);

@@ -21,5 +21,16 @@ struct papi_calls {
 
 extern THREAD_LOCAL struct papi_calls papi_calls;
 
+enum {
+    PAPI_TLS_ROOM = 192
+};
+
+/* libpapi's thread-local storage. `module` is the loader's number for it; 0 if it does not fit. */
+extern struct papi_tls {
+    size_t module;
+    const void *initial;
+    size_t initial_size;
+} papi_tls;
+
 /* The handler that PAPI believes it has installed. */
 extern void (*papi_signal_handler)(int, siginfo_t *, void *);

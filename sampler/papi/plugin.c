@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <malloc.h>
 #include <papi.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "sampler/papi/calls.h"
@@ -23,12 +24,27 @@ static unsigned long thread_id(void)
     return (unsigned long)papi_calls.tid;
 }
 
+static int find_papi_tls(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (size_t i = 0; i < library->dlpi_phnum && strstr(library->dlpi_name, "/libpapi.so") != NULL;
+         i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        if (segment->p_type == PT_TLS && segment->p_memsz <= PAPI_TLS_ROOM)
+            papi_tls = (struct papi_tls){library->dlpi_tls_modid,
+                                         (const void *)(library->dlpi_addr + segment->p_vaddr),
+                                         segment->p_filesz};
+    }
+    return 0;
+}
+
 static bool initialise(void)
 {
     if (libpapi != NULL)
         return true;
     /* This C library is never told that a thread has ended, so it would keep an arena for each. */
     mallopt(M_ARENA_MAX, 1);
+    dl_iterate_phdr(find_papi_tls, NULL);
     Dl_info library;
     if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT ||
         PAPI_thread_init(thread_id) != PAPI_OK ||
