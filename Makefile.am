@@ -45,6 +45,7 @@ include report/export/local.mk
 include bench/local.mk
 include bench/compare/local.mk
 include src/local.mk
+include tests/format/local.mk
 include tests/record/local.mk
 include tests/outside/local.mk
 
