@@ -27,7 +27,7 @@ EXTRA_DIST = LICENSE NEWS README.md bootstrap docs/architecture.md docs/performa
 OFFLINE_TESTS =
 TESTS = $(OFFLINE_TESTS)
 
-libreport_a_SOURCES = report/error.c report/error.h report/text.c report/text.h
+libreport_a_SOURCES = base/error.c base/error.h base/text.c base/text.h
 nodist_libreport_a_SOURCES =
 OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 

@@ -17,7 +17,7 @@ prof_sample_probe_LDFLAGS = -export-dynamic
 
 check_PROGRAMS += tests/bench/figures_test
 tests_bench_figures_test_SOURCES = tests/bench/figures_test.c bench/statistics.c src/bench/rung.c \
-	src/count/formula.c src/count/ratios.c src/events/quantity.c src/sheet.c
+	src/count/formula.c src/count/ratios.c base/quantity.c src/sheet.c
 tests_bench_figures_test_CFLAGS = $(TEST_CFLAGS)
 tests_bench_figures_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 OFFLINE_TESTS += tests/bench/figures_test

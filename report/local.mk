@@ -1,11 +1,11 @@
 # These need libc and zstd alone; the region library compiles them too.
-CONTAINER_FILES = report/recording/bytes.c report/recording/bytes.h \
+CONTAINER_FILES = base/bytes.c base/bytes.h \
 	report/recording/container.c report/recording/container.h \
 	report/recording/rows.c report/recording/rows.h report/recording/recording.h
 
 libreport_a_SOURCES += $(CONTAINER_FILES) \
-	report/pair_map.c report/pair_map.h \
-	report/parallel.c report/parallel.h \
+	base/pair_map.c base/pair_map.h \
+	base/parallel.c base/parallel.h \
 	report/profile/builder.c report/profile/builder.h \
 	report/profile/filter.c report/profile/filter.h \
 	report/profile/finish.c \
@@ -27,7 +27,7 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/recording/rename.c report/recording/rename.h \
 	report/recording/writer.c report/recording/writer.h \
 	report/summary.c report/summary.h \
-	report/table.c report/table.h \
+	base/table.c base/table.h \
 	report/views/balance.c report/views/balance.h \
 	report/views/calls.c report/views/calls.h \
 	report/views/flat.c report/views/flat.h \

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/text.h"
+#include "base/text.h"
 #include "report/views/flat.h"
 #include "report/views/overview.h"
 #include "report/views/regions.h"

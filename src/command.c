@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "report/text.h"
+#include "base/text.h"
 
 void command_say(const char *format, ...)
 {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/recording/output.h"
 
 static bool is_input(const struct stat *file, const struct profile *profile)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/views/overview.h"
 #include "src/destination.h"
 

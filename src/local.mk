@@ -8,7 +8,7 @@ liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c $(REGION_SHARED
 	src/collect/ledger.c src/collect/ledger.h \
 	src/collect/live.c src/collect/live.h \
 	src/collect/modules.c src/collect/modules.h \
-	src/collect/proc.c src/collect/proc.h \
+	base/proc.c base/proc.h \
 	src/collect/regions.c src/collect/regions.h \
 	src/collect/space.c src/collect/space.h \
 	src/collect/stacks.c src/collect/stacks.h \
@@ -18,7 +18,7 @@ liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c $(REGION_SHARED
 	src/events/papi_names.c src/events/papi_names.h \
 	src/events/plan.c src/events/plan.h \
 	src/events/probe.c src/events/probe.h \
-	src/events/quantity.c src/events/quantity.h \
+	base/quantity.c base/quantity.h \
 	src/events/request.c src/events/request.h \
 	src/launch/approach.c src/launch/approach.h \
 	src/launch/attached.c src/launch/attached.h \

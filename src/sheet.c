@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/text.h"
-#include "src/events/quantity.h"
+#include "base/quantity.h"
+#include "base/text.h"
 
 enum {
     OPTION_JSON = 0x300,

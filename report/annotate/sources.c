@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "report/text.h"
+#include "base/text.h"
 
 enum {
     MAX_SOURCE_SIZE = 256 << 20,

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "report/diff/diff.h"
-#include "report/text.h"
 #include "report/views/overview.h"
 
 static const char *const side_names[SIDE_COUNT] = {"before", "after"};

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "report/diff/noise.h"
-#include "report/error.h"
 
 /* The chance that equal runs show any real change, and its parts. */
 static const double false_alarms = 0.05;

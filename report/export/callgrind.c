@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/pair_map.h"
 #include "report/export/export.h"
-#include "report/pair_map.h"
 #include "report/profile/sums.h"
 
 /* The cost of a line itself, or of its calls to one function. */

@@ -1,9 +1,9 @@
 #include <isa-l/igzip_lib.h>
 #include <string.h>
 
+#include "base/pair_map.h"
 #include "report/export/export.h"
 #include "report/export/pprof.pb-c.h"
-#include "report/pair_map.h"
 
 enum {
     BLOCK_SIZE = 256 * 1024,

@@ -1,6 +1,6 @@
 #include "report/flame/cells.h"
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 
 enum {
     MOST_BINS = 320,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "report/flame/cells.h"
 #include "report/flame/flame.h"
-#include "report/recording/bytes.h"
 #include "report/views/overview.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "report/flame/flame.h"
-#include "report/text.h"
 
 enum {
     WIDTH = 1200,

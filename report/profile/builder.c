@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/text.h"
+#include "base/text.h"
 
 static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_TOO_DEEP] = "[too deep]",

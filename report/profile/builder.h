@@ -1,7 +1,7 @@
 /* A profile while its inputs are being read. For the files of this folder only. */
 #pragma once
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 #include "report/profile/profile.h"
 #include "report/recording/reader.h"
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
 
 static bool matches(const char *item, const char *name, const uint32_t *id)
 {

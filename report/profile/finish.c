@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/profile/builder.h"
 
 /* What is true of a function, and then of the stack that ends at a node. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/profile/builder.h"
 
 /* Counts are kept in millionths while a file with fractions is among the inputs. */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "report/profile/placer.h"
 #include "report/recording/naming.h"
-#include "report/text.h"
 
 /* The next rank reuses the map of tallies, but a long run's would add to the peak of memory. */
 enum {

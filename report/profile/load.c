@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "report/profile/builder.h"
 #include "report/recording/directory.h"
-#include "report/text.h"
 
 enum {
     /* Past this, a job's size is not believed. */

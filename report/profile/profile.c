@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "report/error.h"
-#include "report/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 void profile_free(struct profile *profile)
 {

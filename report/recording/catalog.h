@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 #include "report/recording/recording.h"
 #include "report/symbols/symbols.h"
 

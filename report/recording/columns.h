@@ -1,7 +1,7 @@
 /* The columns of the chunks that have several, as their encoders and decoders both number them. */
 #pragma once
 
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 
 enum {
     LOCATION_MODULE,

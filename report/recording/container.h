@@ -6,7 +6,7 @@
 
 #include <zstd.h>
 
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 
 enum {
     CONTAINER_VERSION = 1,

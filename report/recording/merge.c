@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "report/error.h"
-#include "report/parallel.h"
+#include "base/error.h"
+#include "base/parallel.h"
 #include "report/recording/directory.h"
 #include "report/recording/encoder.h"
 #include "report/recording/naming.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/error.h"
-#include "report/parallel.h"
+#include "base/error.h"
+#include "base/parallel.h"
 
 struct wanted {
     uint64_t address;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/recording/container.h"
 
 static bool starts_as_recording(int fd)

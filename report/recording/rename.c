@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/recording/directory.h"
 #include "report/recording/encoder.h"
 #include "report/recording/reader.h"

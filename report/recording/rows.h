@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 #include "report/recording/recording.h"
 
 /* Bits of an event's flags. */

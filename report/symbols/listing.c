@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/symbols/ranges.h"
+#include "base/ranges.h"
 
 /* The kernel gives no sizes; past this, an address is in code that it does not list. */
 enum {

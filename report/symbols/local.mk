@@ -1,5 +1,5 @@
 libreport_a_SOURCES += \
-	report/symbols/fields.h \
+	base/fields.h \
 	report/symbols/demangle.c \
 	report/symbols/demangle.h \
 	report/symbols/dwarf/debug_info.c \
@@ -24,8 +24,8 @@ libreport_a_SOURCES += \
 	report/symbols/elf/symtab.h \
 	report/symbols/listing.c \
 	report/symbols/listing.h \
-	report/symbols/ranges.c \
-	report/symbols/ranges.h \
+	base/ranges.c \
+	base/ranges.h \
 	report/symbols/symbols.c \
 	report/symbols/symbols.h
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/dwarf/debug_info.h"
 #include "report/symbols/elf/debug_file.h"

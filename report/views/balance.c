@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 
 /* One quantity over all units. */
 struct spread {

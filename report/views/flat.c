@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 #include "report/views/units.h"
 
 struct flat {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 
 struct label {
     char *text;

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 
 static const char *const remainder_keys[MARKER_COUNT] = {
     [MARKER_KERNEL] = "kernel",           [MARKER_LOST] = "lost",

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/text.h"
+#include "base/text.h"
 #include "report/views/overview.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "report/pair_map.h"
-#include "report/text.h"
+#include "base/pair_map.h"
+#include "base/text.h"
 
 enum {
     HOTTEST_COUNT = 3,

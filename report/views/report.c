@@ -1,6 +1,6 @@
 #include "report/views/report.h"
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/views/overview.h"
 #include "report/views/regions.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/text.h"
+#include "base/text.h"
 
 json_t *row_number(double value)
 {

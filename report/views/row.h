@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
+#include "base/table.h"
 #include "report/profile/sums.h"
-#include "report/table.h"
 
 struct view_options {
     bool by_total;      /* Sort by total share, not self. */

@@ -1,6 +1,6 @@
 #include "report/views/units.h"
 
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 
 struct units *units_new(const struct profile *profile, enum unit_kind kind)
 {

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "base/error.h"
 #include "region/prof-sample.h"
 #include "region/shared/clock.h"
-#include "report/error.h"
 #include "src/command.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "bench/statistics.h"
-#include "report/error.h"
 #include "src/bench/rung.h"
 #include "src/count/counter.h"
 

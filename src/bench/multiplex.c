@@ -2,9 +2,9 @@
 #include <papi.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "bench/statistics.h"
 #include "bench/work.h"
-#include "report/error.h"
 #include "src/bench/event_set.h"
 #include "src/bench/modes.h"
 #include "src/command.h"

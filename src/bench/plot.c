@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/text.h"
+#include "base/text.h"
 #include "src/events/request.h"
 
 enum {

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "bench/work.h"
-#include "report/error.h"
 #include "src/collect/drain.h"
 #include "src/command.h"
 #include "src/count/series.h"

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/error.h"
-#include "report/text.h"
+#include "base/error.h"
+#include "base/quantity.h"
+#include "base/text.h"
 #include "src/bench/ladder.h"
 #include "src/bench/modes.h"
 #include "src/bench/plot.h"
 #include "src/command.h"
-#include "src/events/quantity.h"
 #include "src/session/setting.h"
 #include "src/session/spawn.h"
 

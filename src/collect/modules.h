@@ -1,9 +1,9 @@
 /* The programs and libraries of a run: from the numbers in samples to files and the recording. */
 #pragma once
 
+#include "base/proc.h"
 #include "report/recording/writer.h"
 #include "sampler/protocol.h"
-#include "src/collect/proc.h"
 #include "unwind/image.h"
 
 struct modules;

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "report/error.h"
-#include "report/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "src/command.h"
 #include "src/events/machine.h"
 #include "src/events/papi_names.h"

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/text.h"
-#include "src/arguments.h"
+#include "base/arguments.h"
+#include "base/text.h"
 #include "src/command.h"
 #include "src/flame_file.h"
 #include "src/view.h"

@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
+#include "base/quantity.h"
 #include "report/summary.h"
 #include "src/command.h"
-#include "src/events/quantity.h"
 #include "src/flame_file.h"
 #include "src/launch/approach.h"
 #include "src/launch/attached.h"

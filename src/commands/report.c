@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "report/views/report.h"
-#include "src/arguments.h"
 #include "src/command.h"
 #include "src/view.h"
 

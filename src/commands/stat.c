@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/text.h"
 #include "bench/statistics.h"
-#include "report/text.h"
 #include "src/command.h"
 #include "src/count/ratios.h"
 #include "src/count/series.h"

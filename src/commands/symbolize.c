@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "report/recording/directory.h"
 #include "report/recording/reader.h"
 #include "report/recording/rename.h"

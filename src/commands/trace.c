@@ -4,8 +4,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "base/text.h"
 #include "region/prof-sample.h"
-#include "report/text.h"
 #include "src/command.h"
 
 struct options {

@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "bench/work.h"
-#include "report/error.h"
 #include "src/events/machine.h"
 
 struct reading {

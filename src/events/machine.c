@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "src/session/setting.h"
 
 int machine_try_event(const struct event *event, bool include_kernel)

@@ -6,7 +6,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "src/events/machine.h"
 
 int papi_cpu_component(void)

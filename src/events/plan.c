@@ -8,12 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
+#include "base/quantity.h"
 #include "src/events/budget.h"
 #include "src/events/machine.h"
 #include "src/events/papi_names.h"
 #include "src/events/probe.h"
-#include "src/events/quantity.h"
 #include "src/session/setting.h"
 
 enum {

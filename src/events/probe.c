@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "src/command.h"
 #include "src/probe/report.h"
 #include "src/session/session.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/events/quantity.h"
+#include "base/quantity.h"
 
 enum {
     OPTION_SOURCE = 0x100,

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "sampler/executable.h"
 #include "src/events/machine.h"
 #include "src/wall/waits.h"

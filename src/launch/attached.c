@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "report/error.h"
-#include "src/collect/proc.h"
+#include "base/error.h"
+#include "base/proc.h"
 #include "src/session/session.h"
 
 enum {

@@ -10,13 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "report/profile/filter.h"
 #include "report/recording/directory.h"
 #include "report/recording/output.h"
 #include "report/recording/rename.h"
 #include "report/summary.h"
-#include "report/text.h"
 #include "src/command.h"
 
 /* Empty files. To create one is to take on the naming: O_EXCL is atomic even over NFS. */

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "sampler/executable.h"
 #include "src/outside/sample.h"
 #include "src/outside/taps.h"

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "report/error.h"
+#include "base/error.h"
 
 /* Ignored by default, so a mistyped pid kills nothing. */
 enum {

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "src/session/setting.h"
 
 /* Where address space is rationed, a segment may take this share of a process's allowance. */

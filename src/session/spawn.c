@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "sampler/executable.h"
 #include "src/command.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "report/error.h"
+#include "base/error.h"
 #include "src/collect/live.h"
 #include "src/collect/space.h"
 #include "src/session/setting.h"

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/ranges.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/elf/debuginfod.h"
 #include "report/symbols/listing.h"
-#include "report/symbols/ranges.h"
 #include "tests/support/suite.h"
 
 static const struct {

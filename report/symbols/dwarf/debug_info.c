@@ -2,10 +2,10 @@
 
 #include <dwarf.h>
 
+#include "base/ranges.h"
 #include "report/symbols/dwarf/functions.h"
 #include "report/symbols/dwarf/lines.h"
 #include "report/symbols/elf/debug_file.h"
-#include "report/symbols/ranges.h"
 
 /* A unit, a function or an inlined call. Its inner scopes are listed when one is first needed. */
 struct scope {

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "report/symbols/ranges.h"
+#include "base/ranges.h"
 
 enum {
     ROWS_PER_STRETCH = 64

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "base/ranges.h"
 #include "report/symbols/elf/file.h"
-#include "report/symbols/ranges.h"
 
 /* Adds the range of each entry of .eh_frame. */
 void extents_from_eh_frame(const struct elf_file *file, struct ranges *ranges);

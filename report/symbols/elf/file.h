@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "report/symbols/fields.h"
+#include "base/fields.h"
 
 struct elf_file {
     Elf *elf;

@@ -1,6 +1,6 @@
 #include "report/symbols/elf/symtab.h"
 
-#include "report/symbols/ranges.h"
+#include "base/ranges.h"
 
 /* In a symbol's version index: only old programs bind to it. */
 enum {

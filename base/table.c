@@ -1,11 +1,11 @@
-#include "report/table.h"
+#include "base/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "report/text.h"
+#include "base/text.h"
 
 enum {
     GAP = 2,

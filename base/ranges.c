@@ -1,4 +1,4 @@
-#include "report/symbols/ranges.h"
+#include "base/ranges.h"
 
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
 {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "report/error.h"
+#include "base/error.h"
 
 bool fail(GError **error, const char *format, ...)
 {

@@ -1,4 +1,4 @@
-#include "src/events/quantity.h"
+#include "base/quantity.h"
 
 #include <glib.h>
 #include <math.h>

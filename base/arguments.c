@@ -1,4 +1,4 @@
-#include "src/arguments.h"
+#include "base/arguments.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "src/collect/proc.h"
+#include "base/proc.h"
 
 #include <stdlib.h>
 #include <string.h>

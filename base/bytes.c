@@ -1,4 +1,4 @@
-#include "report/recording/bytes.h"
+#include "base/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>

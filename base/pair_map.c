@@ -1,4 +1,4 @@
-#include "report/pair_map.h"
+#include "base/pair_map.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "report/parallel.h"
+#include "base/parallel.h"
 
 #include <glib.h>
 #include <sched.h>
