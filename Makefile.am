@@ -39,7 +39,7 @@ include unwind/local.mk
 include sampler/local.mk
 include region/local.mk
 include report/local.mk
-include report/symbols/local.mk
+include symbols/local.mk
 include report/flame/local.mk
 include report/export/local.mk
 include bench/local.mk

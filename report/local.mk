@@ -1,7 +1,7 @@
 # These need libc and zstd alone; the region library compiles them too.
 CONTAINER_FILES = base/bytes.c base/bytes.h \
-	report/recording/container.c report/recording/container.h \
-	report/recording/rows.c report/recording/rows.h report/recording/recording.h
+	format/container.c format/container.h \
+	format/rows.c format/rows.h format/recording.h
 
 libreport_a_SOURCES += $(CONTAINER_FILES) \
 	base/pair_map.c base/pair_map.h \
@@ -15,17 +15,17 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/profile/placer.c report/profile/placer.h \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/sums.c report/profile/sums.h \
-	report/recording/catalog.c report/recording/catalog.h \
-	report/recording/columns.h \
-	report/recording/decoder.c report/recording/decoder.h \
-	report/recording/directory.c report/recording/directory.h \
-	report/recording/encoder.c report/recording/encoder.h \
-	report/recording/merge.c report/recording/merge.h \
-	report/recording/naming.c report/recording/naming.h \
-	report/recording/output.c report/recording/output.h \
-	report/recording/reader.c report/recording/reader.h \
-	report/recording/rename.c report/recording/rename.h \
-	report/recording/writer.c report/recording/writer.h \
+	format/catalog.c format/catalog.h \
+	format/columns.h \
+	format/decoder.c format/decoder.h \
+	format/directory.c format/directory.h \
+	format/encoder.c format/encoder.h \
+	format/merge.c format/merge.h \
+	symbols/naming.c symbols/naming.h \
+	format/output.c format/output.h \
+	format/reader.c format/reader.h \
+	symbols/renaming.c symbols/renaming.h \
+	format/writer.c format/writer.h \
 	report/summary.c report/summary.h \
 	base/table.c base/table.h \
 	report/views/balance.c report/views/balance.h \

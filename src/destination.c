@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "report/recording/output.h"
+#include "format/output.h"
 
 static bool is_input(const struct stat *file, const struct profile *profile)
 {

@@ -1,7 +1,7 @@
 /* Has libunwind decode a function's unwind entry, and turns the result into rules. */
 #pragma once
 
-#include "unwind/image.h"
+#include "elf/image.h"
 #include "unwind/table.h"
 
 struct decoded_row {

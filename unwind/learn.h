@@ -1,7 +1,7 @@
 /* The writer of an unwind table. Not for signal handlers, and for one thread at a time. */
 #pragma once
 
-#include "unwind/image.h"
+#include "elf/image.h"
 #include "unwind/walk.h"
 
 struct learner;

@@ -3,8 +3,8 @@ WALK_SOURCES = unwind/arch.h unwind/arch_aarch64.h unwind/arch_x86_64.h unwind/t
 	unwind/table.h unwind/walk.c unwind/walk.h
 
 noinst_LIBRARIES += libunwinder.a
-libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/decode.c unwind/decode.h unwind/image.c \
-	unwind/image.h unwind/learn.c unwind/learn.h unwind/go.c unwind/go.h \
+libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/decode.c unwind/decode.h elf/image.c \
+	elf/image.h unwind/learn.c unwind/learn.h unwind/go.c unwind/go.h \
 	unwind/calls.c unwind/calls.h unwind/frame_search.c unwind/frame_search.h
 
 check_PROGRAMS += tests/unwind/learn_test

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/recording/directory.h"
-#include "report/recording/reader.h"
-#include "report/recording/rename.h"
-#include "report/recording/writer.h"
+#include "format/directory.h"
+#include "format/reader.h"
+#include "format/writer.h"
+#include "symbols/renaming.h"
 
 enum {
     PERIOD_NS = 1000000,

@@ -5,11 +5,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "format/rows.h"
 #include "region/base/array.h"
 #include "region/mark/control.h"
 #include "region/mark/metadata.h"
 #include "region/mark/thread.h"
-#include "report/recording/rows.h"
 
 /* The chunk being filled. */
 struct draft {

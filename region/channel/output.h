@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
+#include "format/container.h"
 #include "region/profile/table.h"
 #include "region/stream/stream.h"
-#include "report/recording/container.h"
 
 /* Two columns: the thread's number and the timescale, then whole records. */
 enum {

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "format/rows.h"
 #include "region/base/array.h"
 #include "region/base/errors.h"
 #include "region/mark/control.h"
 #include "region/mark/launcher.h"
-#include "report/recording/rows.h"
 
 enum {
     MAX_METADATA_KEYS = 4096

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/pair_map.h"
+#include "format/reader.h"
 #include "report/profile/profile.h"
-#include "report/recording/reader.h"
 
 enum {
     BUILDER_MAX_EVENTS = 64,

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/directory.h"
 #include "report/profile/builder.h"
-#include "report/recording/directory.h"
 
 enum {
     /* Past this, a job's size is not believed. */

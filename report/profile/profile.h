@@ -14,8 +14,8 @@
 
 #include <glib.h>
 
+#include "format/recording.h"
 #include "report/profile/filter.h"
-#include "report/recording/recording.h"
 
 enum {
     /* Frames below this depth are folded into one marker, so a view may recurse over the tree. */

@@ -1,7 +1,7 @@
 /* Where every sampler's findings go: into the recording, and into the run's totals. */
 #pragma once
 
-#include "report/recording/writer.h"
+#include "format/writer.h"
 #include "src/collect/stacks.h"
 #include "src/events/plan.h"
 #include "src/session/session.h"

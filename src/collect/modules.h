@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/proc.h"
-#include "report/recording/writer.h"
+#include "elf/image.h"
+#include "format/writer.h"
 #include "sampler/protocol.h"
-#include "unwind/image.h"
 
 struct modules;
 

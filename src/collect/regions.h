@@ -1,7 +1,7 @@
 /* Carries the targets' regions and metadata from the shared area, untrusted, to the recording. */
 #pragma once
 
-#include "report/recording/writer.h"
+#include "format/writer.h"
 
 struct regions;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/recording/merge.h"
+#include "format/merge.h"
 #include "src/command.h"
 #include "src/view.h"
 

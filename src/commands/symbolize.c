@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "report/recording/directory.h"
-#include "report/recording/reader.h"
-#include "report/recording/rename.h"
-#include "report/symbols/elf/file.h"
+#include "elf/file.h"
+#include "format/directory.h"
+#include "format/reader.h"
 #include "src/command.h"
 #include "src/view.h"
+#include "symbols/renaming.h"
 
 struct arguments {
     GPtrArray *debug_paths;

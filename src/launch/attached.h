@@ -1,7 +1,7 @@
 /* Waiting on a process that is not our child. */
 #pragma once
 
-#include "report/recording/recording.h"
+#include "format/recording.h"
 #include "src/session/gate.h"
 
 /* The command line of `pid`, to g_strfreev(). NULL, with the remedy, if there is no such process.

@@ -12,12 +12,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/directory.h"
+#include "format/output.h"
 #include "report/profile/filter.h"
-#include "report/recording/directory.h"
-#include "report/recording/output.h"
-#include "report/recording/rename.h"
 #include "report/summary.h"
 #include "src/command.h"
+#include "symbols/renaming.h"
 
 /* Empty files. To create one is to take on the naming: O_EXCL is atomic even over NFS. */
 static const char last_claim[] = ".named", early_claim[] = ".named-early";

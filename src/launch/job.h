@@ -7,7 +7,7 @@
 
 #include <argp.h>
 
-#include "report/recording/writer.h"
+#include "format/writer.h"
 #include "src/launch/rank.h"
 
 /* Starts zeroed. */

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "report/recording/writer.h"
-#include "report/symbols/elf/file.h"
+#include "elf/file.h"
+#include "format/writer.h"
 
 int main(int argc, char **argv)
 {

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/recording/writer.h"
+#include "format/writer.h"
 
 enum {
     MILLISECOND = 1000000,

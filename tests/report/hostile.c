@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "report/recording/container.h"
-#include "report/recording/merge.h"
+#include "format/container.h"
+#include "format/merge.h"
 #include "report/summary.h"
 #include "report/views/fold.h"
 #include "report/views/report.h"

@@ -1,6 +1,6 @@
 /* Stands in for report/symbols/, so that a fuzzed module path opens nothing on this machine. */
 
-#include "report/symbols/symbols.h"
+#include "symbols/symbols.h"
 
 struct symbols *symbols_open(G_GNUC_UNUSED const struct module_file *module,
                              G_GNUC_UNUSED const char *const *debug_paths,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "report/recording/writer.h"
+#include "format/writer.h"
 
 enum {
     MODULES = 3,

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "report/recording/container.h"
-#include "report/recording/directory.h"
-#include "report/recording/merge.h"
-#include "report/recording/writer.h"
+#include "format/container.h"
+#include "format/directory.h"
+#include "format/merge.h"
+#include "format/writer.h"
 #include "tests/report/hostile.h"
 #include "tests/report/random_run.h"
 #include "tests/support/suite.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/symbols/symbols.h"
+#include "symbols/symbols.h"
 
 int main(int argc, char **argv)
 {

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "report/symbols/elf/file.h"
-#include "report/symbols/symbols.h"
+#include "elf/file.h"
+#include "symbols/symbols.h"
 
 /* Each section is as likely as another, so that the small tables get their share. */
 static void damage(int fd, const struct elf_file *original, GRand *random)

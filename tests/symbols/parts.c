@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/ranges.h"
-#include "report/symbols/demangle.h"
-#include "report/symbols/elf/debuginfod.h"
-#include "report/symbols/listing.h"
+#include "symbols/demangle.h"
+#include "symbols/listing.h"
+#include "symbols/object/debuginfod.h"
 #include "tests/support/suite.h"
 
 static const struct {

@@ -1,0 +1,127 @@
+/*
+ * What recordings have in common: modules, the sampled addresses in them, their names, and region
+ * paths. A writer fills one; any number of recordings may be read into one, where equal entries
+ * get one id, so that an address is named once however many ranks sampled it.
+ */
+#pragma once
+
+#include "base/pair_map.h"
+#include "format/recording.h"
+#include "symbols/symbols.h"
+
+enum module_kind {
+    MODULE_KIND_MARKER,
+    MODULE_KIND_KERNEL,
+    MODULE_KIND_FILE,
+    MODULE_KIND_ANONYMOUS,
+    MODULE_KIND_COUNT,
+};
+
+enum {
+    CATALOG_MAX_INLINE_DEPTH = 256,
+    CATALOG_MAX_REGION_DEPTH = 4096, /* A deeper region counts as its ancestor at this depth. */
+};
+
+struct catalog_module {
+    enum module_kind kind;
+    uint32_t pid; /* Of anonymous code. */
+    struct module_file file;
+    /*
+     * Identifies code that has no build id: a file's size and time of change, or the boot id for
+     * the kernel and, followed by the run's start, for anonymous code.
+     */
+    const char *origin;
+    struct symbols *symbols; /* Once opened. */
+    bool is_unavailable;     /* What is here now is not the code that ran. */
+};
+
+/* A struct symbol_frame with string ids. */
+struct catalog_frame {
+    uint32_t name;
+    uint32_t full_name;
+    uint32_t file;
+    uint32_t line;
+    uint32_t first_line;
+};
+
+struct catalog_location {
+    uint64_t address;
+    uint32_t module;
+    uint32_t first_frame;
+    uint32_t frame_count; /* 0 until it is named. Markers stay so. */
+};
+
+struct catalog_region {
+    uint32_t parent;
+    uint32_t kind; /* String ids. */
+    uint32_t name;
+    uint32_t depth;
+};
+
+struct catalog {
+    GPtrArray *strings;  /* String 0 is empty. */
+    GArray *modules;     /* struct catalog_module */
+    GArray *locations;   /* struct catalog_location; 0 is unused. */
+    GArray *frames;      /* struct catalog_frame */
+    GArray *regions;     /* struct catalog_region; 0 is the root. */
+    GPtrArray *problems; /* Messages about modules that could not be named. */
+    /* Reading a recording and naming take this, so several threads may do those at once. */
+    GMutex lock;
+
+    uint32_t first_unnamed; /* Earlier locations need no naming. */
+    GHashTable *string_ids;
+    GHashTable *module_ids;
+    GHashTable *shared_names_seen; /* The paths of such files. */
+    GRecMutex shared_names_lock;
+    struct pair_map location_ids;
+    struct pair_map region_ids;
+};
+
+struct catalog *catalog_new(void);
+void catalog_free(struct catalog *catalog);
+typedef struct catalog Catalog; /* For g_autoptr(). */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+uint32_t catalog_intern_string(struct catalog *catalog, const char *string);
+
+/* A copy that lasts as long as the catalog. NULL becomes "". */
+const char *catalog_keep_string(struct catalog *catalog, const char *string);
+
+/* Takes over module->file.fd, and copies the rest. */
+uint32_t catalog_intern_module(struct catalog *catalog, const struct catalog_module *module);
+uint32_t catalog_intern_location(struct catalog *catalog, uint32_t module, uint64_t address);
+uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const char *kind,
+                               const char *name);
+
+/*
+ * Names a location, outermost frame first, if that says more than the names it has: inlined frames
+ * say more than a line, a line than a symbol, and a symbol than an offset. Returns whether it did.
+ */
+bool catalog_offer_names(struct catalog *catalog, uint32_t location,
+                         const struct catalog_frame *frames, uint32_t count);
+
+static inline const char *catalog_string(const struct catalog *catalog, uint32_t id)
+{
+    return g_ptr_array_index(catalog->strings, id);
+}
+
+static inline struct catalog_module *catalog_module(const struct catalog *catalog, uint32_t id)
+{
+    return &g_array_index(catalog->modules, struct catalog_module, id);
+}
+
+static inline struct catalog_location *catalog_location(const struct catalog *catalog, uint32_t id)
+{
+    return &g_array_index(catalog->locations, struct catalog_location, id);
+}
+
+static inline struct catalog_frame *catalog_frames(const struct catalog *catalog,
+                                                   const struct catalog_location *location)
+{
+    return &g_array_index(catalog->frames, struct catalog_frame, location->first_frame);
+}
+
+static inline struct catalog_region *catalog_region(const struct catalog *catalog, uint32_t id)
+{
+    return &g_array_index(catalog->regions, struct catalog_region, id);
+}

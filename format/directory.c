@@ -1,0 +1,181 @@
+#include "format/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "format/container.h"
+#include "format/output.h"
+
+static const char rank_prefix[] = "rank-", suffix[] = ".prof";
+
+char *directory_rank_path(const char *directory, uint32_t rank)
+{
+    g_autofree char *name = g_strdup_printf("%s%u%s", rank_prefix, rank, suffix);
+    return g_build_filename(directory, name, NULL);
+}
+
+bool directory_parse_rank(const char *name, uint32_t *rank)
+{
+    if (!g_str_has_prefix(name, rank_prefix) || !g_ascii_isdigit(name[strlen(rank_prefix)]))
+        return false;
+    char *end;
+    const uint64_t number = g_ascii_strtoull(name + strlen(rank_prefix), &end, 10);
+    *rank = (uint32_t)number;
+    return number < UINT32_MAX && strcmp(end, suffix) == 0;
+}
+
+static bool glimpse_start(int fd, struct glimpse *glimpse)
+{
+    enum {
+        FIRST_TRY = 4096,
+        LAST_TRY = 128 << 20
+    };
+    bool has_more = true;
+    for (size_t size = FIRST_TRY; size <= LAST_TRY && has_more; size *= 32) {
+        g_autofree uint8_t *start = g_malloc(size);
+        const ssize_t count = pread(fd, start, size, 0);
+        struct container_reader reader;
+        struct chunk chunk = {.type = CHUNK_END};
+        struct cursor payload;
+        enum container_status status = container_open(&reader, start, (size_t)MAX(count, 0));
+        /* In a merged file, the tables come first. */
+        while (status == CONTAINER_OK && chunk.type != CHUNK_RUN)
+            status = container_next(&reader, &chunk);
+        has_more =
+            (size_t)count == size && (status == CONTAINER_TRUNCATED || status == CONTAINER_EOF);
+        if (status == CONTAINER_OK && container_unpack(&reader, &chunk, &payload)) {
+            struct cursor row = cursor_get_column(&payload);
+            cursor_get(&row); /* The flags, then the arguments and the host. */
+            for (uint64_t strings = cursor_get(&row) + 1; strings > 0 && !row.failed; strings--)
+                cursor_get_string(&row);
+            glimpse->start_unix_ns = (int64_t)cursor_get(&row);
+            glimpse->job = g_strdup(cursor_get_string(&row));
+        }
+        container_reader_free(&reader);
+    }
+    return glimpse->job != NULL;
+}
+
+/* The last chunk of a complete recording is always the same bytes. */
+static bool glimpse_end(int fd, off_t size)
+{
+    struct container_writer end = {.fd = -1};
+    container_put_chunk(&end, CHUNK_END, NULL, 0);
+    const size_t length = end.pending.size;
+    g_autofree uint8_t *tail = g_malloc(length);
+    const bool is_complete = end.failure == 0 &&
+                             pread(fd, tail, length, size - (off_t)length) == (ssize_t)length &&
+                             memcmp(tail, end.pending.data, CHUNK_HEADER_SIZE) == 0;
+    container_writer_free(&end);
+    return is_complete;
+}
+
+bool directory_glimpse(const char *path, struct glimpse *glimpse)
+{
+    *glimpse = (struct glimpse){0};
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    const bool is_read = fstat(fd, &status) == 0 && glimpse_start(fd, glimpse);
+    glimpse->is_complete = is_read && glimpse_end(fd, status.st_size);
+    close(fd);
+    return is_read;
+}
+
+static bool is_rank_path(const char *path)
+{
+    uint32_t rank;
+    return directory_parse_rank(strrchr(path, '/') + 1, &rank);
+}
+
+/*
+ * A job moves an earlier one's ranks aside, but it may have been killed before it did, and it
+ * leaves alone a file that they were merged into.
+ */
+static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char *directory)
+{
+    GPtrArray *paths = inputs->paths;
+    const uint32_t count = paths->len - first;
+    g_autofree struct glimpse *glimpses = g_new0(struct glimpse, count);
+    const struct glimpse *latest = NULL;
+    /* The ranks come first. Without any, the files are whatever the user put together. */
+    for (uint32_t i = 0; i < count && is_rank_path(paths->pdata[first]); i++) {
+        const char *path = paths->pdata[first + i];
+        if (directory_glimpse(path, &glimpses[i]) && is_rank_path(path) &&
+            *glimpses[i].job != '\0' &&
+            (latest == NULL || glimpses[i].start_unix_ns > latest->start_unix_ns))
+            latest = &glimpses[i];
+    }
+    for (uint32_t i = count; latest != NULL && i-- > 0;)
+        if (glimpses[i].job != NULL && *glimpses[i].job != '\0' &&
+            strcmp(glimpses[i].job, latest->job) != 0)
+            g_ptr_array_remove_index(paths, first + i);
+    if (paths->len < first + count)
+        g_ptr_array_add(inputs->warnings,
+                        g_strdup_printf("left out: %u of the files in %s, as from an earlier job",
+                                        first + count - paths->len, directory));
+    for (uint32_t i = 0; i < count; i++)
+        g_free(glimpses[i].job);
+}
+
+/* Of a rank that comes twice the first counts, and only its own file has the samples' times. */
+static int ranks_first(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    return (is_rank_path(b) - is_rank_path(a)) ?: strverscmp(a, b);
+}
+
+static bool list_directory(struct inputs *inputs, const char *directory, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
+    if (listing == NULL)
+        return false;
+    GPtrArray *paths = inputs->paths;
+    const uint32_t first = paths->len;
+    for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
+        if (name[0] == '.' || g_str_has_suffix(name, ".old") ||
+            g_str_has_prefix(name, SHARED_NAMES_FILE))
+            continue;
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (g_str_has_suffix(name, suffix) ? g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                           : output_is_recording(path))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    if (paths->len == first)
+        return fail(error, "the directory %s holds no recording", directory);
+    qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, ranks_first);
+    drop_earlier_jobs(inputs, first, directory);
+    return true;
+}
+
+bool inputs_list(struct inputs *inputs, const char *const *arguments, GError **error)
+{
+    *inputs = (struct inputs){.paths = g_ptr_array_new_with_free_func(g_free),
+                              .warnings = g_ptr_array_new_with_free_func(g_free)};
+    for (; *arguments != NULL; arguments++) {
+        struct stat status = {0};
+        if (strcmp(*arguments, "-") != 0 && stat(*arguments, &status) != 0)
+            return fail(
+                error,
+                "cannot read %s: %s\nName a recording, or make one with `prof-sample COMMAND`.",
+                *arguments, g_strerror(errno));
+        inputs->has_directory |= S_ISDIR(status.st_mode);
+        if (!S_ISDIR(status.st_mode))
+            g_ptr_array_add(inputs->paths, g_strdup(*arguments));
+        else if (!list_directory(inputs, *arguments, error))
+            return false;
+    }
+    return true;
+}
+
+void inputs_clear(struct inputs *inputs)
+{
+    g_clear_pointer(&inputs->paths, g_ptr_array_unref);
+    g_clear_pointer(&inputs->warnings, g_ptr_array_unref);
+}

@@ -1,0 +1,135 @@
+#include "format/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "format/container.h"
+
+static bool starts_as_recording(int fd)
+{
+    char start[CONTAINER_MAGIC_SIZE];
+    return pread(fd, start, sizeof start, 0) == sizeof start &&
+           container_has_magic(start, sizeof start);
+}
+
+bool output_is_recording(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool is_recording = starts_as_recording(fd);
+    close(fd);
+    return is_recording;
+}
+
+bool output_cannot_write(const char *path, int failure, GError **error)
+{
+    return fail(error, "cannot write %s: %s\nChoose another place with -o FILE.", path,
+                g_strerror(failure));
+}
+
+static bool is_in_the_way(const char *path, GError **error)
+{
+    return fail(error,
+                "%s exists and is not a recording, so it was left alone\n"
+                "Move it away, or choose another name with -o FILE.",
+                path);
+}
+
+bool output_move_to_old(const char *path, GError **error)
+{
+    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    struct stat status;
+    if (lstat(old, &status) == 0 && !output_is_recording(old))
+        return is_in_the_way(old, error);
+    return rename(path, old) == 0 || output_cannot_write(old, errno, error);
+}
+
+enum claim {
+    CLAIM_WON,
+    CLAIM_AGAIN,
+    CLAIM_FAILED
+};
+
+/* Only the holder of a file's lock may move or write it. */
+static enum claim claim(struct output *output, GError **error)
+{
+    const char *path = output->path;
+    /* Some cluster file systems have no locks; that is no reason to refuse. */
+    if (flock(output->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        fail(error, "another prof-sample is writing %s\nGive this run its own file with -o FILE.",
+             path);
+        return CLAIM_FAILED;
+    }
+    struct stat held, named;
+    if (fstat(output->fd, &held) != 0 || stat(path, &named) != 0 || held.st_ino != named.st_ino)
+        return CLAIM_AGAIN;
+    if (held.st_size == 0)
+        return CLAIM_WON;
+    if (starts_as_recording(output->fd) ? !output_move_to_old(path, error)
+                                        : !is_in_the_way(path, error))
+        return CLAIM_FAILED;
+    output->moved_earlier = true;
+    return CLAIM_AGAIN;
+}
+
+bool output_open(struct output *output, const char *path, GError **error)
+{
+    enum {
+        MAX_TRIES = 10
+    };
+    *output = (struct output){.path = g_strdup(path)};
+    enum claim result = CLAIM_AGAIN;
+    for (int tries = 0; tries < MAX_TRIES && result == CLAIM_AGAIN; tries++) {
+        struct stat status;
+        output->was_created = stat(path, &status) != 0;
+        output->is_file = output->was_created || S_ISREG(status.st_mode);
+        /* To move an earlier recording, which may be root's, needs no right to write it. */
+        const int mode = output->is_file ? O_RDWR : O_WRONLY;
+        output->fd = open(path, mode | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+        if (output->fd < 0 && errno == EACCES && !output->was_created && status.st_size > 0)
+            output->fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (output->fd < 0) {
+            output_cannot_write(path, errno, error);
+            result = CLAIM_FAILED;
+        } else if (!output->is_file || (result = claim(output, error)) == CLAIM_WON) {
+            return true;
+        } else {
+            close(output->fd);
+        }
+    }
+    if (result == CLAIM_AGAIN)
+        fail(error, "%s keeps changing\nGive this run its own file with -o FILE.", path);
+    g_clear_pointer(&output->path, g_free);
+    return false;
+}
+
+bool output_close(struct output *output, int failure, GError **error)
+{
+    g_autofree char *path = g_steal_pointer(&output->path);
+    if (close(output->fd) != 0 && failure == 0)
+        failure = errno;
+    return failure == 0 || fail(error,
+                                "cannot write %s: %s\nIt holds what was written until then. Make "
+                                "room, or choose another place with -o FILE.",
+                                path, g_strerror(failure));
+}
+
+void output_discard(struct output *output)
+{
+    g_autofree char *old = g_strconcat(output->path, ".old", NULL);
+    if (output->moved_earlier)
+        rename(old, output->path);
+    else if (output->was_created)
+        unlink(output->path);
+    else if (output->is_file && ftruncate(output->fd, 0) != 0)
+        g_debug("cannot empty %s", output->path);
+    output_close(output, 0, NULL);
+}

@@ -1,0 +1,227 @@
+#include "format/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "format/encoder.h"
+#include "format/output.h"
+#include "format/rows.h"
+#include "symbols/naming.h"
+
+/* zstd's. It costs little here, since a second's worth of samples is small. */
+enum {
+    COMPRESSION_LEVEL = 6
+};
+
+struct writer {
+    struct output output;
+    struct container_writer out; /* To the output, or to memory in place of /dev/null. */
+    size_t event_count;
+    char *anonymous_origin;
+    struct naming naming;
+
+    struct catalog *catalog;
+    struct tree stacks;
+    struct encoded encoded;
+    GArray *threads; /* struct recording_thread, with the catalog's strings. */
+
+    /* What the next flush will put. */
+    struct sample_encoder samples;
+    struct buffer thread_rows;
+    struct buffer region_time_rows;
+    struct buffer metadata_rows;
+    struct buffer totals_row;
+};
+
+static uint32_t add_pseudo_module(struct writer *writer, enum module_kind kind, const char *name,
+                                  const char *origin, uint32_t pid)
+{
+    const struct catalog_module module = {
+        .kind = kind, .pid = pid, .file = {.path = name, .fd = -1}, .origin = origin};
+    return catalog_intern_module(writer->catalog, &module);
+}
+
+static void free_writer(struct writer *writer)
+{
+    if (writer->out.fd != writer->output.fd)
+        close(writer->out.fd);
+    container_writer_free(&writer->out);
+    g_free(writer->anonymous_origin);
+    catalog_free(writer->catalog);
+    tree_clear(&writer->stacks);
+    g_array_unref(writer->threads);
+    sample_encoder_free(&writer->samples);
+    buffer_free(&writer->thread_rows);
+    buffer_free(&writer->region_time_rows);
+    buffer_free(&writer->metadata_rows);
+    buffer_free(&writer->totals_row);
+    g_free(writer);
+}
+
+struct writer *writer_open(const char *path, const struct recording_run *run, GError **error)
+{
+    struct output output;
+    if (!output_open(&output, path, error))
+        return NULL;
+    struct writer *writer = g_new0(struct writer, 1);
+    writer->output = output;
+    const int memory = strcmp(path, "/dev/null") == 0 ? memfd_create("recording", MFD_CLOEXEC) : -1;
+    writer->out.fd = memory >= 0 ? memory : output.fd;
+    writer->out.level = COMPRESSION_LEVEL;
+    writer->event_count = run->event_count;
+    writer->catalog = catalog_new();
+    tree_init(&writer->stacks);
+    writer->threads = g_array_new(FALSE, FALSE, sizeof(struct recording_thread));
+
+    g_autofree char *boot = naming_boot_origin();
+    writer->anonymous_origin = g_strdup_printf("%s:%" PRId64, boot, run->start_unix_ns);
+    add_pseudo_module(writer, MODULE_KIND_MARKER, "", "", 0);
+    add_pseudo_module(writer, MODULE_KIND_KERNEL, "[kernel]", boot, 0);
+
+    struct buffer row = {0};
+    row_put_run(&row, run, 0);
+    container_put_header(&writer->out);
+    encode_rows(&writer->out, CHUNK_RUN, &row);
+    if (!container_flush(&writer->out)) {
+        output_cannot_write(path, writer->out.failure, error);
+        writer_discard(writer);
+        return NULL;
+    }
+    return writer;
+}
+
+char *writer_readable_path(struct writer *writer)
+{
+    if (writer->out.fd != writer->output.fd)
+        return g_strdup_printf("/proc/self/fd/%d", fcntl(writer->out.fd, F_DUPFD_CLOEXEC, 0));
+    return writer->output.is_file ? g_strdup(writer->output.path) : NULL;
+}
+
+void writer_share_names(struct writer *writer)
+{
+    writer->naming.only_local = true;
+}
+
+uint32_t writer_add_module(struct writer *writer, const struct module_file *module)
+{
+    g_autofree char *origin = NULL;
+    struct stat status;
+    if (module->build_id_size == 0 &&
+        (module->fd >= 0 ? fstat(module->fd, &status) : stat(module->path, &status)) == 0)
+        origin = naming_file_origin(&status);
+    const struct catalog_module entry = {
+        .kind = MODULE_KIND_FILE, .file = *module, .origin = origin};
+    return catalog_intern_module(writer->catalog, &entry);
+}
+
+uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid)
+{
+    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, "[anonymous]", writer->anonymous_origin,
+                             pid);
+}
+
+uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread)
+{
+    struct recording_thread copy = *thread;
+    copy.program = catalog_keep_string(writer->catalog, thread->program);
+    g_array_append_val(writer->threads, copy);
+    const uint32_t id = writer->threads->len - 1;
+    row_put_thread(&writer->thread_rows, id, thread);
+    encode_rows_if_full(&writer->out, CHUNK_THREADS, &writer->thread_rows);
+    return id;
+}
+
+void writer_rename_thread(struct writer *writer, uint32_t thread, const char *name)
+{
+    g_return_if_fail(thread < writer->threads->len);
+    struct recording_thread renamed =
+        g_array_index(writer->threads, struct recording_thread, thread);
+    renamed.name = name;
+    row_put_thread(&writer->thread_rows, thread, &renamed);
+    encode_rows_if_full(&writer->out, CHUNK_THREADS, &writer->thread_rows);
+}
+
+uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t module,
+                             uint64_t address)
+{
+    g_return_val_if_fail(parent < writer->stacks.count, WRITER_ROOT);
+    g_return_val_if_fail(module < writer->catalog->modules->len, parent);
+    return tree_intern(&writer->stacks, parent,
+                       catalog_intern_location(writer->catalog, module, address));
+}
+
+uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,
+                              const char *name)
+{
+    g_return_val_if_fail(parent < writer->catalog->regions->len, WRITER_ROOT);
+    return catalog_intern_region(writer->catalog, parent, kind, name);
+}
+
+void writer_add_sample(struct writer *writer, const struct recording_sample *sample)
+{
+    g_return_if_fail(sample->thread < writer->threads->len && sample->event < writer->event_count &&
+                     sample->stack < writer->stacks.count &&
+                     sample->region < writer->catalog->regions->len);
+    sample_encoder_add(&writer->samples, sample);
+    if (writer->samples.history.rows == SAMPLES_PER_CHUNK)
+        writer_flush(writer);
+}
+
+void writer_set_region_times(struct writer *writer, const struct recording_region_times *times)
+{
+    g_return_if_fail(times->thread < writer->threads->len &&
+                     times->region < writer->catalog->regions->len);
+    row_put_region_times(&writer->region_time_rows, times);
+    if (writer->region_time_rows.size >= CHUNK_USUAL_SIZE)
+        writer_flush(writer);
+}
+
+void writer_set_metadata(struct writer *writer, const char *key, const char *value)
+{
+    row_put_metadata(&writer->metadata_rows, key, value);
+    encode_rows_if_full(&writer->out, CHUNK_METADATA, &writer->metadata_rows);
+}
+
+void writer_set_totals(struct writer *writer, const struct recording_totals *totals)
+{
+    writer->totals_row.size = 0;
+    row_put_totals(&writer->totals_row, totals, writer->event_count);
+}
+
+/* Each chunk follows those that it refers to, so the file is valid wherever it is cut. */
+bool writer_flush(struct writer *writer)
+{
+    struct container_writer *out = &writer->out;
+    encode_rows(out, CHUNK_THREADS, &writer->thread_rows);
+    encode_catalog(out, writer->catalog, &writer->encoded);
+    encode_stacks(out, &writer->stacks, &writer->encoded);
+    encode_samples(out, &writer->samples, CHUNK_SAMPLES);
+    encode_rows(out, CHUNK_REGION_TIMES, &writer->region_time_rows);
+    encode_rows(out, CHUNK_METADATA, &writer->metadata_rows);
+    encode_rows(out, CHUNK_TOTALS, &writer->totals_row);
+    return container_flush(out);
+}
+
+bool writer_finish(struct writer *writer, GError **error)
+{
+    /* The samples are safe on disk before the slow part starts. */
+    if (writer_flush(writer)) {
+        naming_run(writer->catalog, &writer->naming);
+        encode_names(&writer->out, writer->catalog, NULL);
+        container_put_chunk(&writer->out, CHUNK_END, NULL, 0);
+        container_flush(&writer->out);
+    }
+    const bool closed = output_close(&writer->output, writer->out.failure, error);
+    free_writer(writer);
+    return closed;
+}
+
+void writer_discard(struct writer *writer)
+{
+    output_discard(&writer->output);
+    free_writer(writer);
+}

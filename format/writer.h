@@ -1,0 +1,68 @@
+/*
+ * Writes a recording as the run goes. After a failed write (a full disk) every call still works
+ * but stores nothing more, and writer_finish() returns the failure. For one thread at a time.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "format/recording.h"
+#include "symbols/symbols.h"
+
+struct writer;
+
+/* The parent of outermost frames and of outermost regions. */
+enum {
+    WRITER_ROOT = 0
+};
+
+/*
+ * Creates `path`. An earlier recording there moves to `path`.old; any other file, under either
+ * name, is left alone and makes this fail, as does a recording that another run is writing. An
+ * empty file, a pipe or a device is written in place.
+ */
+struct writer *writer_open(const char *path, const struct recording_run *run, GError **error);
+
+/*
+ * A path from which this process can read the recording, also after writer_finish(): `path`
+ * itself, or a copy in memory if that is /dev/null. NULL for a pipe. Free it with g_free().
+ */
+char *writer_readable_path(struct writer *writer);
+
+/* For a rank: writer_finish() is to leave to the job those names that any rank can look up. */
+void writer_share_names(struct writer *writer);
+
+/* Returns the module's id. Takes over module->fd, and copies the rest. */
+uint32_t writer_add_module(struct writer *writer, const struct module_file *module);
+
+/* Likewise for a process's code outside any ELF file (a JIT's), at its run-time addresses. */
+uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid);
+
+/* Returns the thread's id, counted from 0. */
+uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread);
+void writer_rename_thread(struct writer *writer, uint32_t thread, const char *name);
+
+/*
+ * Returns the node for a frame called from `parent`. The address is the module's own (its ELF
+ * virtual address) and lies inside an instruction: a return address has had 1 taken off.
+ */
+uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t module,
+                             uint64_t address);
+
+/* Returns the id of the region path that continues `parent`. */
+uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,
+                              const char *name);
+
+void writer_add_sample(struct writer *writer, const struct recording_sample *sample);
+void writer_set_region_times(struct writer *writer, const struct recording_region_times *times);
+void writer_set_metadata(struct writer *writer, const char *key, const char *value);
+void writer_set_totals(struct writer *writer, const struct recording_totals *totals);
+
+/* Writes all that was added, so that a reader sees it. False once a write has failed. */
+bool writer_flush(struct writer *writer);
+
+/* Appends the names, marks the recording complete and frees the writer. */
+bool writer_finish(struct writer *writer, GError **error);
+
+/* For a target that never started: removes the file, restores the earlier one, frees the writer. */
+void writer_discard(struct writer *writer);

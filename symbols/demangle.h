@@ -1,0 +1,21 @@
+/* Turns a linker's symbol into the names that a programmer knows. */
+#pragma once
+
+#include <glib.h>
+
+#include "symbols/symbols.h"
+
+/*
+ * Sets frame->name and frame->full_name, stored in `strings`, from a C, C++, Rust or Fortran
+ * symbol. Pieces that the compiler split off or cloned get the name of their function.
+ */
+void demangle_symbol(const char *symbol, GStringChunk *strings, struct symbol_frame *frame);
+
+/* Likewise from a C++ name that is readable already. */
+void demangle_readable(const char *name, GStringChunk *strings, struct symbol_frame *frame);
+
+/* Whether `symbol` has the look of a mangled C++ or Rust name. */
+static inline gboolean demangle_is_mangled(const char *symbol)
+{
+    return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}

@@ -1,0 +1,296 @@
+#include "symbols/dwarf/debug_info.h"
+
+#include <dwarf.h>
+
+#include "base/ranges.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/object/debug_file.h"
+
+/* A unit, a function or an inlined call. Its inner scopes are listed when one is first needed. */
+struct scope {
+    Dwarf_Die die;
+    GArray *inner;        /* struct scope */
+    struct ranges ranges; /* Values index `inner`. */
+};
+
+struct unit {
+    struct scope scope;
+    bool searched_deep;
+    int language;
+    struct lines *lines; /* Or NULL. */
+};
+
+struct debug_info {
+    struct sections *sections;
+    struct elf_file *shared_file; /* dwz's, or NULL. */
+    struct sections *shared_sections;
+    struct functions *functions;
+    GStringChunk *strings;
+    /* Values are the offsets of units. */
+    struct ranges listed_ranges; /* From .debug_aranges, which clang and Go leave out. */
+    struct ranges unit_ranges;   /* From the units themselves, once that list has failed. */
+    GHashTable *units;           /* offset -> struct unit */
+};
+
+/* Linkers move the code that they drop to address 0, or to 1 in range lists. */
+static void add_live_range(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+{
+    if (start > 1)
+        ranges_add(ranges, start, end, value);
+}
+
+static void add_die_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t value)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+        add_live_range(ranges, start, end, value);
+}
+
+/* libdw's own reader of this section visits every unit, which would inflate them all. */
+static void read_listed_ranges(struct debug_info *info)
+{
+    for (struct cursor all = sections_whole(info->sections, SECTION_ARANGES); cursor_left(&all);) {
+        size_t offset_size;
+        struct cursor set = sections_take_contribution(&all, &offset_size);
+        cursor_take(&set, 2); /* The version. */
+        const uint64_t unit = cursor_get_fixed(&set, offset_size);
+        if (cursor_get_fixed(&set, 2) != 8) /* The sizes of an address and of a segment. */
+            continue;
+        cursor_take(&set, offset_size); /* Pads the header to a whole number of pairs. */
+        while (cursor_left(&set)) {
+            const uint64_t start = cursor_get_fixed(&set, 8);
+            add_live_range(&info->listed_ranges, start, start + cursor_get_fixed(&set, 8), unit);
+        }
+    }
+    ranges_sort(&info->listed_ranges);
+}
+
+static bool unit_die(const struct debug_info *info, Dwarf_Off offset, Dwarf_Off *next,
+                     Dwarf_Die *die)
+{
+    Dwarf *dwarf = sections_dwarf(info->sections);
+    size_t header_size;
+    return dwarf_nextcu(dwarf, offset, next, &header_size, NULL, NULL, NULL) == 0 &&
+           dwarf_offdie(dwarf, offset + header_size, die);
+}
+
+static void read_unit_ranges(struct debug_info *info)
+{
+    sections_whole(info->sections, SECTION_INFO);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    const GArray *entries = info->listed_ranges.entries;
+    for (guint i = 0; entries && i < entries->len; i++)
+        g_hash_table_add(listed, GSIZE_TO_POINTER(g_array_index(entries, struct range, i).value));
+    Dwarf_Die die;
+    for (Dwarf_Off offset = 0, next; unit_die(info, offset, &next, &die); offset = next)
+        if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(offset)))
+            add_die_ranges(&info->unit_ranges, &die, offset);
+    ranges_sort(&info->unit_ranges);
+}
+
+static struct unit *open_unit(struct debug_info *info, uint64_t offset)
+{
+    sections_need_unit(info->sections, offset);
+    Dwarf_Die die, split;
+    Dwarf_Off next;
+    if (!unit_die(info, offset, &next, &die))
+        return NULL;
+    struct unit *unit = g_new0(struct unit, 1);
+    Dwarf_Attribute value;
+    Dwarf_Word table;
+    if (dwarf_formudata(dwarf_attr(&die, DW_AT_stmt_list, &value), &table) == 0)
+        unit->lines =
+            lines_open(info->sections, table,
+                       dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &value)), info->strings);
+    uint8_t type;
+    const bool is_split = dwarf_cu_info(die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                          type == DW_UT_skeleton && split.addr;
+    unit->scope.die = is_split ? split : die;
+    unit->language = dwarf_srclang(&unit->scope.die);
+    return unit;
+}
+
+static struct unit *find_unit(struct debug_info *info, uint64_t address)
+{
+    const struct range *range = ranges_find(&info->listed_ranges, address);
+    if (!range && !info->unit_ranges.sorted)
+        read_unit_ranges(info);
+    if (!range && !(range = ranges_find(&info->unit_ranges, address)))
+        return NULL;
+    void *key = GSIZE_TO_POINTER(range->value);
+    struct unit *unit = g_hash_table_lookup(info->units, key);
+    if (!unit && (unit = open_unit(info, range->value)))
+        g_hash_table_insert(info->units, key, unit);
+    return unit;
+}
+
+static void clear_scope(void *opaque)
+{
+    struct scope *scope = opaque;
+    g_clear_pointer(&scope->inner, g_array_unref);
+    ranges_clear(&scope->ranges);
+}
+
+static void free_unit(void *opaque)
+{
+    struct unit *unit = opaque;
+    clear_scope(&unit->scope);
+    lines_close(unit->lines);
+    g_free(unit);
+}
+
+/*
+ * Lists the entries with tag `wanted` below `parent`. Nearly all functions sit in namespaces
+ * alone; `deep` looks inside types and other functions too. Returns the last entry it read.
+ */
+static const void *collect(struct scope *scope, Dwarf_Die *parent, int wanted, bool deep, int depth)
+{
+    const void *last = parent->addr;
+    Dwarf_Die die;
+    /* Forged sibling links could lead back into the children, and double the work at each level. */
+    for (int end = dwarf_child(parent, &die); !end && (const void *)die.addr > last;
+         end = dwarf_siblingof(&die, &die)) {
+        last = die.addr;
+        const int tag = dwarf_tag(&die);
+        if (tag == wanted &&
+            (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))) {
+            const struct scope inner = {.die = die};
+            add_die_ranges(&scope->ranges, &die, scope->inner->len);
+            g_array_append_val(scope->inner, inner);
+        }
+        const bool is_container = tag == DW_TAG_namespace || tag == DW_TAG_module ||
+                                  tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                                  tag == DW_TAG_catch_block;
+        if ((is_container || deep) && depth < MAX_DWARF_DEPTH)
+            last = collect(scope, &die, wanted, deep, depth + 1);
+    }
+    return last;
+}
+
+static struct scope *inner_scope(struct scope *scope, uint64_t address, int wanted, bool deep)
+{
+    if (!scope->inner) {
+        scope->inner = g_array_new(false, false, sizeof(struct scope));
+        g_array_set_clear_func(scope->inner, clear_scope);
+        collect(scope, &scope->die, wanted, deep, 0);
+        ranges_sort(&scope->ranges);
+    }
+    const struct range *range = ranges_find(&scope->ranges, address);
+    return range ? &g_array_index(scope->inner, struct scope, range->value) : NULL;
+}
+
+static struct scope *find_function(struct unit *unit, uint64_t address)
+{
+    struct scope *function = inner_scope(&unit->scope, address, DW_TAG_subprogram, false);
+    if (function || unit->searched_deep)
+        return function;
+    unit->searched_deep = true;
+    clear_scope(&unit->scope);
+    return inner_scope(&unit->scope, address, DW_TAG_subprogram, true);
+}
+
+static uint64_t number_attribute(Dwarf_Die *die, unsigned name, uint64_t otherwise)
+{
+    Dwarf_Attribute value;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr(die, name, &value), &number) == 0 ? number : otherwise;
+}
+
+static struct symbol_frame *last_frame(GArray *frames)
+{
+    return &g_array_index(frames, struct symbol_frame, frames->len - 1);
+}
+
+static void add_frames(struct debug_info *info, const struct unit *unit, struct scope *scope,
+                       uint64_t address, GArray *frames)
+{
+    Dwarf_Die real = functions_origin(info->functions, &scope->die);
+    /* A Fortran symbol is not the name in the source: `MAIN__`, `solve_`. */
+    if (!last_frame(frames)->name || functions_is_fortran(unit->language))
+        functions_name(info->functions, &real, unit->language, last_frame(frames));
+    last_frame(frames)->first_line = functions_first_line(info->functions, &real);
+    const struct symbol_frame real_frame = *last_frame(frames);
+
+    for (int depth = 0; depth < MAX_DWARF_DEPTH &&
+                        (scope = inner_scope(scope, address, DW_TAG_inlined_subroutine, false));
+         depth++) {
+        Dwarf_Die origin = functions_origin(info->functions, &scope->die);
+        /* Inlined into itself, a function keeps the alias that was chosen for it. */
+        struct symbol_frame frame = real_frame;
+        if ((origin.addr != real.addr || !frame.name) &&
+            !functions_name(info->functions, &origin, unit->language, &frame))
+            frame.name = frame.full_name = "[inlined]";
+        frame.first_line = functions_first_line(info->functions, &origin);
+
+        struct symbol_frame *caller = last_frame(frames);
+        caller->line = (uint32_t)number_attribute(&scope->die, DW_AT_call_line, 0);
+        if (unit->lines)
+            caller->file =
+                lines_file(unit->lines, number_attribute(&scope->die, DW_AT_call_file, UINT64_MAX));
+        g_array_append_val(frames, frame);
+    }
+}
+
+void debug_info_lookup(struct debug_info *info, uint64_t address, GArray *frames)
+{
+    struct unit *unit = find_unit(info, address);
+    if (!unit)
+        return;
+    struct scope *function = find_function(unit, address);
+    if (function)
+        add_frames(info, unit, function, address, frames);
+    if (unit->lines)
+        lines_find(unit->lines, address, &last_frame(frames)->file, &last_frame(frames)->line);
+}
+
+/* False if the DWARF needs a shared file that is missing. libdw would take any of that name. */
+static bool attach_shared_file(struct debug_info *info, const struct elf_file *file,
+                               const char *const *debug_paths)
+{
+    struct elf_section section;
+    if (!elf_file_find_section(file, ".gnu_debugaltlink", &section))
+        return true;
+    struct cursor link = elf_section_bytes(&section);
+    const char *name = cursor_get_string(&link);
+    if (*name)
+        info->shared_file = debug_file_find_shared(
+            file, name, (struct build_id){link.at, cursor_left(&link)}, debug_paths);
+    if (!info->shared_file || !(info->shared_sections = sections_open(info->shared_file)))
+        return false;
+    sections_whole(info->shared_sections, SECTION_INFO);
+    dwarf_setalt(sections_dwarf(info->sections), sections_dwarf(info->shared_sections));
+    return true;
+}
+
+struct debug_info *debug_info_open(const struct elf_file *file, const char *const *debug_paths,
+                                   GStringChunk *strings)
+{
+    struct sections *sections = debug_file_has_dwarf(file) ? sections_open(file) : NULL;
+    if (!sections)
+        return NULL;
+    struct debug_info *info = g_new0(struct debug_info, 1);
+    info->sections = sections;
+    info->strings = strings;
+    info->functions = functions_new(sections, strings);
+    info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
+    if (attach_shared_file(info, file, debug_paths))
+        read_listed_ranges(info);
+    else
+        g_clear_pointer(&info, debug_info_close);
+    return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    g_hash_table_unref(info->units);
+    ranges_clear(&info->listed_ranges);
+    ranges_clear(&info->unit_ranges);
+    functions_free(info->functions);
+    sections_close(info->sections);
+    sections_close(info->shared_sections);
+    elf_file_close(info->shared_file);
+    g_free(info);
+}

@@ -1,0 +1,25 @@
+/*
+ * One unit's line table. libdw's reader stores and sorts every row before it answers, and mixes the
+ * rows of code that the linker dropped with the real ones. This one notes where each stretch of the
+ * program starts, and runs only that again.
+ */
+#pragma once
+
+#include "symbols/dwarf/sections.h"
+
+struct lines;
+
+/*
+ * The table at `offset` in .debug_line; empty, never NULL, if it is damaged. Relative paths start
+ * from `directory`, which may be NULL. Paths are stored in `strings`.
+ */
+struct lines *lines_open(struct sections *sections, uint64_t offset, const char *directory,
+                         GStringChunk *strings);
+
+/* The path of the file that the unit knows by that number, or NULL. */
+const char *lines_file(struct lines *lines, uint64_t number);
+
+/* Leaves *file and *line alone if no row covers `address`. */
+void lines_find(struct lines *lines, uint64_t address, const char **file, uint32_t *line);
+
+void lines_close(struct lines *lines);

@@ -1,0 +1,179 @@
+#include "symbols/naming.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+struct wanted {
+    uint64_t address;
+    uint32_t module;
+    uint32_t location;
+};
+
+/* The addresses of one module. */
+struct task {
+    const struct wanted *wanted;
+    size_t count;
+};
+
+struct work {
+    struct catalog *catalog;
+    const struct naming *naming;
+    GArray *tasks;
+    GMutex results_lock;
+    size_t improved;
+};
+
+char *naming_file_origin(const struct stat *status)
+{
+    return g_strdup_printf("%jd:%jd", (intmax_t)status->st_size, (intmax_t)status->st_mtime);
+}
+
+char *naming_boot_origin(void)
+{
+    char *id = NULL;
+    if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, NULL, NULL))
+        return g_strdup(g_get_host_name());
+    return g_strchomp(id);
+}
+
+/* symbols_open() checks build ids. This checks all that has none. */
+static bool is_available(const struct catalog_module *module, GError **error)
+{
+    const char *path = module->file.path;
+    if (module->kind != MODULE_KIND_FILE) {
+        g_autofree char *boot = naming_boot_origin();
+        return g_str_has_prefix(module->origin, boot) ||
+               fail(error, "%s can be named only on the machine that ran it, until it restarts",
+                    path);
+    }
+    struct stat status;
+    if (module->file.fd >= 0 || stat(path, &status) != 0)
+        return true;
+    g_autofree char *origin = naming_file_origin(&status);
+    if (!S_ISREG(status.st_mode) ||
+        (*module->origin != '\0' && strcmp(origin, module->origin) != 0))
+        return fail(error, "%s has changed since the run, so its functions have no names", path);
+    return true;
+}
+
+static void open_module(struct catalog_module *module, const struct naming *naming, GError **error)
+{
+    if (module->symbols != NULL || module->is_unavailable)
+        return;
+    if (!is_available(module, error))
+        module->is_unavailable = true;
+    else if (module->kind == MODULE_KIND_KERNEL)
+        module->symbols = symbols_open_kernel();
+    else if (module->kind == MODULE_KIND_ANONYMOUS)
+        module->symbols = symbols_open_anonymous(module->pid);
+    else
+        module->symbols = symbols_open(&module->file, naming->debug_paths, error);
+}
+
+static bool keep_names(struct catalog *catalog, uint32_t location, const GArray *found)
+{
+    struct catalog_frame frames[CATALOG_MAX_INLINE_DEPTH];
+    const uint32_t count = MIN(found->len, CATALOG_MAX_INLINE_DEPTH);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct symbol_frame *frame =
+            &g_array_index(found, struct symbol_frame, i + 1 < count ? i : found->len - 1);
+        frames[i].name = catalog_intern_string(catalog, frame->name);
+        frames[i].full_name = catalog_intern_string(catalog, frame->full_name);
+        frames[i].file = catalog_intern_string(catalog, frame->file);
+        frames[i].line = frame->line;
+        frames[i].first_line = frame->first_line;
+    }
+    return catalog_offer_names(catalog, location, frames, count);
+}
+
+static void name_module(size_t index, void *context)
+{
+    struct work *work = context;
+    const struct task *task = &g_array_index(work->tasks, struct task, index);
+    struct catalog_module *module = catalog_module(work->catalog, task->wanted->module);
+    g_autoptr(GError) problem = NULL;
+    open_module(module, work->naming, &problem);
+
+    g_autofree char *base_name = g_path_get_basename(module->file.path);
+    g_autoptr(GString) offset = g_string_new(NULL);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct symbol_frame));
+    for (const struct wanted *wanted = task->wanted; wanted < task->wanted + task->count;
+         wanted++) {
+        g_array_set_size(found, 0);
+        if (module->symbols != NULL) {
+            symbols_lookup(module->symbols, wanted->address, found);
+        } else {
+            g_string_printf(offset, "%s+0x%" PRIx64, base_name, wanted->address);
+            const struct symbol_frame frame = {.name = offset->str, .full_name = offset->str};
+            g_array_append_val(found, frame);
+        }
+        g_mutex_lock(&work->results_lock);
+        work->improved += keep_names(work->catalog, wanted->location, found);
+        g_mutex_unlock(&work->results_lock);
+    }
+    if (problem != NULL) {
+        g_mutex_lock(&work->results_lock);
+        g_ptr_array_add(work->catalog->problems, g_strdup(problem->message));
+        g_mutex_unlock(&work->results_lock);
+    }
+    if (!work->naming->keep_open)
+        g_clear_pointer(&module->symbols, symbols_close);
+}
+
+static bool is_wanted(const struct catalog *catalog, const struct catalog_location *location,
+                      const struct naming *naming)
+{
+    if (location->frame_count > 0 && !naming->again)
+        return false;
+    const struct catalog_module *module = catalog_module(catalog, location->module);
+    const bool is_shared = module->kind == MODULE_KIND_FILE && module->file.path[0] == '/';
+    return module->kind != MODULE_KIND_MARKER && !(naming->only_local && is_shared);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct wanted *a = left, *b = right;
+    if (a->module != b->module)
+        return a->module < b->module ? -1 : 1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const struct task *a = left, *b = right;
+    return (a->count < b->count) - (a->count > b->count);
+}
+
+size_t naming_run(struct catalog *catalog, const struct naming *naming)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&catalog->lock);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    for (uint32_t id = naming->again ? 1 : catalog->first_unnamed; id < catalog->locations->len;
+         id++) {
+        const struct catalog_location *location = catalog_location(catalog, id);
+        const struct wanted wanted = {location->address, location->module, id};
+        if (is_wanted(catalog, location, naming))
+            g_array_append_val(all, wanted);
+    }
+    if (!naming->only_local)
+        catalog->first_unnamed = catalog->locations->len;
+    g_array_sort(all, by_place);
+
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
+    for (uint32_t i = 0; i < all->len; i++) {
+        const struct task task = {.wanted = &g_array_index(all, struct wanted, i)};
+        if (i == 0 || task.wanted[-1].module != task.wanted->module)
+            g_array_append_val(tasks, task);
+        g_array_index(tasks, struct task, tasks->len - 1).count++;
+    }
+    g_array_sort(tasks, by_size);
+
+    struct work work = {.catalog = catalog, .naming = naming, .tasks = tasks};
+    g_mutex_init(&work.results_lock);
+    parallel_for(tasks->len, name_module, &work);
+    g_mutex_clear(&work.results_lock);
+    return work.improved;
+}

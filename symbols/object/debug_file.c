@@ -1,0 +1,131 @@
+#include "symbols/object/debug_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "symbols/object/debuginfod.h"
+
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+
+enum {
+    MAX_MINI_DEBUG_SIZE = 256 << 20
+};
+
+struct search {
+    struct build_id id;
+    const GElf_Word *crc; /* Decides where there is no build id; may be NULL. */
+    bool any_contents;    /* dwz's shared file may hold strings alone. */
+    struct elf_file *found;
+    bool done;
+};
+
+bool debug_file_has_dwarf(const struct elf_file *file)
+{
+    struct elf_section section;
+    return elf_file_find_section(file, ".debug_info", &section) ||
+           elf_file_find_section(file, ".zdebug_info", &section);
+}
+
+static bool matches(const struct search *search, const struct elf_file *file)
+{
+    if (search->id.size)
+        return elf_file_has_build_id(file, search->id);
+    size_t size;
+    const char *bytes = search->crc ? elf_rawfile(file->elf, &size) : NULL;
+    return bytes && crc32_z(0, (const Bytef *)bytes, size) == *search->crc;
+}
+
+/* Takes over `path`, which may be NULL. */
+static void try_path(struct search *search, char *path)
+{
+    struct elf_file *file = path && !search->done ? elf_file_open(path, -1) : NULL;
+    g_free(path);
+    if (file && matches(search, file)) {
+        struct elf_section symbols;
+        search->done = search->any_contents || debug_file_has_dwarf(file);
+        if (search->done || elf_file_find_section(file, ".symtab", &symbols)) {
+            elf_file_close(search->found);
+            search->found = g_steal_pointer(&file);
+        }
+    }
+    elf_file_close(file);
+}
+
+static void try_build_id(struct search *search, const char *directory)
+{
+    if (search->id.size < 2)
+        return;
+    g_autofree char *hex = build_id_text(search->id);
+    try_path(search, g_strdup_printf("%s/.build-id/%.2s/%s.debug", directory, hex, hex + 2));
+}
+
+/* What the user named: a file, or a directory with the file under any name or by build id. */
+static void try_debug_paths(struct search *search, const char *const *paths)
+{
+    for (; paths && *paths; paths++) {
+        try_path(search, g_strdup(*paths));
+        try_build_id(search, *paths);
+        g_autoptr(GDir) directory = g_dir_open(*paths, 0, NULL);
+        for (const char *name; directory && !search->done && (name = g_dir_read_name(directory));)
+            try_path(search, g_build_filename(*paths, name, NULL));
+    }
+}
+
+static void try_debuginfod(struct search *search, const char *const *debug_paths)
+{
+    if (!search->done && search->id.size)
+        try_path(search, debuginfod_fetch(search->id, debug_paths != NULL));
+}
+
+struct elf_file *debug_file_find(const char *path, struct build_id id,
+                                 const struct elf_file *binary, const char *const *debug_paths)
+{
+    GElf_Word crc;
+    const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &crc) : NULL;
+    struct search search = {.id = id, .crc = link ? &crc : NULL};
+    try_debug_paths(&search, debug_paths);
+    try_build_id(&search, SYSTEM_DEBUG_DIRECTORY);
+    if (link) {
+        g_autofree char *directory = g_path_get_dirname(path);
+        try_path(&search, g_build_filename(directory, link, NULL));
+        try_path(&search, g_build_filename(directory, ".debug", link, NULL));
+        try_path(&search, g_build_filename(SYSTEM_DEBUG_DIRECTORY, directory, link, NULL));
+    }
+    try_debuginfod(&search, debug_paths);
+    return search.found;
+}
+
+struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,
+                                        struct build_id id, const char *const *debug_paths)
+{
+    struct search search = {.id = id, .any_contents = true};
+    /* A relative name starts from the file itself, not from its link under .build-id. */
+    g_autofree char *real_path = debug->path ? realpath(debug->path, NULL) : NULL;
+    g_autofree char *directory = g_path_get_dirname(real_path ?: "/");
+    try_path(&search, g_canonicalize_filename(name, directory));
+    try_debug_paths(&search, debug_paths);
+    try_build_id(&search, SYSTEM_DEBUG_DIRECTORY);
+    try_debuginfod(&search, debug_paths);
+    return search.found;
+}
+
+struct elf_file *debug_file_unpack_mini(const struct elf_file *binary)
+{
+    struct elf_section section;
+    if (!elf_file_find_section(binary, ".gnu_debugdata", &section))
+        return NULL;
+    const struct cursor packed = elf_section_bytes(&section);
+    /* Only the pages that are written cost memory. */
+    uint8_t *image = g_try_malloc(MAX_MINI_DEBUG_SIZE);
+    uint64_t memory_limit = MAX_MINI_DEBUG_SIZE;
+    size_t read = 0, size = 0;
+    if (!image ||
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &read, cursor_left(&packed),
+                                  image, &size, MAX_MINI_DEBUG_SIZE) != LZMA_OK) {
+        g_free(image);
+        return NULL;
+    }
+    return elf_file_from_image(g_bytes_new_take(g_realloc(image, size), size));
+}

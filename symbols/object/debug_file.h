@@ -1,0 +1,20 @@
+/* Finds the files that hold a module's debug information. None that fails to match is returned. */
+#pragma once
+
+#include "elf/file.h"
+
+/*
+ * A file with DWARF, or failing that with a full symbol table, for the module at `path` with build
+ * id `id`; or NULL. `binary` is the module itself, or NULL if it is gone.
+ */
+struct elf_file *debug_file_find(const char *path, struct build_id id,
+                                 const struct elf_file *binary, const char *const *debug_paths);
+
+/* The file into which dwz moved what `debug` shares with others, or NULL. */
+struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,
+                                        struct build_id id, const char *const *debug_paths);
+
+/* The symbols that MiniDebugInfo packs into a stripped binary, or NULL. */
+struct elf_file *debug_file_unpack_mini(const struct elf_file *binary);
+
+bool debug_file_has_dwarf(const struct elf_file *file);
