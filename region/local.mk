@@ -3,10 +3,10 @@ REGION_SHARED_FILES = region/shared/area.h region/shared/clock.c region/shared/c
 
 noinst_LTLIBRARIES += libregion.la
 libregion_la_SOURCES = $(REGION_SHARED_FILES) $(CONTAINER_FILES) sampler/hooks.h \
-	region/base/array.h \
-	region/base/attributes.c region/base/attributes.h \
-	region/base/errors.c region/base/errors.h \
-	region/base/paths.c region/base/paths.h \
+	region/support/array.h \
+	region/support/attributes.c region/support/attributes.h \
+	region/support/errors.c region/support/errors.h \
+	region/support/paths.c region/support/paths.h \
 	region/stream/decoder.c region/stream/decoder.h \
 	region/stream/records.h region/stream/snapshot.c \
 	region/stream/stream.c region/stream/stream.h \

@@ -12,7 +12,7 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/profile/from_folded.c \
 	report/profile/from_recording.c \
 	report/profile/load.c \
-	report/profile/placer.c report/profile/placer.h \
+	report/profile/stack_import.c report/profile/stack_import.h \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/sums.c report/profile/sums.h \
 	format/catalog.c format/catalog.h \
@@ -26,18 +26,18 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	format/reader.c format/reader.h \
 	symbols/renaming.c symbols/renaming.h \
 	format/writer.c format/writer.h \
-	report/summary.c report/summary.h \
+	report/summary/summary.c report/summary/summary.h \
 	base/table.c base/table.h \
-	report/views/balance.c report/views/balance.h \
-	report/views/calls.c report/views/calls.h \
-	report/views/flat.c report/views/flat.h \
-	report/views/fold.c report/views/fold.h \
-	report/views/overview.c report/views/overview.h \
-	report/views/overview_text.c \
-	report/views/regions.c report/views/regions.h \
-	report/views/report.c report/views/report.h \
-	report/views/row.c report/views/row.h \
-	report/views/units.c report/views/units.h
+	report/tables/balance.c report/tables/balance.h \
+	report/tables/calls.c report/tables/calls.h \
+	report/tables/flat.c report/tables/flat.h \
+	report/fold/fold.c report/fold/fold.h \
+	report/tables/overview.c report/tables/overview.h \
+	report/tables/overview_text.c \
+	report/tables/regions.c report/tables/regions.h \
+	report/tables/report.c report/tables/report.h \
+	report/rows/row.c report/rows/row.h \
+	report/rows/units.c report/rows/units.h
 
 prof_sample_SOURCES += src/view.c src/view.h \
 	src/commands/fold.c src/commands/merge.c src/commands/report.c \

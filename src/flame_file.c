@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "report/views/overview.h"
+#include "report/tables/overview.h"
 #include "src/destination.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #include <argp.h>
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 typedef json_t Json; /* For g_autoptr(). */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_decref)

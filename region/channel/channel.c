@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "region/base/errors.h"
 #include "region/channel/output.h"
 #include "region/mark/thread.h"
 #include "region/profile/tally.h"
+#include "region/support/errors.h"
 
 enum {
     DEFAULT_LIMIT = 256 << 20

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "format/rows.h"
-#include "region/base/array.h"
 #include "region/mark/control.h"
 #include "region/mark/metadata.h"
 #include "region/mark/thread.h"
+#include "region/support/array.h"
 
 /* The chunk being filled. */
 struct draft {

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "region/base/array.h"
-#include "region/base/errors.h"
 #include "region/channel/output.h"
+#include "region/support/array.h"
+#include "region/support/errors.h"
 
 enum {
     MAX_THREADS = 1 << 22 /* As many as Linux can have alive. */

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "region/base/errors.h"
 #include "region/channel/chunks.h"
+#include "region/support/errors.h"
 
 static bool is_as_left(const struct output *output, const char *path)
 {

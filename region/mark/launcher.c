@@ -4,8 +4,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "region/base/errors.h"
 #include "region/mark/control.h"
+#include "region/support/errors.h"
 #include "sampler/hooks.h"
 
 #pragma weak prof_sample_hooks_v1

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "format/rows.h"
-#include "region/base/array.h"
-#include "region/base/errors.h"
 #include "region/mark/control.h"
 #include "region/mark/launcher.h"
+#include "region/support/array.h"
+#include "region/support/errors.h"
 
 enum {
     MAX_METADATA_KEYS = 4096

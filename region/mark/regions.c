@@ -1,7 +1,7 @@
 /* Begins and ends regions, and recovers from those that do not match. */
 
-#include "region/base/errors.h"
 #include "region/mark/events.h"
+#include "region/support/errors.h"
 
 static const char default_kind[] = "region";
 

@@ -6,10 +6,10 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "region/base/array.h"
-#include "region/base/errors.h"
 #include "region/mark/events.h"
 #include "region/mark/launcher.h"
+#include "region/support/array.h"
+#include "region/support/errors.h"
 
 static struct thread no_thread;
 __thread struct thread *this_thread = &no_thread;

@@ -1,7 +1,7 @@
 /* Begins and ends attributes. */
 
-#include "region/base/errors.h"
 #include "region/mark/events.h"
+#include "region/support/errors.h"
 
 struct node ignored_attribute;
 

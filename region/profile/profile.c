@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "region/base/errors.h"
 #include "region/mark/thread.h"
 #include "region/profile/tally.h"
 #include "region/profile/times.h"
+#include "region/support/errors.h"
 
 struct prof_profile {
     struct tally tally;

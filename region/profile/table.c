@@ -1,6 +1,6 @@
 #include "region/profile/table.h"
 
-#include "region/base/array.h"
+#include "region/support/array.h"
 
 bool table_reserve(struct table *table, size_t thread, const struct node *root, size_t count)
 {

@@ -1,7 +1,7 @@
 /* Readings for every region path of every thread. */
 #pragma once
 
-#include "region/base/paths.h"
+#include "region/support/paths.h"
 
 struct row {
     const struct node *node;

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "region/base/errors.h"
 #include "region/mark/thread.h"
+#include "region/support/errors.h"
 
 /* Taken before the control's lock. Annotations never take it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "region/base/errors.h"
+#include "region/support/errors.h"
 
 static bool is_selected(const struct node *node, const char *kind)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "region/base/array.h"
+#include "region/support/array.h"
 
 /* The functions that read a record return 0 or an errno. */
 

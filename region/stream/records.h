@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "region/base/attributes.h"
+#include "region/support/attributes.h"
 
 /* A record starts with the number (operand << RECORD_TYPE_BITS | type). */
 enum record_type {

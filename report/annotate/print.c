@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/annotate/annotation.h"
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 /* A line with at least this percentage of its function is bold. */
 enum {

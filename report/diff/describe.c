@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "report/diff/diff.h"
-#include "report/views/overview.h"
+#include "report/tables/overview.h"
 
 static const char *const side_names[SIDE_COUNT] = {"before", "after"};
 

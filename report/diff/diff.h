@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/profile/join.h"
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 struct diff_options {
     const char *paths[SIDE_COUNT]; /* As the user gave them. */

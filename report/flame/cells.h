@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/views/units.h"
+#include "report/rows/units.h"
 
 struct slice {
     uint32_t lane;

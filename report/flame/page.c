@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "report/flame/cells.h"
 #include "report/flame/flame.h"
-#include "report/views/overview.h"
+#include "report/tables/overview.h"
 
 enum {
     /* About 50 MB of page. */

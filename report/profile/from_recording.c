@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "report/profile/placer.h"
+#include "report/profile/stack_import.h"
 #include "symbols/naming.h"
 
 /* The next rank reuses the map of tallies, but a long run's would add to the peak of memory. */

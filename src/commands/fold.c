@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "report/views/fold.h"
+#include "report/fold/fold.h"
 #include "src/command.h"
 #include "src/view.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/quantity.h"
-#include "report/summary.h"
+#include "report/summary/summary.h"
 #include "src/command.h"
 #include "src/flame_file.h"
 #include "src/launch/approach.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/arguments.h"
-#include "report/views/report.h"
+#include "report/tables/report.h"
 #include "src/command.h"
 #include "src/view.h"
 

@@ -15,7 +15,7 @@
 #include "format/directory.h"
 #include "format/output.h"
 #include "report/profile/filter.h"
-#include "report/summary.h"
+#include "report/summary/summary.h"
 #include "src/command.h"
 #include "symbols/renaming.h"
 

@@ -5,9 +5,9 @@
 
 #include "format/container.h"
 #include "format/merge.h"
-#include "report/summary.h"
-#include "report/views/fold.h"
-#include "report/views/report.h"
+#include "report/fold/fold.h"
+#include "report/summary/summary.h"
+#include "report/tables/report.h"
 
 static void put_changed(struct container_writer *out, uint32_t type, struct cursor *payload,
                         GRand *random, mutator *mutate)

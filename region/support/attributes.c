@@ -1,6 +1,6 @@
-#include "region/base/attributes.h"
+#include "region/support/attributes.h"
 
-#include "region/base/array.h"
+#include "region/support/array.h"
 
 static bool grow(struct attributes *attributes)
 {

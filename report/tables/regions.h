@@ -1,7 +1,7 @@
 /* The tree of regions: their exact times, beside the samples that fell in them. */
 #pragma once
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 /*
  * Rows in depth-first order, with siblings in order of first entry. With a `limit`, only that many

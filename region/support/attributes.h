@@ -1,7 +1,7 @@
 /* A thread's open attributes, oldest first, in the arrays that a snapshot hands out. */
 #pragma once
 
-#include "region/base/paths.h"
+#include "region/support/paths.h"
 
 /* Starts zeroed. */
 struct attributes {

@@ -1,4 +1,4 @@
-#include "report/views/units.h"
+#include "report/rows/units.h"
 
 #include "base/pair_map.h"
 

@@ -1,7 +1,7 @@
 /* What was measured, what was missed, and what it cost. */
 #pragma once
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 /* The members are listed in prof-sample-report(1). */
 json_t *overview_build(const struct profile *profile);

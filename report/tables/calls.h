@@ -1,7 +1,7 @@
 /* Trees of calls, as rows in depth-first order that each have a "depth". */
 #pragma once
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 enum direction {
     TO_CALLEES,

@@ -1,7 +1,7 @@
 /* Groups a profile's threads into the units that ran side by side. */
 #pragma once
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 enum unit_kind {
     UNIT_THREAD,

@@ -1,4 +1,4 @@
-#include "region/base/errors.h"
+#include "region/support/errors.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* How evenly ranks, processes or threads share each function and region. */
 #pragma once
 
-#include "report/views/units.h"
+#include "report/rows/units.h"
 
 /*
  * An object with "over", "count", "all", "functions" and "regions". A unit that never ran a

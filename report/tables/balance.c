@@ -1,4 +1,4 @@
-#include "report/views/balance.h"
+#include "report/tables/balance.h"
 
 #include <string.h>
 

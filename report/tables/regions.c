@@ -1,4 +1,4 @@
-#include "report/views/regions.h"
+#include "report/tables/regions.h"
 
 #include <inttypes.h>
 

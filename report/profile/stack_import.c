@@ -1,4 +1,4 @@
-#include "report/profile/placer.h"
+#include "report/profile/stack_import.h"
 
 /* Inlining and regions multiply frames. This bounds the product by the size of the file. */
 enum {

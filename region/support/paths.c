@@ -1,4 +1,4 @@
-#include "region/base/paths.h"
+#include "region/support/paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 #include <math.h>
 #include <string.h>

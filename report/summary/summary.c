@@ -1,11 +1,11 @@
-#include "report/summary.h"
+#include "report/summary/summary.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "report/views/flat.h"
-#include "report/views/overview.h"
-#include "report/views/regions.h"
+#include "report/tables/flat.h"
+#include "report/tables/overview.h"
+#include "report/tables/regions.h"
 
 enum {
     FUNCTION_ROWS = 8,

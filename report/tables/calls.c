@@ -1,4 +1,4 @@
-#include "report/views/calls.h"
+#include "report/tables/calls.h"
 
 #include <string.h>
 

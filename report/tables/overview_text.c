@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/views/overview.h"
+#include "report/tables/overview.h"
 
 enum {
     LABEL_WIDTH = 13

@@ -1,4 +1,4 @@
-#include "report/views/overview.h"
+#include "report/tables/overview.h"
 
 #include <sys/wait.h>
 

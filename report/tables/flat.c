@@ -1,9 +1,9 @@
-#include "report/views/flat.h"
+#include "report/tables/flat.h"
 
 #include <string.h>
 
 #include "base/pair_map.h"
-#include "report/views/units.h"
+#include "report/rows/units.h"
 
 struct flat {
     const struct profile *profile;

@@ -1,8 +1,8 @@
-#include "report/views/report.h"
+#include "report/tables/report.h"
 
 #include "base/error.h"
-#include "report/views/overview.h"
-#include "report/views/regions.h"
+#include "report/tables/overview.h"
+#include "report/tables/regions.h"
 
 void report_prepare(const struct report *report, struct profile_request *request)
 {

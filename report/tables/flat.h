@@ -1,7 +1,7 @@
 /* One row for each function, line, file, module, thread, process or rank. */
 #pragma once
 
-#include "report/views/row.h"
+#include "report/rows/row.h"
 
 enum grouping {
     BY_FUNCTION,

@@ -1,9 +1,9 @@
 /* The whole of `prof-sample report`: an overview, then the table that was asked for. */
 #pragma once
 
-#include "report/views/balance.h"
-#include "report/views/calls.h"
-#include "report/views/flat.h"
+#include "report/tables/balance.h"
+#include "report/tables/calls.h"
+#include "report/tables/flat.h"
 
 enum report_view {
     REPORT_USUAL, /* Functions, then regions if there are any, and for a job its balance. */
