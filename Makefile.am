@@ -31,7 +31,7 @@ libreport_a_SOURCES = base/error.c base/error.h base/text.c base/text.h
 nodist_libreport_a_SOURCES =
 OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
-prof_sample_SOURCES = src/main.c src/command.c src/command.h
+prof_sample_SOURCES = src/main.c src/commands/common/command.c src/commands/common/command.h
 prof_sample_LDADD = $(LAUNCH_LIBS) $(OFFLINE_LIBS)
 
 include tests/local.mk

@@ -1,23 +1,23 @@
 prof_sample_SOURCES += src/commands/bench.c src/commands/doctor.c src/commands/events.c \
-	src/commands/stat.c src/sheet.c src/sheet.h bench/region_cost.c bench/region_cost.h \
-	src/bench/event_set.c src/bench/event_set.h src/bench/ladder.c src/bench/ladder.h \
-	src/bench/modes.h src/bench/multiplex.c src/bench/overflow.c src/bench/plot.c src/bench/plot.h \
-	src/bench/rung.c src/bench/rung.h src/bench/runner.c src/bench/runner.h src/bench/throttle.c \
-	src/bench/timers.c src/count/catalog.c src/count/catalog.h src/count/counter.c \
+	src/commands/stat.c src/commands/common/sheet.c src/commands/common/sheet.h bench/region_cost.c bench/region_cost.h \
+	src/count/event_set.c src/count/event_set.h src/sweep/sweep.c src/sweep/sweep.h \
+	src/commands/bench.h src/commands/bench_multiplex.c src/commands/bench_overflow.c src/sweep/plot.c src/sweep/plot.h \
+	src/sweep/figures.c src/sweep/figures.h src/sweep/runner.c src/sweep/runner.h src/commands/bench_throttle.c \
+	src/commands/bench_timers.c src/count/catalog.c src/count/catalog.h src/count/counter.c \
 	src/count/counter.h src/count/formula.c src/count/formula.h src/count/ratios.c \
-	src/count/ratios.h src/count/recipe.c src/count/recipe.h src/count/series.c src/count/series.h \
-	bench/statistics.c bench/statistics.h bench/work.c bench/work.h
+	src/count/ratios.h src/count/counted_event.c src/count/counted_event.h src/count/series.c src/count/series.h \
+	bench/statistics.c bench/statistics.h bench/workload/work.c bench/workload/work.h
 
 # What the trial program runs for the benchmarks.
 noinst_LIBRARIES += libtargets.a
-libtargets_a_SOURCES = bench/work.c src/probe/scenes.c src/probe/scenes.h src/probe/slices.c \
-	src/probe/slices.h src/probe/switches.c src/probe/switches.h
+libtargets_a_SOURCES = bench/workload/work.c bench/workload/scenarios.c bench/workload/scenarios.h bench/workload/slices.c \
+	bench/workload/slices.h bench/workload/switches.c bench/workload/switches.h
 prof_sample_probe_LDADD = libtargets.a
 prof_sample_probe_LDFLAGS = -export-dynamic
 
 check_PROGRAMS += tests/bench/figures_test
-tests_bench_figures_test_SOURCES = tests/bench/figures_test.c bench/statistics.c src/bench/rung.c \
-	src/count/formula.c src/count/ratios.c base/quantity.c src/sheet.c
+tests_bench_figures_test_SOURCES = tests/bench/figures_test.c bench/statistics.c src/sweep/figures.c \
+	src/count/formula.c src/count/ratios.c base/quantity.c src/commands/common/sheet.c
 tests_bench_figures_test_CFLAGS = $(TEST_CFLAGS)
 tests_bench_figures_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 OFFLINE_TESTS += tests/bench/figures_test

@@ -39,9 +39,9 @@ libreport_a_SOURCES += $(CONTAINER_FILES) \
 	report/rows/row.c report/rows/row.h \
 	report/rows/units.c report/rows/units.h
 
-prof_sample_SOURCES += src/view.c src/view.h \
+prof_sample_SOURCES += src/commands/common/view.c src/commands/common/view.h \
 	src/commands/fold.c src/commands/merge.c src/commands/report.c \
-	src/launch/job.c src/launch/job.h src/launch/rank.c src/launch/rank.h
+	src/record/launch/job.c src/record/launch/job.h src/record/launch/rank.c src/record/launch/rank.h
 
 check_PROGRAMS += bench/compare/inflate
 bench_compare_inflate_LDADD = $(OFFLINE_LIBS)

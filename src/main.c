@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "config.h"
-#include "src/command.h"
+#include "src/commands/common/command.h"
 
 const char *argp_program_version = PACKAGE_STRING;
 

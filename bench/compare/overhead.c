@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/work.h"
+#include "bench/workload/work.h"
 
 enum {
     DEPTH = 20,

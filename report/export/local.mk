@@ -1,6 +1,6 @@
 libreport_a_SOURCES += report/export/export.h report/export/callgrind.c report/export/pprof.c \
 	report/export/speedscope.c
-prof_sample_SOURCES += src/commands/export.c src/destination.c src/destination.h
+prof_sample_SOURCES += src/commands/export.c src/commands/common/destination.c src/commands/common/destination.h
 dist_man_MANS += man/prof-sample-export.1
 
 pprof_generated = report/export/pprof.pb-c.c report/export/pprof.pb-c.h

@@ -3,7 +3,7 @@ libreport_a_SOURCES += report/profile/join.c report/profile/join.h \
 	report/diff/noise.c report/diff/noise.h \
 	report/flame/cells.c report/flame/cells.h report/flame/flame.h report/flame/page.c \
 	report/flame/svg.c report/flame/tint.c
-prof_sample_SOURCES += base/arguments.c base/arguments.h src/flame_file.c src/flame_file.h \
+prof_sample_SOURCES += base/arguments.c base/arguments.h src/commands/common/flame_file.c src/commands/common/flame_file.h \
 	src/commands/diff.c src/commands/flame.c
 
 # The first file of each is the template, which includes the others.

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "report/annotate/annotation.h"
-#include "src/command.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/view.h"
 
 enum {
     OPTION_JSON = 0x100,

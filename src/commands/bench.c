@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/bench/flush.h"
-#include "src/bench/modes.h"
-#include "src/command.h"
+#include "src/commands/bench.h"
+#include "src/commands/bench_flush.h"
+#include "src/commands/common/command.h"
 
 static const struct command MODES[] = {
     {"throttle", "Overhead and throttling, down a ladder of thresholds", bench_throttle},

@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "src/command.h"
-#include "src/events/machine.h"
-#include "src/events/papi_names.h"
-#include "src/events/plan.h"
-#include "src/session/setting.h"
-#include "src/sheet.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/sheet.h"
+#include "src/record/events/machine.h"
+#include "src/record/events/papi_names.h"
+#include "src/record/events/plan.h"
+#include "src/record/session/setting.h"
 
 enum {
     USUAL_SAMPLE_RATE = 100000,

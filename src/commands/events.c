@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "src/command.h"
+#include "src/commands/common/command.h"
 #include "src/count/catalog.h"
 #include "src/count/counter.h"
 

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "report/export/export.h"
-#include "src/command.h"
-#include "src/destination.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/destination.h"
+#include "src/commands/common/view.h"
 
 static const struct format {
     const char *name;

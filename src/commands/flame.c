@@ -3,9 +3,9 @@
 
 #include "base/arguments.h"
 #include "base/text.h"
-#include "src/command.h"
-#include "src/flame_file.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/flame_file.h"
+#include "src/commands/common/view.h"
 
 #define DEFAULT_OUTPUT "flame.html"
 

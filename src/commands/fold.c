@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "report/fold/fold.h"
-#include "src/command.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/view.h"
 
 static int run_fold(int argc, char **argv)
 {

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "format/merge.h"
-#include "src/command.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/view.h"
 
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Where to write; an earlier recording moves to FILE.old", 0},

@@ -1,5 +1,5 @@
-#include "src/command.h"
-#include "src/session/gate.h"
+#include "src/record/session/pause.h"
+#include "src/commands/common/command.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {

@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/quantity.h"
 #include "report/summary/summary.h"
-#include "src/command.h"
-#include "src/flame_file.h"
-#include "src/launch/approach.h"
-#include "src/launch/attached.h"
-#include "src/session/spawn.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/flame_file.h"
+#include "src/record/launch/approach.h"
+#include "src/record/launch/attached.h"
+#include "src/record/session/spawn.h"
 
 enum {
     OPTION_DELAY = 0x200,

@@ -3,8 +3,8 @@
 
 #include "base/arguments.h"
 #include "report/tables/report.h"
-#include "src/command.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/view.h"
 
 enum {
     OPTION_JSON = 0x100,

@@ -5,11 +5,11 @@
 
 #include "base/text.h"
 #include "bench/statistics.h"
-#include "src/command.h"
+#include "src/commands/common/command.h"
 #include "src/count/ratios.h"
 #include "src/count/series.h"
-#include "src/events/machine.h"
-#include "src/session/spawn.h"
+#include "src/record/events/machine.h"
+#include "src/record/session/spawn.h"
 
 enum {
     OPTION_USER = 0x200,

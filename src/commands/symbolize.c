@@ -5,8 +5,8 @@
 #include "elf/file.h"
 #include "format/directory.h"
 #include "format/reader.h"
-#include "src/command.h"
-#include "src/view.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/view.h"
 #include "symbols/renaming.h"
 
 struct arguments {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "region/prof-sample.h"
-#include "src/command.h"
+#include "src/commands/common/command.h"
 
 struct options {
     bool json;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "src/count/counter.h"
-#include "src/events/plan.h"
-#include "src/events/probe.h"
+#include "src/record/events/plan.h"
+#include "src/record/events/trial.h"
 
 enum {
     TRIAL_INTERRUPTS = 8

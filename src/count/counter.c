@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "bench/work.h"
-#include "src/events/machine.h"
+#include "bench/workload/work.h"
+#include "src/record/events/machine.h"
 
 struct reading {
     uint64_t value, enabled_ns, running_ns;

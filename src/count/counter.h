@@ -1,7 +1,7 @@
 /* Counts an event without interrupts. Where counters run out, the kernel takes turns with them. */
 #pragma once
 
-#include "src/count/recipe.h"
+#include "src/count/counted_event.h"
 
 enum counter_scope {
     COUNT_THIS_THREAD,

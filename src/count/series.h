@@ -3,8 +3,8 @@
 
 #include <sys/resource.h>
 
+#include "src/commands/common/sheet.h"
 #include "src/count/counter.h"
-#include "src/sheet.h"
 
 struct series;
 

@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "bench/statistics.h"
-#include "src/bench/rung.h"
 #include "src/count/formula.h"
 #include "src/count/ratios.h"
+#include "src/sweep/figures.h"
 #include "tests/support/suite.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* The launcher's reading of the shared area, which a wild target may have written over. */
 
 #include "region/shared/area.h"
-#include "src/collect/regions.h"
+#include "src/record/recorder/regions.h"
 #include "tests/region/support.h"
 
 enum {

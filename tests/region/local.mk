@@ -11,7 +11,7 @@ tests_region_channel_CFLAGS = $(TEST_CFLAGS)
 tests_region_channel_LDADD = $(REGION_SUITE_LIBS)
 tests_region_decoder_CFLAGS = $(TEST_CFLAGS)
 tests_region_decoder_LDADD = $(REGION_SUITE_LIBS)
-tests_region_area_SOURCES = tests/region/area.c src/collect/regions.c region/shared/clock.c
+tests_region_area_SOURCES = tests/region/area.c src/record/recorder/regions.c region/shared/clock.c
 tests_region_area_CFLAGS = $(TEST_CFLAGS)
 tests_region_area_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 

@@ -20,7 +20,7 @@ sampler_throw_la_SOURCES = tests/sampler/targets/throw.cc
 sampler_throw_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
 
 check_PROGRAMS += sampler-ring
-sampler_ring_SOURCES = tests/sampler/ring.c sampler/handler/ring.c src/session/ring_reader.c
+sampler_ring_SOURCES = tests/sampler/ring.c sampler/handler/ring.c src/record/session/ring_reader.c
 sampler_ring_CFLAGS = $(TEST_CFLAGS)
 sampler_ring_LDADD = $(SUITE_LIBS) $(GLIB_LIBS)
 OFFLINE_TESTS += sampler-ring

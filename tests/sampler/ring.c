@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "sampler/handler/ring.h"
-#include "src/session/ring_reader.h"
+#include "src/record/session/ring_reader.h"
 #include "tests/support/suite.h"
 
 enum {

@@ -1,0 +1,118 @@
+/*
+ * The trial program. The launcher runs it under the sampler, to see whether a source works and to
+ * time its interrupts: they show as gaps in a loop that reads the clock. The benchmarks'
+ * targets are here too.
+ */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench/workload/scenarios.h"
+#include "bench/workload/slices.h"
+#include "bench/workload/switches.h"
+#include "bench/workload/trial.h"
+#include "bench/workload/work.h"
+#include "sampler/handler/syscall.h"
+
+enum {
+    SHORTEST_GAP_NS = 700,
+    SHORTEST_SPACING_NS = 25000,
+    WANTED_GAPS = 15,
+    MOST_SPIN_NS = 30000000,
+    BLOCKED_SPIN_NS = 3 * PROBE_PERIOD_NS,
+};
+
+static int ascending(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static uint64_t median(uint64_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return count != 0 ? values[count / 2] : 0;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+}
+
+static uint64_t time_a_signal(void)
+{
+    signal(SIGUSR1, on_signal);
+    const pid_t self = getpid();
+    uint64_t costs[WANTED_GAPS];
+    for (size_t i = 0; i < WANTED_GAPS; i++) {
+        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
+        SYSCALL(tgkill, self, self, SIGUSR1);
+        costs[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
+    }
+    return median(costs, WANTED_GAPS);
+}
+
+static void time_interrupts(struct probe_report *report)
+{
+    /* Where reading the clock is itself slow, a gap has to stand out from that. */
+    uint64_t gaps[WANTED_GAPS];
+    for (size_t i = 0; i < WANTED_GAPS; i++) {
+        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
+        gaps[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
+    }
+    const uint64_t shortest = SHORTEST_GAP_NS + 4 * median(gaps, WANTED_GAPS);
+
+    size_t count = 0;
+    uint64_t spacings[WANTED_GAPS], spun_ns = 0;
+    uint64_t before = work_clock_ns(CLOCK_MONOTONIC), resumed = before;
+    while (count < WANTED_GAPS && spun_ns < MOST_SPIN_NS) {
+        const uint64_t now = work_clock_ns(CLOCK_MONOTONIC);
+        if (now - before < shortest) {
+            spun_ns += now - before;
+        } else {
+            /* Our interrupts are never this close: it is one disturbance, in several gaps. */
+            if (before - resumed >= SHORTEST_SPACING_NS) {
+                spacings[count] = before - resumed;
+                gaps[count++] = now - before;
+            }
+            resumed = now;
+        }
+        before = now;
+    }
+    report->gap_ns = median(gaps, count);
+    report->spacing_ns = median(spacings, count);
+}
+
+/* Early kernels with sigtrap kill a thread that overflows while it has the signal blocked. */
+static void overflow_while_blocked(void)
+{
+    const signal_bits mask = change_mask(SIG_BLOCK, signal_bit(SIGTRAP));
+    const uint64_t start = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    while (work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
+        for (volatile int spin = 0; spin < 10000; spin++)
+            continue;
+    change_mask(SIG_SETMASK, mask);
+}
+
+int main(int argc, char **argv)
+{
+    const char *task = argc > 1 ? argv[1] : "";
+    if (strcmp(task, "slices") == 0)
+        return slices_serve();
+    if (strcmp(task, "scene") == 0 && argc > 2)
+        return scene_play(argv[2], argv[0]);
+
+    struct probe_report report = {.signal_ns = time_a_signal()};
+    if (strstr(task, "spin") != NULL)
+        time_interrupts(&report);
+    if (strstr(task, "block") != NULL)
+        overflow_while_blocked();
+    if (strstr(task, "spin") != NULL)
+        report.switch_ns = switches_time_events();
+    if (strcmp(task, "exercise") == 0)
+        work_exercise();
+    return write(STDOUT_FILENO, &report, sizeof report) == sizeof report ? 0 : 1;
+}

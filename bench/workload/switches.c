@@ -1,0 +1,58 @@
+#include "bench/workload/switches.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "bench/workload/work.h"
+#include "sampler/handler/syscall.h"
+
+enum {
+    ROUND_TRIPS = 6
+};
+
+static int there[2], back[2];
+
+/* A thread that the C library and the sampler know nothing of. It ends with the process. */
+static int echo(void *unused)
+{
+    (void)unused;
+    char byte;
+    while (SYSCALL(read, there[0], &byte, 1) == 1)
+        SYSCALL(write, back[1], &byte, 1);
+    return 0;
+}
+
+/* The quickest, since another program may get in between. */
+static uint64_t time_round_trip(void)
+{
+    uint64_t least_ns = UINT64_MAX;
+    for (int i = 0; i < ROUND_TRIPS; i++) {
+        char byte = 0;
+        const uint64_t start_ns = work_clock_ns(CLOCK_MONOTONIC);
+        SYSCALL(write, there[1], &byte, 1);
+        SYSCALL(read, back[0], &byte, 1);
+        const uint64_t taken_ns = work_clock_ns(CLOCK_MONOTONIC) - start_ns;
+        least_ns = taken_ns < least_ns ? taken_ns : least_ns;
+    }
+    return least_ns;
+}
+
+uint64_t switches_time_events(void)
+{
+    alignas(16) static char stack[1 << 14];
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET((size_t)sched_getcpu(), &here);
+    change_mask(SIG_BLOCK, UINT64_MAX);
+    if (sched_setaffinity(0, sizeof here, &here) != 0 || pipe(there) != 0 || pipe(back) != 0 ||
+        clone(echo, stack + sizeof stack, CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
+              NULL) < 0)
+        return 0;
+    const uint64_t with_ns = time_round_trip();
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+    const uint64_t without_ns = time_round_trip();
+    return with_ns > without_ns ? with_ns - without_ns : 0;
+}

@@ -1,0 +1,196 @@
+#include <math.h>
+#include <papi.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "bench/statistics.h"
+#include "bench/workload/work.h"
+#include "src/commands/bench.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/sheet.h"
+#include "src/count/counter.h"
+#include "src/count/event_set.h"
+#include "src/record/events/machine.h"
+
+enum {
+    MOST_EVENTS = 9,
+    REPEATS = 5,
+    TURNS = 20, /* That each event is to get in a repeat. */
+    FEWEST_COUNTERS = 3,
+    FEWEST_COUNTS = 100000,
+    AREA_SIZE = 8 << 20,
+    ALONE_SHARE = 4, /* An event alone counts all the time, so part of the work will do. */
+};
+static const double MOST_SPREAD = 0.2;
+
+enum method {
+    BY_RESET,
+    BY_STOP_AND_START,
+    METHOD_COUNT
+};
+
+struct trial {
+    int set;
+    size_t count;
+    const char *names[MOST_EVENTS];
+    struct work_area area;
+    uint64_t units;
+    double counts[METHOD_COUNT][MOST_EVENTS][REPEATS], alone[MOST_EVENTS];
+};
+
+static void work(struct trial *trial, uint64_t units)
+{
+    for (uint64_t i = 0; i < units; i++)
+        work_mixed(&trial->area);
+}
+
+static void consider(const char *name, const char *description G_GNUC_UNUSED,
+                     enum papi_kind kind G_GNUC_UNUSED, void *context)
+{
+    struct trial *trial = context;
+    struct recipe recipe;
+    if (trial->count < MOST_EVENTS &&
+        recipe_find(name, true, &recipe, NULL) == PAPI_NAME_RESOLVED && recipe.is_hardware &&
+        recipe.parts.term_count == 1 && counter_try(&recipe, NULL) > 0 &&
+        PAPI_add_named_event(trial->set, name) == PAPI_OK)
+        trial->names[trial->count++] = g_intern_string(name);
+}
+
+/* False, with the reason, if there is nothing to multiplex. */
+static bool choose_events(struct trial *trial, GError **error)
+{
+    if (!papi_open(error))
+        return false;
+    if (!machine_has_counters())
+        return fail(error, "%s, and software events never take turns", MACHINE_HAS_NO_COUNTERS);
+    if ((trial->set = event_set_new(true)) == PAPI_NULL)
+        return fail(error, "this PAPI does not multiplex");
+    papi_visit_events(PAPI_KIND_NATIVE, consider, trial);
+    return trial->count > 1 || fail(error, "fewer than two hardware events count here");
+}
+
+/* The kernel rotates the events by one at each tick, unless its PMU is set otherwise. */
+static void scale_work(struct trial *trial, bool quick)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    g_autofree char *setting = NULL;
+    g_file_get_contents("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", &setting,
+                        NULL, NULL);
+    const double turn_ns =
+        MAX((double)tick.tv_nsec, setting != NULL ? 1e6 * g_ascii_strtod(setting, NULL) : 0);
+
+    const uint64_t units = 1000;
+    memset(trial->area.bytes, 1, trial->area.size);
+    work(trial, units);
+    const uint64_t start_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    work(trial, units);
+    const double unit_ns =
+        (double)(work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / (double)units;
+    /* An event stays on for as many ticks as there are counters, which may each count as a turn. */
+    const double ticks = TURNS * (double)trial->count / (quick ? FEWEST_COUNTERS : 1);
+    trial->units = ALONE_SHARE * (1 + (uint64_t)(ticks * turn_ns / unit_ns / ALONE_SHARE));
+}
+
+static int count_together(struct trial *trial, enum method method)
+{
+    int status = method == BY_RESET ? PAPI_start(trial->set) : PAPI_OK;
+    long long counts[MOST_EVENTS] = {0};
+    for (unsigned repeat = 0; repeat < REPEATS && status == PAPI_OK; repeat++) {
+        sheet_progress((method * REPEATS + repeat) / (2.5 * REPEATS), "multiplexed");
+        status = method == BY_RESET ? PAPI_reset(trial->set) : PAPI_start(trial->set);
+        work(trial, trial->units);
+        if (status == PAPI_OK)
+            status = (method == BY_RESET ? PAPI_read : PAPI_stop)(trial->set, counts);
+        for (size_t i = 0; i < trial->count; i++)
+            trial->counts[method][i][repeat] = (double)counts[i];
+    }
+    return method == BY_RESET && status == PAPI_OK ? PAPI_stop(trial->set, counts) : status;
+}
+
+static double count_alone(struct trial *trial, const char *name)
+{
+    sheet_progress(0.9, name);
+    const int set = event_set_new(false);
+    long long count = 0;
+    bool counted = PAPI_add_named_event(set, name) == PAPI_OK && PAPI_start(set) == PAPI_OK;
+    work(trial, trial->units / ALONE_SHARE);
+    counted = counted && PAPI_stop(set, &count) == PAPI_OK;
+    event_set_free(set);
+    return counted ? ALONE_SHARE * (double)count : NAN;
+}
+
+/* Returns whether all passed. */
+static bool add_rows(const struct trial *trial, enum method method, json_t *rows)
+{
+    bool passed = true;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct spread spread = statistics_spread(trial->counts[method][i], REPEATS);
+        const double relative = spread.deviation / fabs(spread.mean);
+        /* An event that never got its turn is no rare one. */
+        const bool is_rare = fmax(spread.mean, trial->alone[i]) < FEWEST_COUNTS;
+        const bool passes = relative < MOST_SPREAD;
+        json_t *row = json_pack("{ss ss ss}", "method", method == BY_RESET ? "reset" : "stop/start",
+                                "event", trial->names[i], "result",
+                                is_rare  ? "ignored"
+                                : passes ? "pass"
+                                         : "FAIL");
+        sheet_set(row, "mean", spread.mean);
+        sheet_set(row, "sdev_over_mean", relative);
+        sheet_set(row, "alone", trial->alone[i]);
+        sheet_set(row, "error_percent", 100 * (spread.mean / trial->alone[i] - 1));
+        json_array_append_new(rows, row);
+        passed &= is_rare || passes;
+    }
+    return passed;
+}
+
+static bool measure(struct trial *trial, bool quick, json_t *result, GError **error)
+{
+    trial->area = work_area_new(AREA_SIZE);
+    scale_work(trial, quick);
+    int status = PAPI_OK;
+    for (enum method method = 0; method < METHOD_COUNT && status == PAPI_OK; method++)
+        status = count_together(trial, method);
+    event_set_free(trial->set);
+    for (size_t i = 0; i < trial->count && status == PAPI_OK; i++)
+        trial->alone[i] = count_alone(trial, trial->names[i]);
+    work_area_free(&trial->area);
+    sheet_progress_end();
+    if (status != PAPI_OK)
+        return fail(error, "PAPI failed to multiplex: %s", PAPI_strerror(status));
+    bool passed = true;
+    for (enum method method = 0; method < METHOD_COUNT; method++)
+        passed &= add_rows(trial, method, json_object_get(result, "rows"));
+    row_set(result, "passed", json_boolean(passed));
+    return true;
+}
+
+int bench_multiplex(int argc, char **argv)
+{
+    const struct sheet_options options =
+        sheet_parse(argc, argv, SHEET_JSON_AND_QUICK,
+                    "Counts up to nine events at once through PAPI's multiplexing, five times by "
+                    "reset and five "
+                    "by stop and start. Exits with 1 if an event's sdev/mean is 0.20 or more.");
+    static const struct sheet_column columns[] = {
+        {"method", "method", SHEET_TEXT}, {"event", "event", SHEET_TEXT},
+        {"mean", "mean", SHEET_COUNT},    {"sdev/mean", "sdev_over_mean", SHEET_DECIMAL},
+        {"alone", "alone", SHEET_COUNT},  {"error", "error_percent", SHEET_PERCENT},
+        {"result", "result", SHEET_TEXT}, {0},
+    };
+    g_autoptr(GError) error = NULL;
+    struct trial trial = {0};
+    const bool can = choose_events(&trial, &error);
+    g_autoptr(Json) result = json_pack("{sb sn s[]}", "multiplexed", can, "passed", "rows");
+    sheet_take_text(result, "reason", can ? NULL : sheet_cause(error));
+    if (can && !measure(&trial, options.quick, result, &error))
+        return command_failed(error);
+    if (options.json)
+        sheet_print_json(result, stdout);
+    else if (can)
+        sheet_print(json_object_get(result, "rows"), columns, stdout);
+    else
+        printf("Nothing can be multiplexed: %s.\n", row_text(result, "reason"));
+    return json_is_false(json_object_get(result, "passed")) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,230 @@
+/* Records known programs through each source, as a user would, and judges the recordings. */
+
+#include <glib/gstdio.h>
+#include <math.h>
+#include <string.h>
+
+#include "bench/workload/scenarios.h"
+#include "bench/workload/trial.h"
+#include "src/commands/bench.h"
+#include "src/commands/common/command.h"
+#include "src/commands/common/sheet.h"
+#include "src/record/events/plan.h"
+
+enum {
+    MOST_THREADS = 16,
+    SHARE_TOLERANCE = 8, /* Points either side of scene_first()'s 75%. */
+    FEWEST_SAMPLES = 10, /* Of one scene, by the slowest timer: 100 Hz. */
+};
+
+static const char MOST_SECONDS[] = "20"; /* For a scene, after which it has made no progress. */
+
+/* The first event's samples in one thread, between two execs. */
+struct share {
+    double first, second, all; /* Weights, by the innermost function. */
+    uint64_t samples;
+};
+
+struct evidence {
+    const struct profile *profile;
+    struct share threads[MOST_THREADS], sum;
+    unsigned whole_scenes; /* Threads whose samples show the scene as it was played. */
+};
+
+static bool shows_scene(const struct share *share)
+{
+    return share->samples >= FEWEST_SAMPLES &&
+           fabs(100 * share->first / (share->first + share->second) - 75) <= SHARE_TOLERANCE;
+}
+
+static void add_tally(struct share *share, const struct profile_tally *tally, const char *name)
+{
+    share->all += (double)tally->weight;
+    share->first += strcmp(name, "scene_first") == 0 ? (double)tally->weight : 0;
+    share->second += strcmp(name, "scene_second") == 0 ? (double)tally->weight : 0;
+    share->samples += tally->samples;
+}
+
+/* With debug information, a scene's work shows as a function inlined into it. */
+static const char *innermost_symbol(const struct profile *profile, uint32_t node)
+{
+    while (node != 0 && profile->frames[profile->nodes[node].frame].is_inlined)
+        node = profile->nodes[node].parent;
+    return profile_node_function(profile, node)->name;
+}
+
+static struct evidence gather(const struct profile *profile)
+{
+    struct evidence evidence = {.profile = profile};
+    for (uint32_t i = 0; i < profile->tally_count; i++) {
+        const struct profile_tally *tally = &profile->tallies[i];
+        if (tally->event != 0 || tally->samples == 0 || tally->thread >= MOST_THREADS)
+            continue;
+        add_tally(&evidence.threads[tally->thread], tally, innermost_symbol(profile, tally->node));
+        add_tally(&evidence.sum, tally, innermost_symbol(profile, tally->node));
+    }
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        evidence.whole_scenes += shows_scene(&evidence.threads[i]);
+    return evidence;
+}
+
+/* Each sets *seen, to g_free(), and returns whether that passes. */
+typedef bool judge(const struct evidence *evidence, char **seen);
+
+static bool judge_threads(const struct evidence *evidence, char **seen)
+{
+    *seen = g_strdup_printf("%u of %d threads sampled from start to end", evidence->whole_scenes,
+                            SCENE_THREADS);
+    return evidence->whole_scenes == SCENE_THREADS;
+}
+
+static bool judge_events(const struct evidence *evidence, char **seen)
+{
+    const struct profile *profile = evidence->profile;
+    const uint64_t others = profile->event_count > 1 ? profile->events[1].samples : 0;
+    *seen = g_strdup_printf("%d samples beside %d of %s", (int)evidence->sum.samples, (int)others,
+                            profile->events[profile->event_count - 1].info.name);
+    return evidence->whole_scenes == 1 && others >= FEWEST_SAMPLES;
+}
+
+static bool judge_counter(const struct evidence *evidence, char **seen)
+{
+    const struct share *sum = &evidence->sum;
+    const double inside = sum->first + sum->second;
+    *seen = g_strdup_printf("%.0f%% inside two functions, split %.0f:%.0f for 75:25",
+                            100 * inside / MAX(sum->all, 1), 100 * sum->first / MAX(inside, 1),
+                            100 * sum->second / MAX(inside, 1));
+    return shows_scene(sum) && inside >= 0.85 * sum->all;
+}
+
+static bool judge_both(const struct evidence *evidence, char **seen)
+{
+    *seen = g_strdup_printf("%u of 2 sides sampled from start to end", evidence->whole_scenes);
+    return evidence->whole_scenes == 2;
+}
+
+static bool judge_progress(const struct evidence *evidence, char **seen)
+{
+    const struct profile *profile = evidence->profile;
+    *seen = g_strdup_printf("finished, with %.0f%% overhead and %.0f%% throttled",
+                            profile->overhead_percent, profile->throttle_percent);
+    return evidence->sum.samples >= FEWEST_SAMPLES && profile->overhead_percent < 99;
+}
+
+static const struct check {
+    const char *name, *scene, *rate;
+    bool adds_event;
+    judge *judge;
+} CHECKS[] = {
+    {"steady stream in each thread", "threads", "1k", false, judge_threads},
+    {"several events at once", "faults", "1k", true, judge_events},
+    {"right program counter", "plain", "1k", false, judge_counter},
+    {"survives fork", "fork", "1k", false, judge_both},
+    {"survives exec", "exec", "1k", false, judge_both},
+    /* Walking that stack takes longer than the period. */
+    {"progress under a slow handler", "deep", "100k", false, judge_progress},
+};
+
+static struct profile *record_scene(const struct check *check, const struct plan *plan,
+                                    const char *folder, GError **error)
+{
+    const enum source_id source = plan->config.events[0].source;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    g_autofree char *path = g_build_filename(folder, "scene.prof", NULL);
+    g_autofree char *events = g_strconcat(plan->events[0].event.name,
+                                          !check->adds_event       ? ""
+                                          : source == SOURCE_TIMER ? ",cpu-clock"
+                                                                   : ",page-faults@50",
+                                          NULL);
+    const char *argv[] = {"timeout", "-k1",        MOST_SECONDS, self,        "record",
+                          "-q",      "-o",         path,         "--source",  source_name(source),
+                          "-e",      events,       "-F",         check->rate, program,
+                          "scene",   check->scene, NULL};
+    int status;
+    g_autofree char *complaint = NULL;
+    struct profile *profile = NULL;
+    if (g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint,
+                     &status, error) &&
+        g_spawn_check_wait_status(status, error))
+        profile = profile_load((const char *[]){path, NULL},
+                               &(struct profile_request){.with_lines = true}, error);
+    else if (complaint != NULL)
+        g_prefix_error(error, "%s", complaint);
+    g_unlink(path);
+    return profile;
+}
+
+static void add_row(json_t *rows, enum source_id source, const char *event, const char *check,
+                    const char *result, char *seen)
+{
+    json_t *row = json_pack("{ss ss? ss ss}", "source", source_name(source), "event", event,
+                            "check", check, "result", result);
+    sheet_take_text(row, "seen", seen);
+    json_array_append_new(rows, row);
+}
+
+/* Returns how many checks failed. */
+static unsigned check_source(enum source_id source, const char *folder, json_t *rows)
+{
+    g_autoptr(GError) unusable = NULL;
+    struct plan plan;
+    /* The default for perf is a clock; counters are what is in doubt. */
+    if ((source != SOURCE_PERF ||
+         !plan_make(&(struct request){{"cycles"}, 1, .source = source}, NULL, &plan, NULL)) &&
+        !plan_make(&(struct request){.source = source}, NULL, &plan, &unusable)) {
+        add_row(rows, source, NULL, "all", "skip", sheet_cause(unusable));
+        return 0;
+    }
+    unsigned failures = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
+        const size_t count = G_N_ELEMENTS(CHECKS);
+        sheet_progress((double)((source - 1) * count + i) / (double)((SOURCE_COUNT - 1) * count),
+                       CHECKS[i].name);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Profile) profile = record_scene(&CHECKS[i], &plan, folder, &error);
+        char *seen = profile == NULL ? sheet_cause(error) : NULL;
+        bool passes = false;
+        if (profile != NULL) {
+            const struct evidence evidence = gather(profile);
+            passes = CHECKS[i].judge(&evidence, &seen);
+        }
+        add_row(rows, source, plan.events[0].event.name, CHECKS[i].name, passes ? "pass" : "FAIL",
+                seen);
+        failures += !passes;
+    }
+    return failures;
+}
+
+int bench_overflow(int argc, char **argv)
+{
+    const struct sheet_options options = sheet_parse(
+        argc, argv, SHEET_JSON_AND_QUICK,
+        "Checks that each source interrupts where and when it should. Exits with 1 if one fails. "
+        "--quick checks only the source that a run would use.");
+    g_autoptr(GError) error = NULL;
+    struct plan usual;
+    g_autofree char *folder = NULL;
+    if (!plan_make(&(struct request){0}, NULL, &usual, &error) ||
+        (folder = g_dir_make_tmp("prof-sample-XXXXXX", &error)) == NULL)
+        return command_failed(error);
+    json_t *rows = json_array();
+    unsigned failures = 0;
+    for (enum source_id source = SOURCE_NONE + 1; source <= SOURCE_TIMER; source++)
+        if (!options.quick || source == usual.config.events[0].source)
+            failures += check_source(source, folder, rows);
+    g_rmdir(folder);
+    sheet_progress_end();
+
+    static const struct sheet_column columns[] = {
+        {"source", "source", SHEET_TEXT}, {"event", "event", SHEET_TEXT},
+        {"check", "check", SHEET_TEXT},   {"result", "result", SHEET_TEXT},
+        {"seen", "seen", SHEET_NOTE},     {0},
+    };
+    g_autoptr(Json) result = json_pack("{sb so}", "passed", failures == 0, "rows", rows);
+    if (options.json)
+        sheet_print_json(result, stdout);
+    else
+        sheet_print(rows, columns, stdout);
+    return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

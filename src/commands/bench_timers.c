@@ -1,0 +1,247 @@
+#include <math.h>
+#include <papi.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "bench/region_cost.h"
+#include "bench/workload/work.h"
+#include "src/commands/bench.h"
+#include "src/commands/common/sheet.h"
+#include "src/count/counter.h"
+#include "src/count/event_set.h"
+
+enum {
+    READS = 100000,
+    QUICK_READS = 10000,
+    LONGEST_WAIT_NS = 30000000, /* For a clock to move at all. */
+};
+
+typedef int64_t reader(int handle);
+
+static int64_t read_clock(int clock)
+{
+    return (int64_t)work_clock_ns(clock);
+}
+
+static int64_t read_usage(int who)
+{
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000 +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+static int64_t read_papi_clock(int is_virtual)
+{
+    return is_virtual ? PAPI_get_virt_nsec() : PAPI_get_real_nsec();
+}
+
+static int64_t read_papi(int set)
+{
+    long long value = 0;
+    PAPI_read(set, &value);
+    return value;
+}
+
+static int64_t read_perf(int fd)
+{
+    int64_t reading[3] = {0};
+    (void)!read(fd, reading, sizeof reading);
+    return reading[0];
+}
+
+/* Adds the cost of a read, and the "min", "mean" and "max" of what lies between two. */
+static void read_back_to_back(json_t *row, reader *read_one, int handle, unsigned reads)
+{
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    read_one(handle);
+    const uint64_t start_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const int64_t first = read_one(handle);
+    int64_t before = first;
+    for (unsigned i = 0; i < reads; i++) {
+        const int64_t now = read_one(handle);
+        least = MIN(least, now - before);
+        most = MAX(most, now - before);
+        before = now;
+    }
+    sheet_set(row, "seconds_per_read",
+              (double)(work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 1e9 / (reads + 1));
+    row_set(row, "min", json_integer(least));
+    sheet_set(row, "mean", (double)(before - first) / reads);
+    row_set(row, "max", json_integer(most));
+}
+
+static double smallest_step(reader *read_one, int handle)
+{
+    double least = NAN;
+    const uint64_t end_ns = work_clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
+    for (int steps = 0; steps < 1000 && work_clock_ns(CLOCK_MONOTONIC) < end_ns; steps++) {
+        const int64_t before = read_one(handle);
+        int64_t now = before;
+        for (unsigned tries = 1;
+             now == before && (tries % 1024 != 0 || work_clock_ns(CLOCK_MONOTONIC) < end_ns);
+             tries++)
+            now = read_one(handle);
+        if (now > before)
+            least = fmin(least, (double)(now - before) / 1e9);
+    }
+    return least;
+}
+
+static json_t *time_clocks(unsigned reads)
+{
+#define CLOCK(name)                                                                                \
+    {                                                                                              \
+#name, read_clock, name                                                                    \
+    }
+    static const struct {
+        const char *name;
+        reader *read;
+        int handle;
+    } clocks[] = {
+        CLOCK(CLOCK_MONOTONIC),
+        CLOCK(CLOCK_MONOTONIC_RAW),
+        CLOCK(CLOCK_MONOTONIC_COARSE),
+        CLOCK(CLOCK_REALTIME),
+        CLOCK(CLOCK_BOOTTIME),
+        CLOCK(CLOCK_THREAD_CPUTIME_ID),
+        CLOCK(CLOCK_PROCESS_CPUTIME_ID),
+        {"getrusage", read_usage, RUSAGE_SELF},
+        {"PAPI_get_real_nsec", read_papi_clock, false},
+        {"PAPI_get_virt_nsec", read_papi_clock, true},
+    };
+    json_t *rows = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++) {
+        if (clocks[i].read == read_papi_clock && !papi_open(NULL))
+            continue;
+        sheet_progress((double)i / G_N_ELEMENTS(clocks), clocks[i].name);
+        json_t *row = json_pack("{ss}", "name", clocks[i].name);
+        struct timespec stated;
+        const bool is_stated =
+            clocks[i].read == read_clock && clock_getres(clocks[i].handle, &stated) == 0;
+        sheet_set(row, "resolution_seconds", is_stated ? (double)stated.tv_nsec / 1e9 : NAN);
+        sheet_set(row, "smallest_step_seconds", smallest_step(clocks[i].read, clocks[i].handle));
+        read_back_to_back(row, clocks[i].read, clocks[i].handle, reads);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static json_t *add_counter_row(json_t *rows, const char *call, const char *event)
+{
+    json_t *row = json_pack("{ss ss}", "call", call, "event", event);
+    json_array_append_new(rows, row);
+    return row;
+}
+
+/* Returns the reason if it cannot be counted. */
+static char *time_counter(json_t *rows, const char *name, const char *papi_name, unsigned reads)
+{
+    g_autoptr(GError) error = NULL;
+    struct recipe recipe;
+    struct counter counter;
+    if (recipe_find(name, true, &recipe, &error) != PAPI_NAME_RESOLVED ||
+        !counter_start(&counter, &recipe, COUNT_THIS_THREAD, &error))
+        return sheet_cause(error);
+    read_back_to_back(add_counter_row(rows, "perf read", name), read_perf, counter.fds[0], reads);
+    counter_stop(&counter);
+
+    if (!papi_open(&error))
+        return sheet_cause(error);
+    const int set = event_set_new(false);
+    int status = PAPI_add_named_event(set, papi_name);
+    if (status == PAPI_OK && (status = PAPI_start(set)) == PAPI_OK)
+        read_back_to_back(add_counter_row(rows, "PAPI_read", papi_name), read_papi, set, reads);
+    event_set_free(set);
+    return status == PAPI_OK
+               ? NULL
+               : g_strdup_printf("PAPI cannot count %s: %s", papi_name, PAPI_strerror(status));
+}
+
+static void time_counters(json_t *result, unsigned reads)
+{
+    static const char *const events[][2] = {{"cycles", "PAPI_TOT_CYC"},
+                                            {"instructions", "PAPI_TOT_INS"},
+                                            {"cpu-time", "perf::TASK-CLOCK"}};
+    json_t *rows = json_array(), *notes = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        g_autofree char *reason = time_counter(rows, events[i][0], events[i][1], reads);
+        g_autoptr(Json) note = json_string(reason);
+        if (note != NULL && !json_equal(note, json_array_get(notes, 0)))
+            json_array_append(notes, note);
+    }
+    row_set(result, "counters", rows);
+    row_set(result, "unavailable", notes);
+}
+
+static json_t *time_regions(void)
+{
+    static const struct {
+        const char *name;
+        enum region_watcher watcher;
+    } states[] = {{"not recording", REGIONS_UNWATCHED},
+                  {"profiled", REGIONS_PROFILED},
+                  {"traced", REGIONS_TRACED}};
+    json_t *rows = json_array();
+    struct region_cost cost;
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+        if (region_cost_measure(states[i].watcher, &cost))
+            json_array_append_new(rows,
+                                  json_pack("{ss sf sf sf}", "state", states[i].name,
+                                            "entry_seconds", cost.entry / 1e9, "exit_seconds",
+                                            cost.exit / 1e9, "pair_seconds", cost.pair / 1e9));
+    return rows;
+}
+
+static void print_text(const json_t *result)
+{
+    static const struct sheet_column counters[] = {
+        {"counter", "call", SHEET_TEXT},
+        {"event", "event", SHEET_TEXT},
+        {"cost", "seconds_per_read", SHEET_SECONDS},
+        {"between reads: min", "min", SHEET_COUNT},
+        {"mean", "mean", SHEET_COUNT},
+        {"max", "max", SHEET_COUNT},
+        {0},
+    };
+    static const struct sheet_column clocks[] = {
+        {"clock", "name", SHEET_TEXT},
+        {"cost", "seconds_per_read", SHEET_SECONDS},
+        {"stated resolution", "resolution_seconds", SHEET_SECONDS},
+        {"smallest step", "smallest_step_seconds", SHEET_SECONDS},
+        {0},
+    };
+    static const struct sheet_column regions[] = {
+        {"region", "state", SHEET_TEXT},
+        {"entry", "entry_seconds", SHEET_SECONDS},
+        {"exit", "exit_seconds", SHEET_SECONDS},
+        {"pair", "pair_seconds", SHEET_SECONDS},
+        {0},
+    };
+    sheet_print(json_object_get(result, "counters"), counters, stdout);
+    const json_t *notes = json_object_get(result, "unavailable");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        printf("%s.\n", json_string_value(json_array_get(notes, i)));
+    putchar('\n');
+    sheet_print(json_object_get(result, "clocks"), clocks, stdout);
+    putchar('\n');
+    sheet_print(json_object_get(result, "regions"), regions, stdout);
+}
+
+int bench_timers(int argc, char **argv)
+{
+    const struct sheet_options options = sheet_parse(
+        argc, argv, SHEET_JSON_AND_QUICK,
+        "Times back-to-back reads of counters and clocks, and a region's entry and exit.");
+    const unsigned reads = options.quick ? QUICK_READS : READS;
+    g_autoptr(Json) result = json_pack("{si}", "reads", reads);
+    time_counters(result, reads);
+    row_set(result, "clocks", time_clocks(reads));
+    row_set(result, "regions", time_regions());
+    sheet_progress_end();
+    if (options.json)
+        sheet_print_json(result, stdout);
+    else
+        print_text(result);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,21 @@
+/* From an event's name to the counters behind it, and from their counts to its own. */
+#pragma once
+
+#include "src/record/events/papi_names.h"
+
+struct recipe {
+    struct papi_definition parts; /* One of perf's own names has a single term. */
+    bool is_time;
+    bool is_hardware;
+};
+
+/*
+ * PAPI's names count user code, as in PAPI, unless a modifier says otherwise. perf's include the
+ * kernel where this user may count there, unless `only_user`.
+ */
+enum papi_name recipe_find(const char *name, bool only_user, struct recipe *recipe, GError **error);
+
+bool recipe_includes_kernel(const struct recipe *recipe);
+
+/* The event's count, from those of its terms. NAN if there is none, as after a division by zero. */
+double recipe_evaluate(const struct recipe *recipe, const double *terms);

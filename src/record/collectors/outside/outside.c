@@ -1,0 +1,227 @@
+#include "src/record/collectors/outside/outside.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "sampler/executable.h"
+#include "src/record/collectors/outside/attachments.h"
+#include "src/record/collectors/outside/sample.h"
+
+enum {
+    SWEEP_INTERVAL_NS = 250000000,
+    /* A stranger is announced before its exec, which may be slow or may fail. */
+    STRANGER_PATIENCE_NS = 2000000000,
+    STRANGER_POLL_NS = 250000,
+};
+
+struct outside {
+    struct ledger *ledger;
+    struct tasks *tasks;
+    struct buffers *buffers; /* NULL until first needed. */
+    struct taps *taps;
+    bool follows_strangers;
+    uint64_t announced_ns[MAX_STRANGERS];
+    uint64_t swept_ns;
+    uint32_t last_thread;
+    uint64_t last_periods[MAX_EVENTS];
+};
+
+struct lost_record {
+    struct perf_event_header header;
+    uint64_t id, count;
+};
+
+static void take_sample(struct outside *outside, const struct perf_event_header *record,
+                        const struct record_id *id, const struct tapped_event *tapped)
+{
+    struct ledger *ledger = outside->ledger;
+    struct task *task = tasks_get(outside->tasks, id->pid, id->tid);
+    if (task->tap == 0)
+        task->tap = tapped->tid;
+    if (task->tap != tapped->tid)
+        return;
+
+    const uint32_t event = tapped->event;
+    const struct event_config *config = &ledger->plan->config.events[event];
+    const uint64_t weight = sample_weight(record, tapped->fixed_period),
+                   period = ledger->plan->events[event].period;
+    struct tally *sums = &ledger->sums[event];
+    sums->interrupts++;
+    outside->last_thread = task->thread;
+    outside->last_periods[event] = weight;
+    ledger_note_activity(ledger, id->tid);
+    if (ledger->session->control->paused) {
+        sums->paused_weight += weight;
+        return;
+    }
+    sums->withheld_weight += period - config->threshold;
+    ledger_add_sample(
+        ledger, (struct recording_sample){
+                    id->time_ns, weight, task->thread, event,
+                    .stack = sample_intern_stack(ledger, task, record, tapped->fixed_period)});
+}
+
+static void take_record(const struct perf_event_header *record, const struct record_id *id,
+                        void *context)
+{
+    struct outside *outside = context;
+    const struct tapped_event *tapped = taps_find(outside->taps, id->id);
+    if (tapped == NULL)
+        return;
+    struct tally *sums = &outside->ledger->sums[tapped->event];
+    if (record->type == PERF_RECORD_SAMPLE) {
+        take_sample(outside, record, id, tapped);
+    } else if (record->type == PERF_RECORD_THROTTLE) {
+        sums->throttle_records++;
+    } else if (record->type == PERF_RECORD_LOST) {
+        /* The kernel does not say whose they were. */
+        const uint64_t count = ((const struct lost_record *)record)->count;
+        sums->samples_lost += count;
+        sums->interrupts += count;
+        ledger_add_remainder(outside->ledger, outside->last_thread, tapped->event, 0,
+                             REMAINDER_LOST, count * outside->last_periods[tapped->event]);
+    } else {
+        tasks_update(outside->tasks, record, id);
+    }
+}
+
+static bool open_buffers(struct outside *outside, GError **error)
+{
+    if (outside->buffers != NULL)
+        return true;
+    outside->buffers = buffers_new();
+    if (outside->buffers == NULL)
+        return fail(error,
+                    "cannot map the kernel's sample buffers: %s.\n"
+                    "Raise `ulimit -l`, or end other profilers that are running.",
+                    g_strerror(errno));
+    outside->taps = taps_new(outside->ledger->plan, outside->buffers);
+    return true;
+}
+
+static bool explain(int failure, uint32_t pid, GError **error)
+{
+    if (failure == EACCES || failure == EPERM)
+        return fail(error,
+                    "not allowed to sample process %u: it is another user's, or setuid, or has "
+                    "made itself undumpable.\nRun prof-sample as root.",
+                    pid);
+    if (failure == EMFILE)
+        return fail(error,
+                    "process %u needs a descriptor for each thread, event and processor.\n"
+                    "Raise `ulimit -Hn`.",
+                    pid);
+    return fail(error, "cannot sample process %u: %s.\n`prof-sample doctor` tells what works here.",
+                pid, g_strerror(failure));
+}
+
+bool outside_follow_children(struct outside *outside, GError **error)
+{
+    if (!open_buffers(outside, error))
+        return false;
+    const int failure = taps_add(outside->taps, (uint32_t)gettid(), true);
+    return failure == 0 || explain(failure, (uint32_t)getpid(), error);
+}
+
+bool outside_attach(struct outside *outside, uint32_t pid, GError **error)
+{
+    /* The second round finds threads that an untapped one started during the first. */
+    enum {
+        ROUNDS = 3
+    };
+    if (!open_buffers(outside, error))
+        return false;
+    bool tapped_any = false;
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autoptr(GArray) tids = proc_threads(pid);
+        for (guint i = 0; i < tids->len; i++) {
+            const uint32_t tid = g_array_index(tids, uint32_t, i);
+            const int failure =
+                taps_has(outside->taps, tid) ? ESRCH : taps_add(outside->taps, tid, false);
+            if (failure != 0 && failure != ESRCH)
+                return explain(failure, pid, error);
+            if (failure == 0)
+                tasks_get(outside->tasks, pid, tid)->tap = tid;
+            tapped_any |= failure == 0;
+        }
+    }
+    return tapped_any || explain(ESRCH, pid, error);
+}
+
+/* True once there is nothing more to wait for. */
+static bool meet_stranger(struct outside *outside, uint32_t pid)
+{
+    g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
+    /* The number comes from the target, so it could be anyone's. */
+    if (access(program, F_OK) != 0 || !proc_is_descendant(pid))
+        return true;
+    if (executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
+        return false;
+    /* If this fails, its time still shows, as unprofiled. */
+    outside_attach(outside, pid, NULL);
+    return true;
+}
+
+/* Returns how soon to look again. */
+static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
+{
+    uint64_t patience_ns = UINT64_MAX;
+    for (size_t i = 0; i < MAX_STRANGERS; i++) {
+        _Atomic uint32_t *slot = &outside->ledger->session->control->strangers[i];
+        const uint32_t pid = *slot;
+        if (pid == 0)
+            continue;
+        if (outside->announced_ns[i] == 0)
+            outside->announced_ns[i] = now_ns;
+        const uint64_t waited_ns = now_ns - outside->announced_ns[i];
+        if (!outside->follows_strangers || meet_stranger(outside, pid) ||
+            waited_ns > STRANGER_PATIENCE_NS) {
+            outside->announced_ns[i] = 0;
+            *slot = 0;
+        } else {
+            patience_ns = MIN(patience_ns, STRANGER_POLL_NS + waited_ns / 4);
+        }
+    }
+    return patience_ns;
+}
+
+uint64_t outside_collect(struct outside *outside)
+{
+    const uint64_t patience_ns = meet_strangers(outside, session_now_ns());
+    if (outside->taps == NULL)
+        return patience_ns;
+    const bool sweeps = session_now_ns() - outside->swept_ns > SWEEP_INTERVAL_NS;
+    if (sweeps)
+        taps_find_ended(outside->taps);
+    const uint64_t now_ns = session_now_ns();
+    buffers_read(outside->buffers, now_ns, take_record, outside);
+    if (sweeps) {
+        taps_close_ended(outside->taps);
+        outside->swept_ns = now_ns;
+    }
+    return MIN(patience_ns, taps_patience_ns(outside->taps));
+}
+
+uint32_t outside_process_count(const struct outside *outside)
+{
+    return tasks_process_count(outside->tasks);
+}
+
+struct outside *outside_new(struct ledger *ledger)
+{
+    struct outside *outside = g_new0(struct outside, 1);
+    outside->ledger = ledger;
+    outside->tasks = tasks_new(ledger);
+    outside->follows_strangers = ledger->plan->config.events[0].source != SOURCE_TIMER;
+    return outside;
+}
+
+void outside_free(struct outside *outside)
+{
+    g_clear_pointer(&outside->taps, taps_free);
+    g_clear_pointer(&outside->buffers, buffers_free);
+    tasks_free(outside->tasks);
+    g_free(outside);
+}

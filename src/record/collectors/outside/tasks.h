@@ -1,0 +1,36 @@
+/* The threads and processes sampled from outside, kept up to date by the kernel's records. */
+#pragma once
+
+#include "src/record/collectors/outside/cpu_buffers.h"
+#include "src/record/recorder/recorder.h"
+
+struct task_process {
+    char *program;
+    GArray *space;
+    uint32_t task_count;
+};
+
+struct task {
+    uint32_t tid;
+    uint32_t thread; /* In the recording. */
+    char name[16];
+    struct task_process *process;
+    struct stack_history history;
+    /* A thread that starts while we attach can get two taps; only this one's samples count. */
+    uint32_t tap;
+};
+
+struct tasks;
+
+struct tasks *tasks_new(struct ledger *ledger);
+
+/* Returns the task, taking it from /proc if no record has told of it. */
+struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* Takes in a record of a mapping, a name, an exec, a fork or an exit, and ignores any other. */
+void tasks_update(struct tasks *tasks, const struct perf_event_header *record,
+                  const struct record_id *id);
+
+uint32_t tasks_process_count(const struct tasks *tasks);
+
+void tasks_free(struct tasks *tasks);

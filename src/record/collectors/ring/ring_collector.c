@@ -1,0 +1,188 @@
+#include "src/record/collectors/ring/ring_collector.h"
+
+#include <string.h>
+
+#include "src/record/recorder/address_space.h"
+#include "src/record/recorder/regions.h"
+#include "src/record/session/ring_reader.h"
+
+/* No sample or tally can gain this much: the target has overwritten it. */
+static const uint64_t ABSURD_WEIGHT = INT64_MAX / 1024;
+
+/* A live ring, and how far we have read it. */
+struct reader {
+    struct ledger *ledger;
+    struct thread_identity identity;
+    uint32_t thread; /* In the recording. */
+    uint64_t tail, version;
+    struct tally tallies[MAX_EVENTS];
+    GArray *space;
+    struct stack_history history;
+};
+
+struct drain {
+    struct ledger *ledger;
+    struct reader *readers[MAX_RINGS];
+};
+
+static bool take_sample(struct reader *reader, const struct sample_record *record, size_t size)
+{
+    struct ledger *ledger = reader->ledger;
+    if (size < sizeof *record)
+        return false;
+    struct recording_sample sample = {record->time_ns, record->weight, reader->thread,
+                                      record->event, .region = record->region};
+    if (sample.event >= ledger->plan->config.event_count || sample.weight > ABSURD_WEIGHT ||
+        !stacks_intern_sample(ledger->stacks, &reader->history, reader->space, record, size,
+                              &sample.stack))
+        return false;
+    ledger_add_sample(ledger, sample);
+    return true;
+}
+
+static bool take_record(enum record_kind kind, const void *record, size_t size, void *context)
+{
+    struct reader *reader = context;
+    if (kind == RECORD_SAMPLE)
+        return take_sample(reader, record, size);
+    const size_t count = (size - sizeof(struct record)) / sizeof(struct unwind_mapping);
+    if (kind != RECORD_MAPPINGS || count > MAX_MAPPINGS)
+        return false;
+    g_array_set_size(reader->space, 0);
+    g_array_append_vals(reader->space, (const struct record *)record + 1, (guint)count);
+    return true;
+}
+
+/* What a running total has gained since it was last seen. */
+static uint64_t gain(const volatile uint64_t *current, uint64_t *seen)
+{
+    const uint64_t value = *current, gained = value - *seen;
+    *seen = value;
+    return gained <= ABSURD_WEIGHT ? gained : 0;
+}
+
+static void take_tally(struct reader *reader, const struct tally *tally, uint32_t event)
+{
+    struct tally *seen = &reader->tallies[event], *sums = &reader->ledger->sums[event];
+#define TAKE(field) sums->field += gain(&tally->field, &seen->field)
+    TAKE(interrupts);
+    TAKE(handler_ns);
+    TAKE(samples_lost);
+    TAKE(throttle_records);
+    TAKE(unarmed);
+    TAKE(fell_back);
+    TAKE(withheld_weight);
+    TAKE(switches_spared);
+    TAKE(paused_weight);
+#undef TAKE
+    for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
+        ledger_add_remainder(reader->ledger, reader->thread, event, reader->identity.start_routine,
+                             cause, gain(&tally->remainders[cause], &seen->remainders[cause]));
+}
+
+static void take_header(struct reader *reader, const struct ring *ring)
+{
+    /* Acquire: the changes were made before the version that announces them. */
+    const uint64_t version = atomic_load_explicit(&ring->version, memory_order_acquire);
+    if (version == reader->version)
+        return;
+    reader->version = version;
+    ledger_note_activity(reader->ledger, reader->identity.tid);
+    for (uint32_t event = 0; event < reader->ledger->plan->config.event_count; event++)
+        take_tally(reader, &ring->tallies[event], event);
+
+    char *name = reader->identity.name;
+    if (memcmp(name, ring->identity.name, sizeof reader->identity.name - 1) != 0) {
+        memcpy(name, ring->identity.name, sizeof reader->identity.name - 1);
+        writer_rename_thread(reader->ledger->writer, reader->thread, name);
+    }
+}
+
+static struct reader *reader_new(struct ledger *ledger, const struct ring *ring)
+{
+    struct reader *reader = g_new0(struct reader, 1);
+    struct thread_identity *identity = &reader->identity;
+    reader->ledger = ledger;
+    *identity = ring->identity;
+    identity->program[sizeof identity->program - 1] = '\0';
+    identity->name[sizeof identity->name - 1] = '\0';
+    reader->thread = ledger_add_thread(
+        ledger,
+        &(struct new_thread){{identity->pid, identity->tid, identity->program, identity->name},
+                             identity->start_ns,
+                             &ring->region_address,
+                             identity->has_own_pids});
+    regions_bind_thread(ledger->regions, identity->number, reader->thread);
+    reader->space = space_new();
+    stack_history_init(&reader->history, identity->pid);
+    return reader;
+}
+
+static void reader_free(struct reader *reader)
+{
+    stack_history_clear(&reader->history);
+    g_array_unref(reader->space);
+    g_free(reader);
+}
+
+static void drain_ring(struct drain *drain, uint32_t index)
+{
+    struct session *session = drain->ledger->session;
+    struct ring *ring = session_ring(session, index);
+    if (drain->readers[index] == NULL)
+        drain->readers[index] = reader_new(drain->ledger, ring);
+    struct reader *reader = drain->readers[index];
+
+    /* Asked first, so that what follows sees all that a dead thread wrote. */
+    const bool has_ended = !is_held_by_the_living(&ring->owner);
+    drain->ledger->corrupt_rings += !ring_read(ring, &reader->tail, take_record, reader);
+    take_header(reader, ring);
+    if (!has_ended)
+        return;
+    ledger_note_activity(drain->ledger, reader->identity.tid);
+    regions_end_thread(drain->ledger->regions, reader->identity.number);
+    g_clear_pointer(&drain->readers[index], reader_free);
+    memset(ring, 0, offsetof(struct ring, data));
+    /* Release: the next owner finds the ring cleared. */
+    atomic_store_explicit(&session->control->ring_states[index], RING_FREE, memory_order_release);
+}
+
+void drain_rings(struct drain *drain)
+{
+    const struct session *session = drain->ledger->session;
+    const struct control *control = session->control;
+    const uint32_t reached = control->rings_reached;
+    for (uint32_t index = 0; index < MIN(session->ring_count, reached); index++)
+        /* Acquire: the identity was written before the state. */
+        if (atomic_load_explicit(&control->ring_states[index], memory_order_acquire) == RING_LIVE ||
+            drain->readers[index] != NULL)
+            drain_ring(drain, index);
+}
+
+uint64_t drain_last_activity_ns(const struct drain *drain)
+{
+    return drain->ledger->last_activity_ns;
+}
+
+uint32_t drain_process_count(const struct drain *drain)
+{
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    for (uint32_t index = 0; index < MAX_RINGS; index++)
+        if (drain->readers[index] != NULL)
+            g_hash_table_add(pids, GUINT_TO_POINTER(drain->readers[index]->identity.pid));
+    return g_hash_table_size(pids);
+}
+
+struct drain *drain_new(struct ledger *ledger)
+{
+    struct drain *drain = g_new0(struct drain, 1);
+    drain->ledger = ledger;
+    return drain;
+}
+
+void drain_free(struct drain *drain)
+{
+    for (size_t index = 0; index < MAX_RINGS; index++)
+        g_clear_pointer(&drain->readers[index], reader_free);
+    g_free(drain);
+}

@@ -1,0 +1,294 @@
+#include "src/record/events/plan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "src/record/events/budget.h"
+#include "src/record/events/machine.h"
+#include "src/record/events/papi_names.h"
+#include "src/record/events/trial.h"
+#include "src/record/session/setting.h"
+
+enum {
+    SECOND_NS = 1000000000,
+    /* Closer than this, interrupts leave a thread little time for anything else. */
+    SHORTEST_INTERVAL_NS = 10000,
+    FIRST_HARDWARE_PERIOD = 1000, /* For a rate; threads lengthen it from there. */
+};
+
+static bool needs_library(Elf *elf, const char *prefix)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        if (gelf_getshdr(section, &header) == NULL || header.sh_type != SHT_DYNAMIC)
+            continue;
+        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry) != NULL; i++) {
+            const char *name =
+                entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            if (name != NULL && g_str_has_prefix(name, prefix))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool uses_papi(const char *program)
+{
+    const int fd = program != NULL ? open(program, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const bool uses = needs_library(elf, "libpapi.");
+    elf_end(elf);
+    close(fd);
+    return uses;
+}
+
+static bool check_openable(const struct event *event, enum source_id source, GError **error)
+{
+    if (source == SOURCE_TIMER)
+        return event_is_time(event) ||
+               fail(error, "the timer source measures only cpu-time, not %s.\nLeave --source out.",
+                    event->name);
+    if (!(source == SOURCE_PAPI ? papi_open(error) : machine_allows_perf(error)))
+        return false;
+    if (event_is_only_in_kernel(event) && source == SOURCE_PAPI)
+        return fail(error,
+                    "%s occurs in the kernel, where PAPI's signal would cut system calls short.\n"
+                    "Use --source perf.",
+                    event->name);
+    const int failure =
+        event_is_time(event) ? 0 : machine_try_event(event, event_is_only_in_kernel(event));
+    if (failure == EACCES && event_is_only_in_kernel(event))
+        return fail(error,
+                    "%s occurs in the kernel, which this user may not sample.\n"
+                    "Have root run: sysctl kernel.perf_event_paranoid=1",
+                    event->name);
+    if (failure != 0 && event_is_hardware(event) && !machine_has_counters())
+        return fail(error, "%s is not available: %s.\nUse -e cpu-time, which needs none.",
+                    event->name, MACHINE_HAS_NO_COUNTERS);
+    return failure == 0 || fail(error,
+                                "%s is not available: the kernel will not sample it (%s).\n"
+                                "`prof-sample events` lists those that it will.",
+                                event->name, g_strerror(failure));
+}
+
+static bool parse_threshold(const struct event *event, const char *text, enum source_id source,
+                            uint64_t *threshold, GError **error)
+{
+    const bool is_time = event_is_time(event);
+    if (!((is_time && quantity_parse_time(text, 1, threshold)) ||
+          quantity_parse_count(text, threshold)) ||
+        *threshold == 0)
+        return fail(error, "'%s' is no threshold for %s.\nGive %s.", text, event->name,
+                    is_time ? "a time above zero, such as 1ms or 250us"
+                            : "a whole number from 1 to 9e18, such as 100, 50k or 2M");
+    if (source == SOURCE_PAPI && *threshold > INT_MAX)
+        return fail(error,
+                    "the threshold %s is out of range: PAPI takes %d at most.\n"
+                    "Lower it, or use --source perf.",
+                    text, INT_MAX);
+    return true;
+}
+
+/* With a round threshold, a loop of a round length would always be met at the same place. */
+static uint64_t next_prime(uint64_t number)
+{
+    for (number |= 1;; number += 2) {
+        uint64_t divisor = 3;
+        while (divisor * divisor <= number && number % divisor != 0)
+            divisor += 2;
+        if (divisor * divisor > number)
+            return number;
+    }
+}
+
+static void choose_periods(const struct request *request, const struct probe_result *probed,
+                           struct planned_event *planned, struct event_config *config)
+{
+    const double rate_hz = request->rate_hz != 0 ? request->rate_hz : DEFAULT_RATE_HZ;
+    const uint64_t interval_ns = (uint64_t)llround(SECOND_NS / rate_hz);
+    const uint64_t guard_ns =
+        request->unguarded ? 0 : MAX(2 * probed->interrupt_cost_ns, SHORTEST_INTERVAL_NS);
+    config->per_cpu_second = config->is_time ? 0 : probed->per_cpu_second;
+    config->min_interval_ns = config->source == SOURCE_TIMER ? 0 : guard_ns;
+
+    if (config->threshold == 0 && config->is_time) {
+        config->threshold = interval_ns;
+    } else if (config->threshold == 0 && config->per_cpu_second != 0) {
+        config->threshold = next_prime((uint64_t)((double)config->per_cpu_second / rate_hz));
+    } else if (config->threshold == 0) {
+        config->threshold = event_is_hardware(&planned->event) ? FIRST_HARDWARE_PERIOD : 1;
+        config->follows_rate = true;
+        config->min_interval_ns = MAX(interval_ns, guard_ns);
+    }
+
+    planned->period = config->threshold;
+    planned->interrupt_cost_ns = probed->interrupt_cost_ns;
+    /* From outside, threads inherit their events, and the kernel just hands those on. */
+    if (!request->from_outside)
+        planned->switch_cost_ns = probe_switch_cost(probed, config, planned->period);
+    config->switch_cost_ns = planned->switch_cost_ns;
+    if (config->is_time && !request->unguarded) {
+        /* Stay under the kernel's limit, where it would stop the clock. */
+        const long most_hz = kernel_setting("kernel/perf_event_max_sample_rate", SECOND_NS);
+        const uint64_t allowed_ns = config->source == SOURCE_TIMER
+                                        ? 0
+                                        : (uint64_t)(1.1 * SECOND_NS / (double)MAX(most_hz, 1));
+        planned->period = MAX(planned->period, MAX(guard_ns, allowed_ns));
+    }
+}
+
+static enum source_id fallback_for(const struct event_config *config)
+{
+    if (config->is_time)
+        return config->source != SOURCE_TIMER ? SOURCE_TIMER : SOURCE_NONE;
+    return config->source == SOURCE_PAPI ? SOURCE_PERF : SOURCE_NONE;
+}
+
+static bool try_source(struct plan *plan, const struct event *event, struct event_config *config,
+                       struct probe_result *probed, GError **error)
+{
+    const bool is_steady = config->is_time || event_is_cycles(event);
+    /* Older kernels lack sigtrap, and some kill a thread that has it blocked. A clock shows both.
+     */
+    const bool tries_sigtrap = config->source == SOURCE_PERF && !plan->sigtrap_was_tried;
+    if (tries_sigtrap) {
+        const struct event_config clock = {.source = SOURCE_PERF,
+                                           .is_time = true,
+                                           .includes_kernel = config->includes_kernel,
+                                           .perf_type = PERF_TYPE_SOFTWARE,
+                                           .perf_config = {PERF_COUNT_SW_TASK_CLOCK}};
+        if (!probe_event(&clock, true, true, probed, error))
+            return false;
+        plan->sigtrap_was_tried = true;
+        plan->config.may_use_sigtrap = probed->works;
+    }
+    const bool is_tried = tries_sigtrap && probed->works && config->is_time;
+    if (!is_tried && !probe_event(config, plan->config.may_use_sigtrap, is_steady, probed, error))
+        return false;
+    config->includes_kernel &=
+        config->source == SOURCE_TIMER || plan->config.may_use_sigtrap || plan->from_outside;
+    return probed->works ||
+           fail(error,
+                "%s did not %s through %s in a trial.\n"
+                "Try another --source or event; `prof-sample doctor` tells what works here.",
+                event->name, is_steady ? "interrupt" : "start", source_name(config->source));
+}
+
+/* `threshold` is the text after the '@', or NULL. */
+static bool add_event(struct plan *plan, const struct request *request, const struct event *event,
+                      const char *threshold, enum source_id source, const char *reason,
+                      GError **error)
+{
+    for (uint32_t i = 0; i < plan->config.event_count; i++)
+        if (g_ascii_strcasecmp(plan->events[i].event.papi_name, event->papi_name) == 0 &&
+            (plan->events[i].event.is_wall == event->is_wall || source == SOURCE_PAPI))
+            return fail(error, "%s is named twice.\nGive each event once.", event->name);
+    struct event_config config = {
+        .source = source,
+        .is_time = event_is_time(event),
+        .only_in_kernel = event_is_only_in_kernel(event),
+        .perf_type = event->perf_type,
+    };
+    memcpy(config.perf_config, event->perf_config, sizeof config.perf_config);
+    g_strlcpy(config.papi_name, event->papi_name, sizeof config.papi_name);
+    if ((threshold != NULL &&
+         !parse_threshold(event, threshold, source, &config.threshold, error)) ||
+        !check_openable(event, source, error))
+        return false;
+    config.includes_kernel =
+        source == SOURCE_TIMER || (source == SOURCE_PERF && machine_try_event(event, true) == 0);
+
+    struct probe_result probed;
+    if (!try_source(plan, event, &config, &probed, error))
+        return false;
+    struct planned_event *planned = &plan->events[plan->config.event_count];
+    *planned = (struct planned_event){.event = *event, .reason = reason};
+    choose_periods(request, &probed, planned, &config);
+    config.fallback = request->source == SOURCE_NONE ? fallback_for(&config) : SOURCE_NONE;
+    plan->config.events[plan->config.event_count++] = config;
+    return true;
+}
+
+static bool add_from_best_source(struct plan *plan, const struct request *request,
+                                 const struct event *event, const char *threshold,
+                                 const char *reason, GError **error)
+{
+    const enum source_id usual = event->named_by_papi ? SOURCE_PAPI : SOURCE_PERF;
+    if (request->source != SOURCE_NONE || usual == SOURCE_PAPI || !event_is_time(event))
+        return add_event(plan, request, event, threshold,
+                         request->source != SOURCE_NONE ? request->source : usual, reason, error);
+    return add_event(plan, request, event, threshold, SOURCE_PERF, reason, NULL) ||
+           add_event(plan, request, event, threshold, SOURCE_TIMER,
+                     "perf events are not allowed here; timers fire at the kernel's tick", error);
+}
+
+/* Returns why PAPI_TOT_CYC cannot be the default, or NULL once it has been added. */
+static const char *add_cycles(struct plan *plan, const struct request *request, const char *program)
+{
+    struct event event;
+    if (!machine_has_counters())
+        return "there are no hardware counters here";
+    if (machine_has_unlike_cores())
+        return "this CPU's cores are of several types";
+    if (uses_papi(program))
+        return "the program needs the counters for its own PAPI";
+    if (!event_resolve("PAPI_TOT_CYC", &event, NULL))
+        return "PAPI has no PAPI_TOT_CYC for this CPU";
+    if (!add_event(plan, request, &event, NULL, SOURCE_PAPI, "the default with hardware counters",
+                   NULL))
+        return "PAPI_TOT_CYC did not interrupt in a trial";
+    return NULL;
+}
+
+static bool add_default(struct plan *plan, const struct request *request, const char *program,
+                        GError **error)
+{
+    const char *reason = "as asked";
+    if (request->source == SOURCE_NONE || request->source == SOURCE_PAPI)
+        reason = add_cycles(plan, request, program);
+    struct event event;
+    return reason == NULL || (event_resolve("cpu-time", &event, error) &&
+                              add_from_best_source(plan, request, &event, NULL, reason, error));
+}
+
+static bool resolve(const char *name, struct event *event, GError **error)
+{
+    const bool is_wall = g_ascii_strcasecmp(name, WALL_EVENT) == 0;
+    if (!event_resolve(is_wall ? "cpu-time" : name, event, error))
+        return false;
+    if (is_wall)
+        g_strlcpy(event->name, WALL_EVENT, sizeof event->name);
+    event->is_wall = is_wall;
+    return true;
+}
+
+bool plan_make(const struct request *request, const char *program, struct plan *plan,
+               GError **error)
+{
+    *plan = (struct plan){.from_outside = request->from_outside,
+                          .has_kernel_frames = request->kernel_frames};
+    if (request->event_count == 0 && !add_default(plan, request, program, error))
+        return false;
+    for (size_t i = 0; i < request->event_count; i++) {
+        g_auto(GStrv) parts = g_strsplit(request->events[i], "@", 2);
+        struct event event;
+        if (parts[0] == NULL)
+            return fail(error, "-e has an empty name in its list.\nRemove the stray comma.");
+        if (!resolve(g_strstrip(parts[0]), &event, error) ||
+            !add_from_best_source(plan, request, &event, parts[1], "as asked", error))
+            return false;
+    }
+    budget_plan(request, plan);
+    return plan->config.event_count == 1 || probe_together(&plan->config, error);
+}

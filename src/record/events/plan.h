@@ -1,0 +1,28 @@
+/* Settles, by trial, which source and period each event gets. */
+#pragma once
+
+#include "src/record/events/event.h"
+#include "src/record/events/request.h"
+
+struct planned_event {
+    struct event event;
+    const char *reason; /* Why this event and source; never freed. */
+    uint64_t period;    /* To start with: the threshold, unless that is too short to survive. */
+    uint64_t interrupt_cost_ns, switch_cost_ns;
+};
+
+struct plan {
+    struct sampler_config config;
+    struct planned_event events[MAX_EVENTS];
+    double budget; /* The share of CPU time that sampling may take; 0 for any. */
+    bool from_outside, has_kernel_frames;
+    bool sigtrap_was_tried;
+};
+
+/*
+ * `program` is the path of the target, or NULL. An event or source that the request names is
+ * never swapped for another: if it cannot work, the error says why and what to do.
+ * Call this before any thread is started.
+ */
+bool plan_make(const struct request *request, const char *program, struct plan *plan,
+               GError **error);

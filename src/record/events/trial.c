@@ -1,0 +1,150 @@
+#include "src/record/events/trial.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "bench/workload/trial.h"
+#include "src/commands/common/command.h"
+#include "src/record/session/session.h"
+#include "src/record/session/spawn.h"
+
+enum {
+    CYCLES_PERIOD = 250007,
+    IDLE_PERIOD = 1 << 30,
+    FEWEST_INTERRUPTS = 3,
+};
+
+struct trial {
+    bool survived;
+    struct probe_report report;
+    struct tally tallies[MAX_EVENTS];
+};
+
+/* `task` is the trial program's argument, or NULL. */
+static bool run_trial(const struct sampler_config *config, const char *task, struct trial *trial,
+                      GError **error)
+{
+    *trial = (struct trial){0};
+    g_autoptr(session) session = session_new(config, error);
+    int output[2];
+    if (session == NULL)
+        return false;
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", g_strerror(errno));
+
+    /* A first stack costs many times what later ones do, and the handler times those itself. */
+    session->control->paused = 1;
+    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    const struct spawn spawn = {
+        .path = program,
+        .argv = (char *[]){program, (char *)task, NULL},
+        .environment = environ,
+        .session = session,
+        .stdout_fd = output[1],
+    };
+    const pid_t child = spawn_program(&spawn, error);
+    close(output[1]);
+    trial->survived = read(output[0], &trial->report, sizeof trial->report) == sizeof trial->report;
+    close(output[0]);
+    if (child < 0)
+        return false;
+    waitpid(child, NULL, 0);
+
+    if (session->control->thread_count == 0)
+        return fail(error, "the sampler did not start in %s.\nReinstall prof-sample.", program);
+    memcpy(trial->tallies, session_ring(session, 0)->tallies, sizeof trial->tallies);
+    return true;
+}
+
+/* Any counter costs the same, but only cycles interrupt when we want to time it. */
+static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
+                                 struct probe_result *result)
+{
+    const struct event_config cycles = {.source = source,
+                                        .perf_type = PERF_TYPE_HARDWARE,
+                                        .perf_config = {PERF_COUNT_HW_CPU_CYCLES},
+                                        .papi_name = "perf::CYCLES"};
+    struct probe_result costs;
+    if (!probe_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
+        return;
+    result->interrupt_cost_ns = costs.interrupt_cost_ns;
+    result->switch_cost_ns = costs.switch_cost_ns;
+}
+
+bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
+                 struct probe_result *result, GError **error)
+{
+    /* A timer adds only a signal to a tick that comes anyway. */
+    const bool spin = steady && event->source != SOURCE_TIMER;
+    struct sampler_config config = {may_use_sigtrap, 1, {*event}};
+    config.events[0].threshold = !spin            ? IDLE_PERIOD
+                                 : event->is_time ? PROBE_PERIOD_NS
+                                                  : CYCLES_PERIOD;
+    config.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    /* The rate is to be that of the spinning alone. */
+    config.events[0].includes_kernel &= event->is_time || event->only_in_kernel;
+    struct trial trial;
+    if (!run_trial(&config,
+                   !spin            ? NULL
+                   : event->is_time ? "spin-and-block"
+                                    : "spin",
+                   &trial, error))
+        return false;
+
+    const struct tally *tally = &trial.tallies[0];
+    *result = (struct probe_result){
+        .works =
+            trial.survived && !tally->unarmed && (!spin || tally->interrupts >= FEWEST_INTERRUPTS),
+        .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
+        .switch_cost_ns = trial.report.switch_ns,
+    };
+    if (spin && result->works && trial.report.spacing_ns != 0)
+        result->per_cpu_second = (uint64_t)(1e9 * CYCLES_PERIOD / (double)trial.report.spacing_ns);
+    if (!steady && result->works && event->perf_type != PERF_TYPE_SOFTWARE &&
+        event->perf_type != PERF_TYPE_TRACEPOINT)
+        take_costs_of_cycles(event->source, may_use_sigtrap, result);
+    return true;
+}
+
+uint64_t probe_switch_cost(const struct probe_result *probed, const struct event_config *event,
+                           uint64_t period)
+{
+    if (!event->is_time)
+        return probed->switch_cost_ns;
+    /* The cost is that of setting the hardware's timer, if ours is due before the next tick. */
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    const double ticks = (double)period / (double)tick.tv_nsec;
+    return (uint64_t)((double)probed->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
+}
+
+bool probe_overflows(const struct sampler_config *config)
+{
+    struct sampler_config strict = *config;
+    strict.events[0].fallback = SOURCE_NONE;
+    strict.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    struct trial trial;
+    return run_trial(&strict, "exercise", &trial, NULL) && trial.survived &&
+           trial.tallies[0].interrupts != 0;
+}
+
+bool probe_together(const struct sampler_config *config, GError **error)
+{
+    struct sampler_config strict = *config;
+    for (uint32_t i = 0; i < strict.event_count; i++) {
+        strict.events[i].fallback = SOURCE_NONE;
+        strict.events[i].threshold = IDLE_PERIOD;
+    }
+    struct trial trial;
+    if (!run_trial(&strict, NULL, &trial, error))
+        return false;
+    for (uint32_t i = 0; i < strict.event_count; i++)
+        if (trial.tallies[i].unarmed)
+            return fail(error,
+                        "these events cannot be counted at the same time.\n"
+                        "Sample fewer in a run; `prof-sample events --pairs` shows which fit.");
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Waiting on a process that is not our child. */
+#pragma once
+
+#include "format/recording.h"
+#include "src/record/session/pause.h"
+
+/* The command line of `pid`, to g_strfreev(). NULL, with the remedy, if there is no such process.
+ */
+char **attached_command(uint32_t pid, GError **error);
+
+/* The pids of its children, with spaces between. Free it with g_free(). */
+char *attached_children(uint32_t pid);
+
+/*
+ * Returns when the process has ended, `until_ns` has come or a signal asks us to stop, with the CPU
+ * time that it used meanwhile. Every signal must be blocked in every thread.
+ */
+struct recording_totals attached_wait(uint32_t pid, struct gate *gate, uint64_t until_ns);

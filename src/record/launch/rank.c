@@ -1,0 +1,116 @@
+#include "src/record/launch/rank.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct launcher {
+    const char *name;
+    const char *rank;
+    const char *count;
+    const char *job[2];
+    /* Its variables are also set for a batch script or an interactive shell, which is no rank. */
+    bool is_scheduler;
+};
+
+/* An MPI launcher inherits the variables of the scheduler that it runs under, so it comes first. */
+static const struct launcher launchers[] = {
+    {"openmpi",
+     "OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+     false},
+    {"pmix", "PMIX_RANK", NULL, {"PMIX_NAMESPACE"}, false},
+    {"pmi", "PMI_RANK", "PMI_SIZE", {"PMI_JOBID"}, false},
+    {"pals", "PALS_RANKID", NULL, {"PALS_APID"}, false},
+    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}, true},
+    {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}, true},
+};
+
+static bool get_number(const char *variable, uint32_t *number)
+{
+    const char *text = variable != NULL ? getenv(variable) : NULL;
+    guint64 value;
+    if (text == NULL || !g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &value, NULL))
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+static pid_t parent_of(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid), *status = NULL;
+    static const char key[] = "\nPPid:";
+    const char *line = g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, key) : NULL;
+    return line != NULL ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
+}
+
+/*
+ * MPICH's launcher puts no job id in the environment. But its proxy on each node, our ancestor,
+ * was told the one address at which this job's mpiexec listens.
+ */
+static char *hydra_job(void)
+{
+    static const char option[] = "\0--control-port";
+    for (pid_t pid = getppid(); pid > 1; pid = parent_of(pid)) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *words = NULL;
+        size_t size;
+        if (!g_file_get_contents(path, &words, &size, NULL) ||
+            !g_str_has_suffix(words, "hydra_pmi_proxy"))
+            continue;
+        const char *found = memmem(words, size, option, sizeof option);
+        return found != NULL ? g_strconcat("hydra:", found + sizeof option, NULL) : NULL;
+    }
+    return NULL;
+}
+
+static char *job_of(const struct launcher *launcher)
+{
+    const char *first = getenv(launcher->job[0]);
+    const char *second = launcher->job[1] != NULL ? getenv(launcher->job[1]) : NULL;
+    if (first == NULL && second == NULL)
+        return NULL;
+    /* Open MPI's namespace can recur. Its random key does not, but that is not ours to publish. */
+    g_autofree char *digest = second != NULL && !launcher->is_scheduler
+                                  ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, second, -1)
+                                  : NULL;
+    return g_strdup_printf("%s:%s%s%.12s", launcher->name, first != NULL ? first : "",
+                           second != NULL ? "." : "",
+                           digest != NULL   ? digest
+                           : second != NULL ? second
+                                            : "");
+}
+
+static bool has_started_us(const struct launcher *launcher, uint32_t *number, uint32_t *count)
+{
+    *count = 0;
+    get_number(launcher->count, count);
+    return get_number(launcher->rank, number) &&
+           (!launcher->is_scheduler || (*count > 1 && getenv("SLURM_PTY_PORT") == NULL));
+}
+
+bool rank_detect(struct rank *rank)
+{
+    *rank = (struct rank){0};
+    const struct launcher *first = NULL;
+    for (const struct launcher *launcher = launchers;
+         launcher < launchers + G_N_ELEMENTS(launchers); launcher++) {
+        uint32_t number, count;
+        if (!has_started_us(launcher, &number, &count) || (first != NULL && number != rank->number))
+            continue;
+        if (first == NULL) {
+            first = launcher;
+            rank->number = number;
+            rank->job = strcmp(launcher->name, "pmi") == 0 ? hydra_job() : NULL;
+        }
+        /* What a bare PMI or PMIx leaves out, the launcher that provides it may say. */
+        if (rank->count == 0 && count > number)
+            rank->count = count;
+        if (rank->job == NULL)
+            rank->job = job_of(launcher);
+    }
+    if (first != NULL && rank->job == NULL)
+        rank->job = g_strdup_printf("%s:%u", first->name, rank->count);
+    return first != NULL;
+}

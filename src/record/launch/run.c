@@ -1,0 +1,194 @@
+#include "src/record/launch/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "src/commands/common/command.h"
+#include "src/record/launch/attached.h"
+#include "src/record/launch/collection.h"
+#include "src/record/launch/supervise.h"
+#include "src/record/recorder/regions.h"
+#include "src/record/session/spawn.h"
+
+enum {
+    NOTABLE_SWITCHES = 1000,
+    NOTABLE_SWITCH_PERCENT = 10,
+};
+
+struct run {
+    const struct run_options *options;
+    struct run_outcome *outcome;
+    struct ledger *ledger;
+    struct collector *collector;
+    struct gate gate;
+};
+
+static struct writer *open_recording(const struct run_options *options, GError **error)
+{
+    const struct plan *plan = options->plan;
+    struct recording_event events[MAX_EVENTS];
+    for (uint32_t i = 0; i < plan->config.event_count; i++) {
+        const struct event_config *config = &plan->config.events[i];
+        events[i] = (struct recording_event){
+            .name = plan->events[i].event.name,
+            .source = plan->from_outside ? OUTSIDE_NAME : source_name(config->source),
+            .reason = plan->events[i].reason,
+            .is_time = config->is_time,
+            .is_wall = plan->events[i].event.is_wall,
+            .includes_kernel = config->includes_kernel,
+            .threshold = config->threshold,
+        };
+    }
+    const struct recording_run run = {
+        .argv = options->argv,
+        .host = g_get_host_name(),
+        .start_unix_ns = g_get_real_time() * 1000,
+        .events = events,
+        .event_count = plan->config.event_count,
+    };
+    return job_open_writer(options->job, run, error);
+}
+
+/* Whoever is at the other end of a pipe must see it close when the target closes it. */
+static void let_go_of_stdin_and_stdout(void)
+{
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) == 0)
+            dup2(null, fd);
+    close(null);
+}
+
+static void finish(struct run *run, struct recording_totals totals, uint32_t pid)
+{
+    session_close(run->ledger->session);
+    const char *program = basename(run->options->argv[0]);
+    collector_finish(run->collector, totals,
+                     &(struct recording_thread){pid, pid, program, program});
+    if (run->options->only_region != NULL && !regions_saw_only_region(run->ledger->regions))
+        command_say("no region named '%s' was entered, so nothing was kept.\n"
+                    "Record without --region to see the names.",
+                    run->options->only_region);
+}
+
+/* Of the children that have ended. */
+struct reaped {
+    uint64_t page_faults, context_switches;
+};
+
+static struct reaped reaped_since(struct reaped earlier)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (struct reaped){(uint64_t)(usage.ru_minflt + usage.ru_majflt) - earlier.page_faults,
+                           (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - earlier.context_switches};
+}
+
+static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
+{
+    const struct plan *plan = run->options->plan;
+    const uint64_t switches = ledger_dear_switches(run->ledger, 0);
+    const double percent =
+        100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
+    if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
+        command_say("restarting the event at %" PRIu64
+                    " context switches took about %.0f%% of the CPU "
+                    "time.\n--source timer has no such cost.",
+                    switches, fmin(percent, 99));
+}
+
+static bool follow_command(struct run *run, GError **error)
+{
+    const struct run_options *options = run->options;
+    const bool from_outside = options->plan->from_outside;
+    if (from_outside && !outside_follow_children(run->collector->outside, error))
+        return false;
+    /* Orphans then come to us, and with them their CPU time. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    struct relay relay = relay_start();
+    const struct spawn spawn = {options->program, options->argv, environ,
+                                .session = from_outside ? NULL : run->ledger->session};
+    const struct reaped earlier = reaped_since((struct reaped){0});
+    const pid_t target = spawn_program(&spawn, error);
+    if (target < 0) {
+        if (errno != 0)
+            run->outcome->exit_status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+        relay_stop(&relay);
+        return false;
+    }
+    let_go_of_stdin_and_stdout();
+    collector_start(run->collector);
+    struct supervision supervision = {
+        .target = target,
+        .relay = &relay,
+        .gate = &run->gate,
+        .drain = run->collector->drain,
+        .wait_for_all = options->wait_for_all,
+        .quiet = options->quiet,
+    };
+    supervise(&supervision);
+    run->outcome->wait_status = supervision.wait_status;
+    const struct reaped reaped = reaped_since(earlier);
+    run->ledger->context_switches = reaped.context_switches;
+    warn_of_switches(run, supervision.user_ns + supervision.system_ns);
+    finish(run,
+           (struct recording_totals){.user_ns = supervision.user_ns,
+                                     .system_ns = supervision.system_ns,
+                                     .page_faults = reaped.page_faults,
+                                     .wait_status = supervision.wait_status},
+           (uint32_t)target);
+    return true;
+}
+
+static bool follow_process(struct run *run, GError **error)
+{
+    const struct run_options *options = run->options;
+    if (!outside_attach(run->collector->outside, options->pid, error))
+        return false;
+    collector_start(run->collector);
+    g_autofree char *children = attached_children(options->pid);
+    if (children[0] != '\0' && !options->quiet)
+        command_say("the children that process %u already has are not sampled: %s", options->pid,
+                    children);
+    if (options->duration_ns == 0 && !options->quiet)
+        command_say("sampling process %u until it ends. Ctrl-C ends the recording.", options->pid);
+    const uint64_t until_ns = options->duration_ns != 0
+                                  ? session_now_ns() + options->delay_ns + options->duration_ns
+                                  : UINT64_MAX;
+    finish(run, attached_wait(options->pid, &run->gate, until_ns), options->pid);
+    return true;
+}
+
+bool run_and_record(const struct run_options *options, struct run_outcome *outcome, GError **error)
+{
+    *outcome = (struct run_outcome){.exit_status = EXIT_OWN_FAILURE};
+    const struct plan *plan = options->plan;
+    g_autoptr(session) session = session_new(&plan->config, error);
+    struct writer *writer = session != NULL ? open_recording(options, error) : NULL;
+    if (writer == NULL)
+        return false;
+    for (uint32_t i = 0; i < plan->config.event_count; i++)
+        session->control->periods[i] = plan->events[i].period;
+
+    struct run run = {
+        options, outcome,
+        .ledger = ledger_new(session, plan, writer, session_now_ns(), options->only_region)};
+    gate_init(&run.gate, session->control, run.ledger->start_ns, options->delay_ns,
+              options->pid == 0 ? options->duration_ns : 0);
+    run.collector = collector_new(run.ledger, &run.gate);
+    const bool has_run =
+        options->pid != 0 ? follow_process(&run, error) : follow_command(&run, error);
+    collector_free(run.collector);
+    ledger_free(run.ledger);
+    if (!has_run) {
+        writer_discard(writer);
+        return false;
+    }
+    outcome->readable_path = writer_readable_path(writer);
+    return writer_finish(writer, error);
+}

@@ -1,0 +1,244 @@
+#include "src/record/recorder/modules.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/commands/common/command.h"
+#include "src/record/session/spawn.h"
+
+#define VDSO "[vdso]"
+
+/* The targets hand out the numbers below MAX_MODULES, and we those above. */
+enum {
+    NUMBER_COUNT = 1 << (64 - UNWIND_ADDRESS_BITS)
+};
+
+struct module {
+    char *path;
+    uint8_t build_id[MAX_BUILD_ID];
+    size_t build_id_size;
+    int fd;
+    struct image *image;
+    uint32_t recording_id; /* 0 until a sample needs it. */
+    bool is_sampler;
+};
+
+struct modules {
+    const struct control *control;
+    struct writer *writer;
+    GHashTable *anonymous_ids; /* By pid. */
+    GHashTable *own_numbers;   /* By path, inode and time of change. */
+    GPtrArray *by_number;
+};
+
+/* Opens the file if it has the module's build id, or gives the module its own if it has none. */
+static bool try_file(struct module *module, const char *path)
+{
+    struct stat status;
+    const int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                       ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                       : -1;
+    if (fd < 0)
+        return false;
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const void *build_id = NULL;
+    const ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id);
+    const bool same = module->build_id_size == 0 ||
+                      (size == (ssize_t)module->build_id_size &&
+                       memcmp(build_id, module->build_id, module->build_id_size) == 0);
+    if (same && size > 0 && size <= MAX_BUILD_ID) {
+        module->build_id_size = (size_t)size;
+        memcpy(module->build_id, build_id, (size_t)size);
+    }
+    elf_end(elf);
+    if (same)
+        module->fd = fd;
+    else
+        close(fd);
+    return same;
+}
+
+/* The file may be deleted by now, or lie in another mount namespace. */
+static bool try_through_process(struct module *module, uint32_t pid,
+                                const struct proc_mapping *mapped)
+{
+    g_autofree char *link =
+        g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapped->start, mapped->end);
+    g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", pid, mapped->path);
+    g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
+    const char *const ways[] = {mapped->path, in_its_root, program, link};
+    struct stat status;
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        if (stat(ways[i], &status) == 0 && status.st_ino == mapped->inode &&
+            try_file(module, ways[i]))
+            return true;
+    /* An overlay file system shows another inode in the maps than stat() does. */
+    return try_file(module, in_its_root) || try_file(module, mapped->path);
+}
+
+struct lost_file {
+    struct module *module;
+    const struct module_description *description;
+};
+
+static void try_if_mapped_there(const struct proc_mapping *mapped, void *context)
+{
+    const struct lost_file *lost = context;
+    const uint64_t address = lost->description->address;
+    if (address >= mapped->start && address < mapped->end && mapped->path[0] == '/' &&
+        try_through_process(lost->module, lost->description->pid, mapped)) {
+        g_free(lost->module->path);
+        lost->module->path = g_strdup(mapped->path);
+    }
+}
+
+static struct module *module_new(const char *path)
+{
+    struct module *module = g_new0(struct module, 1);
+    module->path = g_strdup(path);
+    module->fd = -1;
+    module->is_sampler = g_str_has_suffix(path, "/" SAMPLER_LIBRARY);
+    return module;
+}
+
+static void module_free(gpointer data)
+{
+    struct module *module = data;
+    if (module == NULL)
+        return;
+    g_clear_pointer(&module->image, image_close);
+    if (module->fd >= 0)
+        close(module->fd);
+    g_free(module->path);
+    g_free(module);
+}
+
+static struct image *image_of(struct module *module)
+{
+    if (module->image == NULL && (module->fd >= 0 || strcmp(module->path, VDSO) == 0))
+        module->image = image_open(module->fd);
+    return module->image;
+}
+
+static struct module *load_described(const struct control *control, uint32_t number)
+{
+    /* Acquire: the description was written before its offset. */
+    const size_t offset =
+        atomic_load_explicit(&control->modules[number].description, memory_order_acquire);
+    struct module_description description;
+    if (offset == 0 || offset + sizeof description >= DESCRIPTIONS_SIZE)
+        return NULL;
+    memcpy(&description, &control->descriptions[offset], sizeof description);
+    const size_t path_offset = offset + offsetof(struct module_description, path);
+    g_autofree char *given = g_strndup(&control->descriptions[path_offset],
+                                       MIN(PATH_MAX, DESCRIPTIONS_SIZE - path_offset));
+    /* "/proc/self/fd/N" names one of the target's files, not one of ours. */
+    g_autofree char *path =
+        given[0] == '/' && !g_str_has_prefix(given, "/proc/self/") ? realpath(given, NULL) : NULL;
+
+    struct module *module = module_new(path != NULL ? path : given);
+    module->build_id_size = MIN(description.build_id_size, MAX_BUILD_ID);
+    memcpy(module->build_id, description.build_id, module->build_id_size);
+    if (strcmp(given, VDSO) != 0 && (path == NULL || !try_file(module, path)))
+        proc_mappings(description.pid, try_if_mapped_there,
+                      &(struct lost_file){module, &description});
+    return module;
+}
+
+static struct module *module_at(struct modules *modules, uint32_t number)
+{
+    if (number == UNWIND_NO_MODULE || number >= modules->by_number->len)
+        return NULL;
+    if (modules->by_number->pdata[number] == NULL)
+        modules->by_number->pdata[number] = load_described(modules->control, number);
+    return modules->by_number->pdata[number];
+}
+
+bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_mapping *mapped,
+                      struct unwind_mapping *mapping)
+{
+    if (mapped->inode == 0 && strcmp(mapped->path, VDSO) != 0)
+        return false;
+    /* A file that is overwritten in place keeps its inode. */
+    struct stat status = {0};
+    stat(mapped->path, &status);
+    g_autofree char *key =
+        g_strdup_printf("%" PRIu64 " %ld.%ld %s", mapped->inode, status.st_ctim.tv_sec,
+                        status.st_ctim.tv_nsec, mapped->path);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(modules->own_numbers, key));
+    if (number == 0 && modules->by_number->len < NUMBER_COUNT) {
+        struct module *module = module_new(mapped->path);
+        if (mapped->inode != 0 && !try_through_process(module, pid, mapped) &&
+            strstr(mapped->path, ".so") != NULL)
+            command_say("cannot read %s, so stacks end there.\n"
+                        "If it was replaced, restart the process, or run prof-sample as root.",
+                        mapped->path);
+        number = modules->by_number->len;
+        g_ptr_array_add(modules->by_number, module);
+        g_hash_table_insert(modules->own_numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));
+    }
+    struct image *image = modules_image(number, modules);
+    uint64_t address;
+    if (image == NULL || !image_code_address(image, mapped->offset, &address))
+        return false;
+    *mapping = (struct unwind_mapping){mapped->start, mapped->end, mapped->start - address, number};
+    return true;
+}
+
+uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid)
+{
+    struct module *module = module_at(modules, number);
+    if (module != NULL && module->recording_id == 0) {
+        /* The writer may close the descriptor that it is given, if it knows the module already. */
+        const struct module_file file = {module->path, module->build_id, module->build_id_size,
+                                         fcntl(module->fd, F_DUPFD_CLOEXEC, 0)};
+        module->recording_id = writer_add_module(modules->writer, &file);
+    }
+    if (module != NULL)
+        return module->recording_id;
+    gpointer id = g_hash_table_lookup(modules->anonymous_ids, GUINT_TO_POINTER(pid));
+    if (id == NULL) {
+        id = GUINT_TO_POINTER(writer_add_anonymous_module(modules->writer, pid));
+        g_hash_table_insert(modules->anonymous_ids, GUINT_TO_POINTER(pid), id);
+    }
+    return GPOINTER_TO_UINT(id);
+}
+
+struct image *modules_image(uint32_t number, void *modules)
+{
+    struct module *module = module_at(modules, number);
+    return module != NULL ? image_of(module) : NULL;
+}
+
+bool modules_is_sampler(struct modules *modules, uint32_t number)
+{
+    const struct module *module = module_at(modules, number);
+    return module != NULL && module->is_sampler;
+}
+
+struct modules *modules_new(const struct control *control, struct writer *writer)
+{
+    elf_version(EV_CURRENT);
+    struct modules *modules = g_new(struct modules, 1);
+    *modules = (struct modules){
+        .control = control,
+        .writer = writer,
+        .anonymous_ids = g_hash_table_new(NULL, NULL),
+        .own_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_number = g_ptr_array_new_with_free_func(module_free),
+    };
+    g_ptr_array_set_size(modules->by_number, MAX_MODULES);
+    return modules;
+}
+
+void modules_free(struct modules *modules)
+{
+    g_ptr_array_unref(modules->by_number);
+    g_hash_table_unref(modules->own_numbers);
+    g_hash_table_unref(modules->anonymous_ids);
+    g_free(modules);
+}

@@ -1,0 +1,147 @@
+#include "src/record/recorder/recorder.h"
+
+#include "src/record/recorder/regions.h"
+
+static const enum marker MARKERS[REMAINDER_COUNT] = {
+    [REMAINDER_KERNEL] = MARKER_KERNEL,           [REMAINDER_LOST] = MARKER_LOST,
+    [REMAINDER_THROTTLED] = MARKER_THROTTLED,     [REMAINDER_START_UP] = MARKER_START_UP,
+    [REMAINDER_THREAD_TAIL] = MARKER_THREAD_TAIL, [REMAINDER_UNARMED] = MARKER_UNARMED,
+};
+
+struct ledger *ledger_new(struct session *session, const struct plan *plan, struct writer *writer,
+                          uint64_t start_ns, const char *only_region)
+{
+    struct ledger *ledger = g_new(struct ledger, 1);
+    *ledger = (struct ledger){
+        .plan = plan,
+        .session = session,
+        .writer = writer,
+        .modules = modules_new(session->control, writer),
+        .regions =
+            regions_new(session->region_area, session->region_area != NULL ? REGION_AREA_SIZE : 0,
+                        writer, only_region),
+        .start_ns = start_ns,
+        .only_region = only_region,
+        .last_activity_ns = start_ns,
+    };
+    ledger->stacks = stacks_new(&session->control->table, ledger->modules, writer);
+    return ledger;
+}
+
+uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *thread)
+{
+    const uint32_t id = writer_add_thread(ledger->writer, &thread->names);
+    ledger->thread_count++;
+    if (ledger->watcher != NULL)
+        ledger->watcher->on_thread(thread, id, ledger->watcher->context);
+    return id;
+}
+
+void ledger_note_activity(struct ledger *ledger, uint32_t tid)
+{
+    ledger->last_activity_ns = session_now_ns();
+    if (ledger->watcher != NULL)
+        ledger->watcher->on_activity(tid, ledger->watcher->context);
+}
+
+void ledger_add_wait(struct ledger *ledger, struct recording_sample sample)
+{
+    /* A process in a time namespace has a clock of its own. */
+    sample.time_ns = MIN(sample.time_ns - ledger->start_ns, session_now_ns() - ledger->start_ns);
+    if (regions_resolve(ledger->regions, sample.region, &sample.region))
+        writer_add_sample(ledger->writer, &sample);
+}
+
+void ledger_add_sample(struct ledger *ledger, struct recording_sample sample)
+{
+    ledger->sampled_weight[sample.event] += sample.weight;
+    ledger_add_wait(ledger, sample);
+}
+
+static void add_marked(struct ledger *ledger, uint32_t thread, uint32_t event, unwind_frame caller,
+                       enum marker marker, uint64_t weight)
+{
+    if (weight != 0)
+        ledger_add_wait(ledger, (struct recording_sample){
+                                    session_now_ns(), weight, thread, event,
+                                    .stack = stacks_intern_marker(ledger->stacks, caller, marker)});
+}
+
+void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event,
+                          unwind_frame caller, enum remainder cause, uint64_t weight)
+{
+    ledger->sums[event].remainders[cause] += weight;
+    add_marked(ledger, thread, event, caller, MARKERS[cause], weight);
+}
+
+void ledger_close_accounts(struct ledger *ledger, struct recording_totals *totals,
+                           const struct recording_thread *target)
+{
+    const uint64_t cpu_ns = totals->user_ns + totals->system_ns;
+    if (ledger->thread_count == 0)
+        writer_add_thread(ledger->writer, target);
+    for (uint32_t event = 0; event < ledger->plan->config.event_count; event++) {
+        const struct event_config *config = &ledger->plan->config.events[event];
+        uint64_t accounted = ledger->sampled_weight[event] + ledger->sums[event].paused_weight;
+        for (size_t cause = 0; cause < REMAINDER_COUNT; cause++)
+            accounted += ledger->sums[event].remainders[cause];
+        if (!config->is_time)
+            continue;
+        if (accounted >= cpu_ns) {
+            totals->user_ns = MAX(totals->user_ns, accounted - totals->system_ns);
+            continue;
+        }
+        /* Nothing tells when it was spent, so it is spread over the run, pauses included. */
+        const uint64_t unaccounted = cpu_ns - accounted;
+        const double on_share =
+            1 - (double)MIN(totals->paused_ns, totals->elapsed_ns) / (double)totals->elapsed_ns;
+        const uint64_t recorded = (uint64_t)((double)unaccounted * on_share);
+        ledger->sums[event].paused_weight += unaccounted - recorded;
+        /* From outside, no thread tells of its own time in the kernel. */
+        const uint64_t in_kernel =
+            ledger->plan->from_outside && !config->includes_kernel
+                ? MIN((uint64_t)((double)totals->system_ns * on_share), recorded)
+                : 0;
+        add_marked(ledger, 0, event, 0, MARKER_KERNEL, in_kernel);
+        add_marked(ledger, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
+    }
+}
+
+void ledger_write_totals(struct ledger *ledger, struct recording_totals totals)
+{
+    for (uint32_t event = 0; event < ledger->plan->config.event_count; event++) {
+        const struct event_config *config = &ledger->plan->config.events[event];
+        const struct tally *sums = &ledger->sums[event];
+        const uint64_t throttled = sums->remainders[REMAINDER_THROTTLED];
+        const uint64_t due =
+            ledger->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
+        /* The kernel also stops and restarts the event at each switch. The samples bear that. */
+        const struct planned_event *planned = &ledger->plan->events[event];
+        const uint64_t switching_ns = ledger_dear_switches(ledger, event) * planned->switch_cost_ns;
+        totals.events[event] = (struct recording_event_totals){
+            .interrupts = sums->interrupts,
+            .interrupt_cost_ns =
+                planned->interrupt_cost_ns + switching_ns / MAX(sums->interrupts, 1),
+            .handler_ns = sums->handler_ns,
+            .lost[LOSS_RING_FULL] = sums->samples_lost,
+            .lost[LOSS_RING_CORRUPT] = event == 0 ? ledger->corrupt_rings : 0,
+            .thresholds_due = due / config->threshold,
+            .thresholds_throttled = MIN(sums->withheld_weight + throttled, due) / config->threshold,
+            .kernel_throttle_records = sums->throttle_records,
+            .threads_unarmed = sums->unarmed + ledger->session->control->threads_without_ring,
+            .threads_fell_back = sums->fell_back,
+        };
+        if (config->is_time)
+            totals.paused_cpu_ns = sums->paused_weight;
+    }
+    regions_flush(ledger->regions, session_now_ns());
+    writer_set_totals(ledger->writer, &totals);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    regions_free(ledger->regions);
+    stacks_free(ledger->stacks);
+    modules_free(ledger->modules);
+    g_free(ledger);
+}

@@ -1,0 +1,32 @@
+/* Starts a program under the sampler. */
+#pragma once
+
+#include "src/record/session/session.h"
+
+#define SAMPLER_LIBRARY "libprof-sample-preload.so"
+
+/*
+ * Finds the file that the shell would run for `name`. Free it with g_free(). If there is none,
+ * *status is EXIT_NOT_FOUND or EXIT_CANNOT_RUN.
+ */
+char *spawn_find_program(const char *name, int *status, GError **error);
+
+/*
+ * Blocks every signal and raises the limit on descriptors, for the launcher's own sake. Programs
+ * spawned afterwards get all of that back as it was.
+ */
+void spawn_take_over_process(void);
+
+struct spawn {
+    const char *path;
+    char *const *argv;
+    char *const *environment;
+    const struct session *session; /* NULL runs it without the sampler. */
+    int stdout_fd;                 /* 0 leaves it ours. */
+};
+
+/* Returns the pid once the exec has succeeded. Otherwise -1, with errno set. */
+pid_t spawn_program(const struct spawn *spawn, GError **error);
+
+/* Ends this process the way that a child ended: with its exit status, or by its signal. */
+_Noreturn void spawn_exit_like(int wait_status);
