@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "unwind/go.h"
+#include "unwind/learn/go.h"
 
 /* Read, not mapped: the file may be truncated under us, and a mapping would then fault. */
 enum {

@@ -2,7 +2,7 @@ REGION_SHARED_FILES = region/shared/area.h region/shared/clock.c region/shared/c
 	region/shared/meter.h
 
 noinst_LTLIBRARIES += libregion.la
-libregion_la_SOURCES = $(REGION_SHARED_FILES) $(CONTAINER_FILES) sampler/hooks.h \
+libregion_la_SOURCES = $(REGION_SHARED_FILES) $(CONTAINER_FILES) sampler/wrap/hooks.h \
 	region/support/array.h \
 	region/support/attributes.c region/support/attributes.h \
 	region/support/errors.c region/support/errors.h \

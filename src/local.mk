@@ -3,7 +3,7 @@ src/commands/common/command.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' \
 
 # A convenience library, so that tests can link the launcher's parts.
 noinst_LIBRARIES += liblaunch.a
-liblaunch_a_SOURCES = sampler/environment.c sampler/executable.c $(REGION_SHARED_FILES) \
+liblaunch_a_SOURCES = sampler/setup/environment.c sampler/setup/executable.c $(REGION_SHARED_FILES) \
 	src/record/collectors/ring/ring_collector.c src/record/collectors/ring/ring_collector.h \
 	src/record/recorder/recorder.c src/record/recorder/recorder.h \
 	src/record/recorder/live_stack.c src/record/recorder/live_stack.h \

@@ -1,11 +1,11 @@
 # The walk runs inside the target too; the rest only in the launcher.
-WALK_SOURCES = unwind/arch.h unwind/arch_aarch64.h unwind/arch_x86_64.h unwind/table.c \
-	unwind/table.h unwind/walk.c unwind/walk.h
+WALK_SOURCES = unwind/arch/handler/registers.h unwind/arch/aarch64/handler/registers.h unwind/arch/x86_64/handler/registers.h unwind/walk/table.c \
+	unwind/walk/table.h unwind/walk/walk.c unwind/walk/walk.h
 
 noinst_LIBRARIES += libunwinder.a
-libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/decode.c unwind/decode.h elf/image.c \
-	elf/image.h unwind/learn.c unwind/learn.h unwind/go.c unwind/go.h \
-	unwind/calls.c unwind/calls.h unwind/frame_search.c unwind/frame_search.h
+libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/learn/decode.c unwind/learn/decode.h elf/image.c \
+	elf/image.h unwind/learn/learn.c unwind/learn/learn.h unwind/learn/go.c unwind/learn/go.h \
+	unwind/learn/calls.c unwind/learn/calls.h unwind/learn/frame_search.c unwind/learn/frame_search.h
 
 check_PROGRAMS += tests/unwind/learn_test
 tests_unwind_learn_test_SOURCES = tests/unwind/learn_test.c

@@ -15,7 +15,7 @@
 #include "bench/workload/switches.h"
 #include "bench/workload/trial.h"
 #include "bench/workload/work.h"
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 enum {
     SHORTEST_GAP_NS = 700,

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "bench/workload/work.h"
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 enum {
     ROUND_TRIPS = 6

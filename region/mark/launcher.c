@@ -6,7 +6,7 @@
 
 #include "region/mark/control.h"
 #include "region/support/errors.h"
-#include "sampler/hooks.h"
+#include "sampler/wrap/hooks.h"
 
 #pragma weak prof_sample_hooks_v1
 

@@ -2,7 +2,7 @@
 
 #include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 enum {
     PROBE_SIZE = 4096, /* The smallest page. */

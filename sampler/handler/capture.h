@@ -1,7 +1,7 @@
 /* Puts the interrupted stack into the thread's ring. Signal-safe. */
 #pragma once
 
-#include "sampler/state.h"
+#include "sampler/handler/state.h"
 
 /* False if the ring has no room for it. */
 bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t event,

@@ -3,11 +3,11 @@
 #include <sys/prctl.h>
 
 #include "sampler/handler/capture.h"
-#include "sampler/handler/meter.h"
 #include "sampler/handler/ring.h"
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/handler/signals/restart.h"
-#include "sampler/handler/syscall.h"
+#include "sampler/handler/weights.h"
+#include "unwind/arch/handler/syscall.h"
 
 enum {
     PREEMPTED_NS = 500000

@@ -3,7 +3,7 @@
  * versions, which are not signal-safe and would take our memory for the program's.
  */
 
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 

@@ -1,6 +1,6 @@
 #include "sampler/handler/ring.h"
 
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 /* The writer's own positions need no ordering. */
 static uint64_t own(const _Atomic uint64_t *position)

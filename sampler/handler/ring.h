@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 /*
  * Returns room for a record, and in *size how much there is: at least `least` bytes. NULL if the

@@ -4,13 +4,13 @@
  * handler.
  */
 
-#include "sampler/papi/calls.h"
+#include "sampler/handler/papi/state.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 
-#include "sampler/handler/syscall.h"
+#include "unwind/arch/handler/syscall.h"
 
 #define STAND_IN(name) __asm__(name) __attribute__((visibility("default")))
 

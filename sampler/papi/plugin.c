@@ -1,4 +1,4 @@
-#include "sampler/papi/plugin.h"
+#include "sampler/handler/sources/papi_plugin.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sampler/papi/calls.h"
+#include "sampler/handler/papi/state.h"
 
 static void *libpapi;
 

@@ -8,11 +8,11 @@
 
 #include "sampler/handler/handler.h"
 #include "sampler/handler/signals/foreign.h"
-#include "sampler/process.h"
-#include "sampler/session.h"
-#include "sampler/thread.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
+#include "sampler/setup/session.h"
+#include "sampler/setup/thread.h"
 #include "sampler/wrap/exec.h"
-#include "sampler/wrap/wrap.h"
 
 WRAPS(execve);
 WRAPS(execvpe);

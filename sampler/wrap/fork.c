@@ -1,13 +1,13 @@
-#include "sampler/wrap/fork.h"
+#include "sampler/setup/fork.h"
 
 #include <unistd.h>
 
 #include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/signals/foreign.h"
-#include "sampler/process.h"
-#include "sampler/source/papi.h"
-#include "sampler/thread.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/papi.h"
+#include "sampler/setup/process.h"
+#include "sampler/setup/thread.h"
 
 WRAPS(_Fork);
 

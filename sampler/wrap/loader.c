@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <link.h>
 
-#include "sampler/process.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
 
 WRAPS(dlclose);
 

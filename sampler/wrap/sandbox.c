@@ -11,10 +11,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "sampler/process.h"
-#include "sampler/session.h"
-#include "sampler/thread.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
+#include "sampler/setup/session.h"
+#include "sampler/setup/thread.h"
 
 extern const Elf64_Ehdr __ehdr_start;
 

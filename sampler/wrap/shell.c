@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sampler/process.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
 #include "sampler/wrap/exec.h"
-#include "sampler/wrap/wrap.h"
 
 /* The kernel's limit on one argument. */
 enum {

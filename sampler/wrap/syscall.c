@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "sampler/handler/signals/masks.h"
+#include "sampler/setup/interpose.h"
 #include "sampler/wrap/sandbox.h"
 #include "sampler/wrap/signals/masks.h"
-#include "sampler/wrap/wrap.h"
 
 /* As the kernel takes it on both architectures. */
 struct kernel_sigaction {

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "sampler/handler/signals/masks.h"
-#include "sampler/process.h"
-#include "sampler/thread.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
+#include "sampler/setup/thread.h"
 
 WRAPS(pthread_create);
 WRAPS(thrd_create);

@@ -1,6 +1,6 @@
 /* The learned rules are held against libdw's reading of the same tables: this C library's. */
 
-#include "unwind/learn.h"
+#include "unwind/learn/learn.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

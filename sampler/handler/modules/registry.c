@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "sampler/handler/syscall.h"
-#include "sampler/state.h"
+#include "sampler/handler/state.h"
+#include "unwind/arch/handler/syscall.h"
 
 struct bytes {
     const void *data;

@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 /* A loaded ELF object, as the dynamic loader describes it. */
 struct loaded_object {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sampler/state.h"
+#include "sampler/handler/state.h"
 
 static inline signal_bits *bits_of(const sigset_t *set)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sampler/state.h"
+#include "sampler/handler/state.h"
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sampler/state.h"
+#include "sampler/handler/state.h"
 
 /* Set when a sample finds that a call has just failed with EINTR. */
 extern THREAD_LOCAL volatile bool sampled_at_interruption;

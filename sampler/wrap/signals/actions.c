@@ -5,8 +5,8 @@
 #include "sampler/handler/handler.h"
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/handler/signals/onstack.h"
-#include "sampler/process.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 

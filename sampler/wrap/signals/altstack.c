@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "sampler/handler/signals/onstack.h"
-#include "sampler/process.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
 
 enum {
     ROOMY_SIZE = 64 << 10,

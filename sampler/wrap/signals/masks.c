@@ -6,9 +6,9 @@
 
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/handler/signals/restart.h"
-#include "sampler/process.h"
-#include "sampler/source/source.h"
-#include "sampler/wrap/wrap.h"
+#include "sampler/handler/sources/source.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/process.h"
 
 WRAPS(pthread_sigmask);
 WRAPS(pthread_kill);

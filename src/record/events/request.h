@@ -4,7 +4,7 @@
 #include <argp.h>
 #include <glib.h>
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 #define OUTSIDE_NAME "outside"
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 struct probe_result {
     bool works;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/error.h"
-#include "sampler/executable.h"
+#include "sampler/setup/executable.h"
 #include "src/record/collectors/wall/wall.h"
 #include "src/record/events/machine.h"
 

@@ -1,7 +1,7 @@
 /* Reads another thread's memory as it is now, without stopping it. */
 #pragma once
 
-#include "unwind/learn.h"
+#include "unwind/learn/learn.h"
 
 bool live_read(uint32_t tid, uint64_t address, void *bytes, size_t size);
 

@@ -4,7 +4,7 @@
 #include "base/proc.h"
 #include "elf/image.h"
 #include "format/writer.h"
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 struct modules;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/record/recorder/modules.h"
-#include "unwind/learn.h"
+#include "unwind/learn/learn.h"
 
 struct stacks;
 

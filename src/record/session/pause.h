@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <signal.h>
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 struct gate {
     struct control *control;

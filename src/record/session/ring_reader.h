@@ -1,7 +1,7 @@
 /* The reading end of a ring. Whatever the ring holds, it reads only within it, and ends. */
 #pragma once
 
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
 
 /* `size` has been checked; the record's own header may have changed since. */
 typedef bool record_callback(enum record_kind kind, const void *record, size_t size, void *context);

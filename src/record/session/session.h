@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-#include "sampler/environment.h"
-#include "sampler/protocol.h"
+#include "sampler/handler/protocol.h"
+#include "sampler/setup/environment.h"
 
 typedef struct session {
     struct control *control;

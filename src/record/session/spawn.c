@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "sampler/executable.h"
+#include "sampler/setup/executable.h"
 #include "src/commands/common/command.h"
 
 static struct {

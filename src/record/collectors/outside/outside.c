@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "sampler/executable.h"
+#include "sampler/setup/executable.h"
 #include "src/record/collectors/outside/attachments.h"
 #include "src/record/collectors/outside/sample.h"
 

@@ -3,7 +3,7 @@
 
 #include <asm/perf_regs.h>
 
-#include "unwind/walk.h"
+#include "unwind/walk/walk.h"
 
 /* For each DWARF register, perf's number. A sample lists them in the order of those. */
 static inline int perf_register(int dwarf)

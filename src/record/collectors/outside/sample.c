@@ -2,7 +2,7 @@
 
 #include "src/record/collectors/outside/registers.h"
 #include "src/record/recorder/live_stack.h"
-#include "unwind/calls.h"
+#include "unwind/learn/calls.h"
 
 /* Follows the header, the ids and any period. After it come the registers and the stack. */
 struct callchain {

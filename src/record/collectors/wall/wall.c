@@ -7,7 +7,7 @@
 #include "src/record/recorder/address_space.h"
 #include "src/record/recorder/live_stack.h"
 #include "src/record/session/setting.h"
-#include "unwind/frame_search.h"
+#include "unwind/learn/frame_search.h"
 
 enum {
     /* A wait is looked at ever more rarely, so its end is known to this part of its length. */

@@ -1,0 +1,239 @@
+/*
+ * The memory that the launcher shares with every process of a run. It is System V memory, marked
+ * for removal at once: that needs no descriptor in the target and leaves nothing behind.
+ * The launcher trusts nothing that it reads here.
+ */
+#pragma once
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdalign.h>
+
+#include "unwind/walk/walk.h"
+
+enum {
+    MAX_EVENTS = 8,
+    MAX_RINGS = 8192,    /* Threads alive at once. */
+    MAX_MODULES = 16384, /* Distinct programs and libraries in a run. */
+    MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
+    MAX_BUILD_ID = 64,
+    MAX_STRANGERS = 256,
+    RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
+    RING_SIZE = RING_SPAN - 2048,
+    LARGEST_STACK_COPY = 256 << 10,
+    DESCRIPTIONS_SIZE = 4 << 20,
+    REGION_AREA_SIZE = 256 << 20,
+    SHARED_ALIGNMENT = 1 << 16, /* The largest page size. */
+};
+
+/* Rings come in banks, so that a process with few threads maps, and mlockall() fills, little. */
+enum {
+    BANK_COUNT = 7
+};
+static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {0,    16,   64,   256,
+                                                         1024, 2048, 4096, MAX_RINGS};
+
+static inline uint32_t bank_of_ring(uint32_t ring)
+{
+    uint32_t bank = 0;
+    while (bank + 1 < BANK_COUNT && ring >= BANK_FIRST_RING[bank + 1])
+        bank++;
+    return bank;
+}
+
+/* ---- What to sample ---- */
+
+enum source_id {
+    SOURCE_NONE,
+    SOURCE_PAPI,
+    SOURCE_PERF,
+    SOURCE_TIMER,
+    SOURCE_COUNT,
+};
+
+struct event_config {
+    enum source_id source;
+    enum source_id fallback; /* For a thread that `source` cannot arm. */
+    bool is_time;
+    bool includes_kernel;
+    bool only_in_kernel; /* Context switches and the like. */
+    uint32_t perf_type;
+    uint64_t perf_config[3];
+    char papi_name[256];
+
+    uint64_t threshold; /* As asked. A longer period counts as throttling, unless follows_rate. */
+    /* A thread whose interrupts come closer than this lengthens its period. 0: never. */
+    uint64_t min_interval_ns;
+    bool follows_rate;       /* min_interval_ns is the aim, not a guard against overload. */
+    bool keeps_period;       /* No detuning: a benchmark multiplies interrupts by the period. */
+    uint64_t per_cpu_second; /* For a count that follows CPU time (cycles), else 0. */
+    /* What the event adds to each context switch. A thread that pays too much takes the timer. */
+    uint64_t switch_cost_ns;
+};
+
+struct sampler_config {
+    bool may_use_sigtrap;
+    uint32_t event_count;
+    struct event_config events[MAX_EVENTS];
+};
+
+/*
+ * A clock runs 1 to 3% off, by chance. Its samples then sweep through work that repeats at the
+ * asked period, and do not always land on the same part of it.
+ */
+static inline uint64_t detuned_period(uint64_t period, uint32_t chance)
+{
+    const uint64_t percent = period / 100;
+    const uint64_t change = percent + chance / 2 % (2 * percent + 1);
+    return chance % 2 ? period + change : period - change;
+}
+
+/* ---- A thread's ring ---- */
+
+/* Weight that no stack was taken for. */
+enum remainder {
+    REMAINDER_KERNEL,
+    REMAINDER_LOST,
+    REMAINDER_THROTTLED,
+    REMAINDER_START_UP,
+    REMAINDER_THREAD_TAIL,
+    REMAINDER_UNARMED,
+    REMAINDER_COUNT,
+};
+
+/* Running totals for one event. They lie outside the ring, so a full ring cannot lose them. */
+struct tally {
+    uint64_t interrupts;
+    uint64_t handler_ns;
+    uint64_t samples_lost;
+    uint64_t throttle_records;
+    uint64_t unarmed, fell_back; /* 0 or 1 */
+    uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
+    uint64_t switches_spared;    /* Context switches since the thread took the timer for that. */
+    uint64_t paused_weight;
+    uint64_t remainders[REMAINDER_COUNT];
+};
+
+struct thread_identity {
+    uint32_t number; /* Unique in the run, from 1. */
+    uint32_t pid, tid;
+    bool has_own_pids; /* It is in a pid namespace, so those two mean nothing to the launcher. */
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
+    unwind_frame start_routine; /* 0 for a main thread. */
+    char program[128];
+    char name[16];
+};
+
+/* One writer, the thread; one reader, the launcher. Positions count bytes and never wrap. */
+struct ring {
+    pthread_mutex_t owner; /* Robust and held for life: the kernel marks it at death or exec. */
+    struct thread_identity identity;
+    _Atomic uint64_t region_address; /* Where the thread keeps its current region; or 0. */
+
+    _Atomic uint64_t head;
+    _Atomic uint64_t rewound_to; /* The reader skips to here: an empty ring starts over. */
+    _Atomic uint64_t version;    /* Goes up after the tallies or the name change. */
+    struct tally tallies[MAX_EVENTS];
+
+    alignas(64) _Atomic uint64_t tail;
+    alignas(RING_SPAN - RING_SIZE) uint8_t data[RING_SIZE];
+};
+_Static_assert(sizeof(struct ring) == RING_SPAN, "a ring's header has outgrown its room");
+
+enum ring_state {
+    RING_FREE,
+    RING_CLAIMED,
+    RING_LIVE,
+};
+
+enum record_kind {
+    RECORD_PADDING = 1, /* To the end of the ring: a record never wraps. */
+    RECORD_MAPPINGS,    /* Followed by a struct unwind_mapping for each loaded module. */
+    RECORD_SAMPLE,
+};
+
+struct record {
+    uint32_t kind;
+    uint32_t size; /* In all; a multiple of 8. */
+};
+
+struct sample_record {
+    struct record header;
+    uint64_t time_ns; /* CLOCK_MONOTONIC */
+    uint64_t weight;
+    uint32_t region;
+    uint8_t event;
+    uint8_t end; /* enum unwind_end. With UNWIND_NOT_LEARNED a stack_copy follows the frames. */
+    uint16_t depth;
+    unwind_frame frames[];
+};
+
+/* What the launcher needs to finish a walk that met code without a rule yet. */
+struct stack_copy {
+    struct unwind_registers registers;
+    uint64_t address; /* Of words[0]. They run to the end of the record. */
+    uint64_t words[];
+};
+
+/* ---- The run's programs and libraries ---- */
+
+struct module_description {
+    uint32_t pid;     /* One process that has it loaded, */
+    uint64_t address; /* and where. */
+    uint32_t build_id_size;
+    uint8_t build_id[MAX_BUILD_ID];
+    char path[];
+};
+
+/* Open addressing by identity. A slot's index is the module's number; slot 0 stays empty. */
+struct module_slot {
+    _Atomic uint64_t identity;
+    _Atomic uint32_t description; /* An offset into `descriptions`; 0 until it is written. */
+};
+
+/* ---- All of it ---- */
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is by protection. */
+struct control {
+    _Atomic uint32_t launcher_asleep; /* A futex. */
+    _Atomic uint32_t thread_count;
+    _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
+    _Atomic uint32_t threads_without_ring;
+    _Atomic uint32_t descriptions_used;
+    /* Pids that run, or are about to run, a program that cannot take the sampler. 0 is free. */
+    _Atomic uint32_t strangers[MAX_STRANGERS];
+    _Atomic uint8_t ring_states[MAX_RINGS];
+
+    struct module_slot modules[MAX_MODULES];
+    alignas(8) char descriptions[DESCRIPTIONS_SIZE];
+
+    /* The rest is read-only in the target. */
+    alignas(SHARED_ALIGNMENT) struct unwind_table table;
+
+    uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */
+    int bank_ids[BANK_COUNT]; /* -1 where there is none. */
+    int region_area_id;
+    struct sampler_config config;
+
+    pthread_mutex_t launcher; /* Robust, and held for as long as anyone reads the rings. */
+    _Atomic uint32_t paused;
+    _Atomic uint64_t periods[MAX_EVENTS]; /* Threads follow a change at their next sample. */
+};
+
+/* Reads the lock word, which is the kernel's robust-futex protocol, without taking the lock. */
+static inline bool is_held_by_the_living(const pthread_mutex_t *mutex)
+{
+    return (__atomic_load_n(&mutex->__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_TID_MASK) != 0;
+}
+
+/* A target passes the C library's own functions: a sanitizer's would find fault with a ring. */
+static inline void hold_for_life(pthread_mutex_t *mutex, __typeof__(pthread_mutex_init) *init,
+                                 __typeof__(pthread_mutex_trylock) *trylock)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    init(mutex, &attributes);
+    trylock(mutex);
+}

@@ -1,0 +1,55 @@
+/* The interface of an overflow source. All calls come with every signal blocked. */
+#pragma once
+
+#include "sampler/handler/state.h"
+
+/* What a source found when the signal came. */
+struct overflow {
+    uint64_t periods;           /* How many have ended since it last looked; 0 if none. */
+    bool periods_are_exact;     /* If not, several may have collapsed into one. */
+    uint64_t throttled_periods; /* An estimate of those that the kernel's throttle hid. */
+};
+
+struct source {
+    /*
+     * Starts, each at its meter->period, those of the thread's meters that `wanted` has a bit for,
+     * and returns the bits of those that it did. `alone`: the process has no other thread.
+     */
+    uint32_t (*arm)(struct thread *thread, uint32_t wanted, bool alone);
+
+    /* The rest are signal-safe, as is the timer's `arm`. */
+
+    void (*disarm)(struct meter *meter);
+    /* Moves to a new meter->period. After a failure the meter is disarmed. */
+    bool (*retune)(struct thread *thread, struct meter *meter);
+    struct overflow (*weigh)(struct meter *meter, const siginfo_t *info, ucontext_t *context);
+};
+
+extern const struct source papi_source, perf_source, timer_source;
+
+/* Comes with the signal of a timer or of perf's sigtrap, to tell it from the program's own. */
+enum {
+    SIGNAL_TAG = 0x70726f00
+};
+
+/* The event whose tag the signal carries, or -1. */
+static inline int signal_event(const siginfo_t *info)
+{
+    enum {
+        TRAP_BY_PERF = 6
+    };
+    uint64_t tag = 0;
+    if (info->si_code == SI_TIMER)
+        tag = (uint64_t)info->si_value.sival_ptr;
+    else if (info->si_signo == SIGTRAP && info->si_code == TRAP_BY_PERF)
+        tag = ((const uint64_t *)&info->si_addr)[1]; /* si_perf_data, which glibc does not name. */
+    return tag - SIGNAL_TAG < MAX_EVENTS ? (int)(tag - SIGNAL_TAG) : -1;
+}
+
+static inline bool signal_is_ours(const siginfo_t *info)
+{
+    /* Signal-driven I/O carries no tag, but no program asks for it on these signals. */
+    return signal_event(info) >= 0 ||
+           (info->si_code == SI_QUEUE && info->si_value.sival_ptr == (void *)SIGNAL_TAG) ||
+           info->si_code == (info->si_signo == SIGTRAP ? SI_SIGIO : POLL_IN);
+}

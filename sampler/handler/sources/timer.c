@@ -1,0 +1,54 @@
+/* A POSIX timer on the thread's CPU clock. It fires at the kernel's tick, with an overrun count. */
+
+#include "sampler/handler/sources/source.h"
+#include "unwind/arch/handler/syscall.h"
+
+static void disarm(struct meter *meter)
+{
+    SYSCALL(timer_delete, meter->timer);
+}
+
+static bool retune(struct thread *thread, struct meter *meter)
+{
+    (void)thread;
+    const struct timespec period = {(time_t)(meter->period / 1000000000),
+                                    (long)(meter->period % 1000000000)};
+    const struct itimerspec setting = {period, period};
+    if (SYSCALL(timer_settime, meter->timer, 0, &setting, NULL) == 0)
+        return true;
+    disarm(meter);
+    return false;
+}
+
+static uint32_t arm(struct thread *thread, uint32_t wanted, bool alone)
+{
+    (void)alone;
+    uint32_t armed = 0;
+    for (uint32_t event = 0; event < MAX_EVENTS; event++) {
+        if (!(wanted & 1U << event))
+            continue;
+        struct meter *meter = &thread->meters[event];
+        const struct sigevent notice = {
+            .sigev_value.sival_ptr = (void *)(uintptr_t)(SIGNAL_TAG + event),
+            .sigev_signo = process.signal,
+            .sigev_notify = SIGEV_THREAD_ID,
+            ._sigev_un._tid = thread->tid,
+        };
+        if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &meter->timer) == 0 &&
+            retune(thread, meter)) {
+            meter->attr.exclude_kernel = 0;
+            armed |= 1U << event;
+        }
+    }
+    return armed;
+}
+
+static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
+{
+    (void)context;
+    if (info->si_code != SI_TIMER || signal_event(info) != (int)meter->event)
+        return (struct overflow){0};
+    return (struct overflow){.periods = 1 + (uint64_t)info->si_overrun, .periods_are_exact = true};
+}
+
+const struct source timer_source = {arm, disarm, retune, weigh};

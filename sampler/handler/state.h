@@ -1,0 +1,138 @@
+/* What the sampler knows of the process that it is in, and of each of its threads. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <time.h>
+
+#include "sampler/handler/protocol.h"
+#include "unwind/arch/handler/syscall.h"
+
+/* Dynamic TLS would allocate at its first use, which may be in the handler. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* One event in one thread. */
+struct meter {
+    const struct event_config *config;
+    uint32_t event;
+    const struct source *source; /* NULL while it is not armed. */
+    struct tally *tally;
+
+    uint64_t base_period; /* The launcher's, when we last looked. */
+    uint64_t paced_period;
+    uint64_t period; /* As armed: paced_period, detuned. */
+
+    /* Time events: the thread's CPU time that has been given a weight, and when we last did. */
+    uint64_t accounted_ns, accounted_at_ns;
+
+    uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
+    uint64_t switches_seen, switches_seen_at_ns; /* The latter as accounted_ns. */
+    bool spares_switches;
+    bool was_slow; /* The last sample. */
+
+    int timer;
+
+    /* A perf event has no descriptor: its mapping keeps it alive. */
+    struct perf_event_attr attr;
+    struct perf_event_mmap_page *mapping;
+    size_t mapping_size;
+    uint64_t tail;
+    int papi_descriptor;
+    uint64_t unthrottled_at_ns, throttled_at_ns, overflows_unthrottled;
+};
+
+enum {
+    REMEMBERED_FRAMES = 64
+};
+
+struct thread {
+    struct ring *ring; /* NULL if there was none to be had. */
+    pid_t tid;
+    uint64_t stack_low, stack_high; /* All of it is readable above the stack pointer. */
+    uint64_t mappings_sent;         /* The generation that the launcher has for this ring. */
+    uint64_t sample_count;
+    uint32_t last_depth;
+    unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
+    const volatile uint32_t *region;
+    bool armed, ending, has_papi_state, is_resting;
+
+    stack_t program_altstack; /* As the program set it. Its size is 0 if there is none. */
+    void *(*start_routine)(void *);
+    void *argument;
+    size_t stack_size;
+    signal_bits first_mask; /* As the program sees it. */
+
+    struct meter meters[MAX_EVENTS];
+};
+
+/* A thread's struct lies at the top of a block that holds these stacks below it. */
+enum {
+    HELPER_STACK_SIZE = 128 << 10,
+    ALTSTACK_SIZE = 512 << 10,
+};
+
+static inline stack_t thread_altstack(struct thread *thread)
+{
+    return (stack_t){.ss_sp = (char *)thread - ALTSTACK_SIZE, .ss_size = ALTSTACK_SIZE};
+}
+
+static inline void *thread_helper_stack_top(struct thread *thread)
+{
+    return (char *)thread - ALTSTACK_SIZE;
+}
+
+struct process {
+    struct control *control; /* NULL unless there is a launcher to sample for. */
+    struct sampler_config config;
+    pid_t pid;
+    bool has_own_pids; /* As in struct thread_identity. */
+    int signal;        /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
+    size_t page_size;
+    _Atomic bool paused;
+    _Atomic bool is_confined; /* A seccomp filter would punish our system calls: we make none. */
+    _Atomic unsigned unloads_under_way;
+    struct sigaction program_action; /* What the program believes that our signal does. */
+    bool go_handles_signal;
+    struct unwind_cache cache;
+
+    /* The C library's own, not those of another preloaded library. */
+    int (*clock_gettime)(clockid_t, struct timespec *);
+    int (*sigaction)(int, const struct sigaction *, struct sigaction *);
+    int (*mutex_init)(pthread_mutex_t *, const pthread_mutexattr_t *);
+    int (*mutex_trylock)(pthread_mutex_t *);
+};
+
+extern struct process process;
+extern THREAD_LOCAL struct thread *this_thread;
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    process.clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline bool launcher_listens(void)
+{
+    return process.control != NULL && !process.is_confined &&
+           is_held_by_the_living(&process.control->launcher);
+}
+
+/* False in a vfork child, which shares our memory, and after a fork past the C library. */
+static inline bool is_own_process(void)
+{
+    return process.is_confined || SYSCALL(getpid) == process.pid;
+}
+
+/* Whether the caller is `thread`, and has a ring. */
+static inline bool is_sampled(const struct thread *thread)
+{
+    return thread != NULL && thread->ring != NULL && !process.is_confined &&
+           thread->tid == SYSCALL(gettid);
+}
+
+static inline bool is_paused(void)
+{
+    return atomic_load_explicit(&process.paused, memory_order_relaxed) ||
+           atomic_load_explicit(&process.control->paused, memory_order_relaxed);
+}

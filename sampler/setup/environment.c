@@ -1,0 +1,134 @@
+#include "sampler/setup/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TICKET "PROF_SAMPLE_SESSION="
+#define PRELOAD "LD_PRELOAD="
+/* AddressSanitizer refuses to start behind another library unless it is told not to mind. */
+#define ASAN "ASAN_OPTIONS="
+#define ASAN_SETTING "verify_asan_link_order=0"
+
+enum {
+    FIXED_TEXT = 256
+};
+
+static char *const *find(char *const *environment, const char *prefix)
+{
+    for (; environment != NULL && *environment != NULL; environment++)
+        if (strncmp(*environment, prefix, strlen(prefix)) == 0)
+            return environment;
+    return NULL;
+}
+
+static size_t length_of(char *const *entry)
+{
+    return entry != NULL ? strlen(*entry) : 0;
+}
+
+struct environment_size environment_measure(char *const *environment, const char *library)
+{
+    size_t count = 0;
+    while (environment != NULL && environment[count] != NULL)
+        count++;
+    return (struct environment_size){
+        .entries = count + ENVIRONMENT_ADDITIONS + 1,
+        .text = FIXED_TEXT + strlen(library) + length_of(find(environment, PRELOAD)) +
+                length_of(find(environment, ASAN)),
+    };
+}
+
+static void append(char **entries, char *entry)
+{
+    while (*entries != NULL)
+        entries++;
+    entries[0] = entry;
+    entries[1] = NULL;
+}
+
+/* Puts `item` at the front of a colon-separated list. Returns where the next text goes. */
+static char *prepend(char **entries, const char *prefix, const char *item, char *text)
+{
+    char *end = stpcpy(stpcpy(text, prefix), item);
+    char **entry = (char **)find(entries, prefix);
+    if (entry != NULL) {
+        end = stpcpy(stpcpy(end, ":"), *entry + strlen(prefix));
+        *entry = text;
+    } else {
+        append(entries, text);
+    }
+    return end + 1;
+}
+
+static char *put_hex(char *text, uint64_t number)
+{
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *text++ = "0123456789abcdef"[number >> shift & 15];
+    return stpcpy(text, ":");
+}
+
+char *const *environment_add(char *const *environment, const char *library,
+                             const struct ticket *ticket, char **entries, char *text)
+{
+    if (find(environment, TICKET) != NULL)
+        return environment;
+    size_t count = 0;
+    for (; environment != NULL && environment[count] != NULL; count++)
+        entries[count] = environment[count];
+    entries[count] = NULL;
+
+    text = prepend(entries, PRELOAD, library, text);
+    text = prepend(entries, ASAN, ASAN_SETTING, text);
+    append(entries, text);
+    text = put_hex(stpcpy(text, TICKET), (uint64_t)ticket->segment);
+    text = put_hex(text, ticket->cookie);
+    text = put_hex(text, (uint64_t)ticket->pid);
+    put_hex(text, ticket->accounted_ns);
+    return entries;
+}
+
+static void remove_entry(char **entry)
+{
+    for (; *entry != NULL; entry++)
+        entry[0] = entry[1];
+}
+
+/* The string itself stays as it is: AddressSanitizer reads it from /proc later. */
+static void remove_first_item(char **environment, const char *prefix, const char *item)
+{
+    char **entry = (char **)find(environment, prefix);
+    if (entry == NULL || strncmp(*entry + strlen(prefix), item, strlen(item)) != 0)
+        return;
+    const char *rest = *entry + strlen(prefix) + strlen(item);
+    char *original = *rest == ':' ? malloc(strlen(*entry)) : NULL;
+    if (original != NULL) {
+        stpcpy(stpcpy(original, prefix), rest + 1);
+        *entry = original;
+    } else if (*rest == '\0') {
+        remove_entry(entry);
+    }
+}
+
+static uint64_t take_hex(char **text)
+{
+    const uint64_t number = strtoull(*text, text, 16);
+    *text += **text == ':';
+    return number;
+}
+
+bool environment_restore(char **environment, const char *library, struct ticket *ticket)
+{
+    char **entry = (char **)find(environment, TICKET);
+    if (entry == NULL)
+        return false;
+    char *text = *entry + strlen(TICKET);
+    ticket->segment = (int)take_hex(&text);
+    ticket->cookie = take_hex(&text);
+    ticket->pid = (int)take_hex(&text);
+    ticket->accounted_ns = take_hex(&text);
+
+    remove_entry(entry);
+    remove_first_item(environment, PRELOAD, library);
+    remove_first_item(environment, ASAN, ASAN_SETTING);
+    return true;
+}

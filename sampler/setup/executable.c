@@ -1,0 +1,148 @@
+#include "sampler/setup/executable.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "unwind/arch/handler/syscall.h"
+
+enum {
+    MAX_SCRIPT_DEPTH = 4,
+    LINE_SIZE = 256,
+};
+
+extern const ElfW(Ehdr) __ehdr_start;
+
+static bool read_at(long fd, void *bytes, size_t size, uint64_t offset)
+{
+    return SYSCALL(pread64, fd, bytes, size, offset) == (long)size;
+}
+
+static bool stat_at(int directory, const char *path, struct stat *file)
+{
+    *file = (struct stat){.st_ino = 0};
+    return SYSCALL(newfstatat, directory, path, file, AT_EMPTY_PATH) == 0;
+}
+
+/* The loader's path, from this program's own headers. */
+static const char *own_interpreter(void)
+{
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+    uintptr_t bias = 0;
+    for (size_t i = 0; i < getauxval(AT_PHNUM); i++) {
+        if (segments[i].p_type == PT_PHDR)
+            bias = (uintptr_t)segments - segments[i].p_vaddr;
+        if (segments[i].p_type == PT_INTERP)
+            return (const char *)(bias + segments[i].p_vaddr);
+    }
+    return "";
+}
+
+static bool is_own_interpreter(int directory, const char *path)
+{
+    struct stat ours, theirs;
+    return stat_at(AT_FDCWD, own_interpreter(), &ours) && stat_at(directory, path, &theirs) &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+static bool has_go_note(long fd, const ElfW(Phdr) * segment)
+{
+    struct {
+        ElfW(Nhdr) header;
+        char name[4];
+    } note = {.name = ""};
+    for (uint64_t offset = 0; offset + sizeof note <= segment->p_filesz &&
+                              read_at(fd, &note, sizeof note, segment->p_offset + offset);
+         offset += sizeof note.header + ((note.header.n_namesz + 3UL) & -4UL) +
+                   ((note.header.n_descsz + 3UL) & -4UL))
+        if (memcmp(note.name, "Go\0", sizeof note.name) == 0)
+            return true;
+    return false;
+}
+
+static enum executable_kind inspect_elf(long fd, const ElfW(Ehdr) * header)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine)
+        return EXECUTABLE_FOREIGN;
+    enum executable_kind kind = EXECUTABLE_STATIC;
+    ElfW(Phdr) segment = {0};
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (!read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment))
+            break;
+        if (segment.p_type == PT_NOTE && has_go_note(fd, &segment))
+            return EXECUTABLE_GO;
+        char interpreter[LINE_SIZE] = "";
+        if (segment.p_type == PT_INTERP) {
+            SYSCALL(pread64, fd, interpreter, sizeof interpreter - 1, segment.p_offset);
+            kind = is_own_interpreter(AT_FDCWD, interpreter) ? EXECUTABLE_PRELOADABLE
+                                                             : EXECUTABLE_FOREIGN;
+        }
+    }
+    /* The loader, run as a program, has no interpreter either. */
+    return kind == EXECUTABLE_STATIC && is_own_interpreter((int)fd, "") ? EXECUTABLE_PRELOADABLE
+                                                                        : kind;
+}
+
+static bool gains_privilege(const struct stat *file, const char *path)
+{
+    const long uid = SYSCALL(getuid);
+    return (file->st_mode & S_ISUID && file->st_uid != uid) ||
+           (file->st_mode & S_ISGID && file->st_gid != SYSCALL(getgid)) ||
+           (uid != 0 && SYSCALL(getxattr, path, "security.capability", NULL, 0) > 0);
+}
+
+static enum executable_kind inspect(int directory, const char *path, int depth)
+{
+    struct stat file;
+    if (!stat_at(directory, path, &file) || !S_ISREG(file.st_mode))
+        return EXECUTABLE_PRELOADABLE;
+    if (gains_privilege(&file, path))
+        return EXECUTABLE_PRIVILEGED;
+    const long fd =
+        path[0] == '\0' ? directory : SYSCALL(openat, directory, path, O_RDONLY | O_CLOEXEC);
+    union {
+        ElfW(Ehdr) elf;
+        char line[LINE_SIZE];
+    } start = {.line = ""};
+    SYSCALL(pread64, fd, &start, sizeof start - 1, 0);
+    const bool is_elf = memcmp(start.line, ELFMAG, SELFMAG) == 0;
+    const enum executable_kind kind = is_elf ? inspect_elf(fd, &start.elf) : EXECUTABLE_PRELOADABLE;
+    if (fd >= 0 && fd != directory)
+        SYSCALL(close, fd);
+
+    if (memcmp(start.line, "#!", 2) != 0 || depth == MAX_SCRIPT_DEPTH)
+        return kind;
+    char *interpreter = start.line + 2 + strspn(start.line + 2, " \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    return inspect(AT_FDCWD, interpreter, depth + 1);
+}
+
+enum executable_kind executable_inspect(int directory, const char *path)
+{
+    return inspect(directory, path, 0);
+}
+
+const char *executable_search(const char *name, char buffer[PATH_MAX])
+{
+    if (strchr(name, '/') != NULL)
+        return name;
+    const char *directory = getenv("PATH");
+    if (directory == NULL)
+        directory = "/bin:/usr/bin";
+    for (;; directory++) {
+        const size_t length = strcspn(directory, ":");
+        struct stat file;
+        if (length + strlen(name) + 2 <= PATH_MAX) {
+            stpcpy(stpcpy(mempcpy(buffer, directory, length), length != 0 ? "/" : ""), name);
+            if (SYSCALL(faccessat, AT_FDCWD, buffer, X_OK) == 0 &&
+                stat_at(AT_FDCWD, buffer, &file) && S_ISREG(file.st_mode))
+                return buffer;
+        }
+        directory += length;
+        if (*directory == '\0')
+            return NULL;
+    }
+}

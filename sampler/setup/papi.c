@@ -1,0 +1,109 @@
+#include "sampler/setup/papi.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sampler/handler/sources/private_fds.h"
+
+const struct papi_plugin *papi_plugin;
+
+/* Held only while a thread starts or ends, or across a fork; never by the handler. */
+static pthread_mutex_t plugin_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int holders_cancel_state;
+
+struct arming {
+    pid_t tid;
+    struct papi_counter counters[MAX_EVENTS];
+    size_t count;
+    bool succeeded;
+};
+
+void papi_load(const char *library_path)
+{
+    bool needed = false;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        needed |= process.config.events[event].source == SOURCE_PAPI;
+    const char *slash = strrchr(library_path, '/');
+    if (!needed || slash == NULL)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/" PAPI_PLUGIN_FILE, (int)(slash - library_path),
+             library_path);
+    void *library = dlmopen(LM_ID_NEWLM, path, RTLD_NOW);
+    if (library != NULL)
+        papi_plugin = dlsym(library, PAPI_PLUGIN_SYMBOL);
+    dlerror();
+}
+
+void papi_hold(void)
+{
+    if (papi_plugin == NULL)
+        return;
+    pthread_mutex_lock(&plugin_lock);
+    /* PAPI calls close() and read(), which would act on a pending pthread_cancel(). */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders_cancel_state);
+}
+
+void papi_release(void)
+{
+    if (papi_plugin == NULL)
+        return;
+    const int cancel_state = holders_cancel_state;
+    pthread_mutex_unlock(&plugin_lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void start_counters(void *argument)
+{
+    struct arming *arming = argument;
+    arming->succeeded =
+        papi_plugin->start(arming->tid, process.signal, arming->counters, arming->count);
+}
+
+uint32_t papi_arm(struct thread *thread, uint32_t wanted, bool alone)
+{
+    if (papi_plugin == NULL)
+        return 0;
+    /* Static, to spare a small stack; the lock guards it. */
+    static struct arming arming;
+    struct meter *meters[MAX_EVENTS];
+    papi_hold();
+    arming.tid = thread->tid;
+    arming.count = 0;
+    arming.succeeded = false;
+    for (uint32_t event = 0; event < MAX_EVENTS; event++) {
+        if (!(wanted & 1U << event))
+            continue;
+        struct meter *meter = meters[arming.count] = &thread->meters[event];
+        meter->period = meter->period < INT_MAX ? meter->period : INT_MAX;
+        arming.counters[arming.count++] = (struct papi_counter){.name = meter->config->papi_name,
+                                                                .threshold = (int)meter->period};
+    }
+    const size_t count = arming.count;
+    run_aside(thread, alone, start_counters, &arming);
+
+    thread->has_papi_state = arming.succeeded;
+    for (size_t i = 0; i < count && arming.succeeded; i++) {
+        const struct papi_counter *counter = &arming.counters[i];
+        meters[i]->attr = counter->attr;
+        meters[i]->mapping = counter->mapping;
+        meters[i]->mapping_size = counter->mapping_size;
+        meters[i]->papi_descriptor = counter->descriptor;
+        meters[i]->tail = 0;
+    }
+    papi_release();
+    return thread->has_papi_state ? wanted : 0;
+}
+
+void papi_forget_thread(struct thread *thread)
+{
+    if (!thread->has_papi_state)
+        return;
+    papi_hold();
+    papi_plugin->forget_thread();
+    papi_release();
+    thread->has_papi_state = false;
+}

@@ -1,0 +1,149 @@
+#include "sampler/setup/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/signals/foreign.h"
+#include "sampler/setup/fork.h"
+#include "sampler/setup/interpose.h"
+#include "sampler/setup/papi.h"
+#include "sampler/setup/session.h"
+#include "sampler/setup/thread.h"
+
+extern void *__libc_stack_end;
+
+enum {
+    UPDATE_ATTEMPTS = 100
+};
+
+static const char *library_path;
+static struct ticket ticket;
+
+static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    mappings_note(&(struct loaded_object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr,
+                                          info->dlpi_phnum});
+    return 0;
+}
+
+void process_note_modules(void)
+{
+    /* If this gives up, the handler still finds each module that it meets. */
+    for (int attempt = 0; attempt < UPDATE_ATTEMPTS; attempt++) {
+        if (mappings_begin_update()) {
+            dl_iterate_phdr(note_module, NULL);
+            mappings_end_update();
+            return;
+        }
+        SYSCALL(sched_yield);
+    }
+}
+
+static bool is_traced(void)
+{
+    char status[512] = "";
+    const long fd = SYSCALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    SYSCALL(read, fd, status, sizeof status - 1);
+    SYSCALL(close, fd);
+    const char *tracer = strstr(status, "TracerPid:\t");
+    return tracer != NULL && tracer[strlen("TracerPid:\t")] != '0';
+}
+
+/* SIGURG is ignored by default and passed on silently by debuggers; sigtrap leaves no choice. */
+static int choose_signal(void)
+{
+    bool uses_perf = false;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        uses_perf |= process.config.events[event].source == SOURCE_PERF;
+    return uses_perf && process.config.may_use_sigtrap && !is_traced() ? SIGTRAP : SIGURG;
+}
+
+static void find_main_stack(struct thread *thread)
+{
+    /* Whatever the limit, the kernel maps nothing else this close below the stack. */
+    const rlim_t largest = (rlim_t)1 << 36;
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    const uint64_t top = getauxval(AT_EXECFN);
+    thread->stack_high = (uint64_t)__libc_stack_end + 2 * sizeof(uint64_t);
+    thread->stack_low =
+        top - (limit.rlim_cur < largest ? limit.rlim_cur : largest) + 2 * process.page_size;
+}
+
+static void start(void)
+{
+    Dl_info self;
+    if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &ticket))
+        return;
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    struct thread *thread = thread_allocate();
+    if (libc == NULL || thread == NULL || !session_attach(&ticket))
+        return;
+    library_path = self.dli_fname;
+    process.clock_gettime = dlsym(libc, "clock_gettime");
+    process.sigaction = dlsym(libc, "sigaction");
+    process.mutex_init = dlsym(libc, "pthread_mutex_init");
+    process.mutex_trylock = dlsym(libc, "pthread_mutex_trylock");
+    process.pid = (pid_t)SYSCALL(getpid);
+    process.page_size = getauxval(AT_PAGESZ);
+
+    process_note_modules();
+    papi_load(library_path);
+    const char *executable = (const char *)getauxval(AT_EXECFN);
+    threads_initialise(basename(executable));
+    follow_forks();
+
+    const int signal = choose_signal();
+    process.sigaction(signal, NULL, &process.program_action);
+    process.signal = signal;
+    install_handler();
+    find_main_stack(thread);
+    thread->first_mask = change_mask(SIG_BLOCK, 0);
+    thread_begin(thread, ticket.pid == process.pid ? ticket.accounted_ns : 0,
+                 __libc_single_threaded);
+}
+
+bool process_start(void)
+{
+    /* Start-up is single-threaded. Until the C library has set itself up, it is too early. */
+    static bool tried;
+    if (!tried && environ != NULL) {
+        tried = true;
+        const int saved_errno = errno;
+        wrap_resolve_all();
+        start();
+        errno = saved_errno;
+    }
+    return process.signal != 0;
+}
+
+const char *process_library_path(void)
+{
+    return launcher_listens() ? library_path : NULL;
+}
+
+struct ticket process_ticket(void)
+{
+    return (struct ticket){.segment = ticket.segment, .cookie = ticket.cookie};
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    process_start();
+}
+
+/* Libraries that end after us are still sampled; this only gives the time so far its weight. */
+__attribute__((destructor)) static void on_exit_begun(void)
+{
+    thread_settle();
+}

@@ -1,0 +1,20 @@
+/* This process's end of the shared memory. */
+#pragma once
+
+#include "sampler/handler/state.h"
+#include "sampler/setup/environment.h"
+
+/* Sets process.control and process.config. False if the launcher has gone. */
+bool session_attach(const struct ticket *ticket);
+
+/* Returns a ring that the calling thread owns until it dies, or NULL (and counts that). */
+struct ring *session_claim_ring(const struct thread_identity *identity);
+
+/* Attaches the rings of a few hundred threads, while the process still may. */
+void session_attach_ahead(void);
+
+/* Asks the launcher to sample the process from outside. Signal-safe. */
+void session_report_stranger(pid_t pid);
+
+/* The region library's shared memory, or NULL. */
+void *session_region_area(size_t *size);

@@ -1,0 +1,237 @@
+#include "sampler/setup/thread.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "sampler/handler/handler.h"
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/ring.h"
+#include "sampler/handler/signals/foreign.h"
+#include "sampler/handler/weights.h"
+#include "sampler/setup/papi.h"
+#include "sampler/setup/session.h"
+
+static const struct source *const SOURCES[SOURCE_COUNT] = {
+    [SOURCE_PAPI] = &papi_source,
+    [SOURCE_PERF] = &perf_source,
+    [SOURCE_TIMER] = &timer_source,
+};
+
+enum {
+    GUARD_SIZE = SHARED_ALIGNMENT,
+    BELOW_THREAD = GUARD_SIZE + HELPER_STACK_SIZE + ALTSTACK_SIZE,
+    BLOCK_SIZE = BELOW_THREAD + sizeof(struct thread),
+};
+
+static pthread_key_t thread_key;
+static struct thread_identity process_identity;
+
+struct thread *thread_allocate(void)
+{
+    const long block = SYSCALL(mmap, NULL, BLOCK_SIZE, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (syscall_failed(block))
+        return NULL;
+    SYSCALL(mprotect, block, GUARD_SIZE, PROT_NONE);
+    struct thread *thread = (struct thread *)(block + BELOW_THREAD);
+    return thread;
+}
+
+void thread_free(struct thread *thread)
+{
+    SYSCALL(munmap, (char *)thread - BELOW_THREAD, BLOCK_SIZE);
+}
+
+/* Arms each meter that is not yet armed through its source, or with `fallback` through that. */
+static void arm_through(struct thread *thread, bool fallback, bool alone)
+{
+    uint32_t wanted[SOURCE_COUNT] = {0};
+    for (uint32_t event = 0; event < process.config.event_count; event++) {
+        const struct meter *meter = &thread->meters[event];
+        const enum source_id id = fallback ? meter->config->fallback : meter->config->source;
+        if (meter->source == NULL && id < SOURCE_COUNT)
+            wanted[id] |= 1U << event;
+    }
+    for (size_t id = SOURCE_NONE + 1; id < SOURCE_COUNT; id++) {
+        const uint32_t armed = wanted[id] != 0 ? SOURCES[id]->arm(thread, wanted[id], alone) : 0;
+        for (uint32_t event = 0; event < process.config.event_count; event++) {
+            if (armed & 1U << event) {
+                thread->meters[event].source = SOURCES[id];
+                thread->meters[event].tally->fell_back |= fallback;
+            }
+        }
+    }
+}
+
+static void arm(struct thread *thread, enum remainder time_so_far, bool alone)
+{
+    struct meter *const end = thread->meters + process.config.event_count;
+    for (struct meter *meter = thread->meters; meter < end; meter++)
+        meter_reset_period(meter, clock_ns(CLOCK_MONOTONIC));
+    thread->is_resting = false;
+    arm_through(thread, false, alone);
+    /* The program's own table of descriptors may be full. */
+    if (alone)
+        arm_through(thread, false, false);
+    arm_through(thread, true, false);
+
+    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (struct meter *meter = thread->meters; meter < end; meter++) {
+        meter->tally->unarmed |= meter->source == NULL;
+        meter_settle(meter, time_so_far, cpu_ns);
+    }
+    thread->armed = true;
+    ring_touch(thread->ring);
+}
+
+static void start_sampling(struct thread *thread, uint64_t accounted_ns, bool alone)
+{
+    thread->tid = (pid_t)SYSCALL(gettid);
+    struct thread_identity identity = process_identity;
+    identity.pid = (uint32_t)process.pid;
+    identity.has_own_pids = process.has_own_pids;
+    identity.tid = (uint32_t)thread->tid;
+    identity.start_ns = clock_ns(CLOCK_MONOTONIC);
+    struct unwind_mapping mapping;
+    const uint64_t routine = (uint64_t)thread->start_routine;
+    if (routine != 0 && mappings_find(routine, &mapping))
+        identity.start_routine = unwind_frame_at((uint32_t)mapping.module, routine - mapping.bias);
+
+    thread->ring = launcher_listens() ? session_claim_ring(&identity) : NULL;
+    if (thread->ring == NULL)
+        return;
+    refresh_thread_name(thread);
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        thread->meters[event] = (struct meter){
+            .config = &process.config.events[event],
+            .event = event,
+            .tally = &thread->ring->tallies[event],
+            .accounted_ns = accounted_ns,
+        };
+    arm(thread, REMAINDER_START_UP, alone);
+}
+
+void thread_begin(struct thread *thread, uint64_t accounted_ns, bool alone)
+{
+    const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    this_thread = thread;
+    pthread_setspecific(thread_key, thread);
+
+    const stack_t ours = thread_altstack(thread);
+    SYSCALL(sigaltstack, &ours, &thread->program_altstack);
+
+    start_sampling(thread, accounted_ns, alone);
+    change_mask(SIG_SETMASK,
+                adopt_program_mask((mask & ~paired_bits()) | (thread->first_mask & paired_bits())));
+}
+
+void thread_restart_after_fork(struct thread *thread)
+{
+    /* The kernel has left the counters' mappings and the timers out of the child. */
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        thread->meters[event].source = NULL;
+    papi_forget_thread(thread);
+    thread->armed = false;
+    thread->region = NULL;
+    thread->start_routine = NULL;
+    thread->mappings_sent = thread->sample_count = 0;
+    start_sampling(thread, 0, true);
+}
+
+static uint64_t settle(bool then_disarm)
+{
+    struct thread *thread = this_thread;
+    if (!is_sampled(thread))
+        return 0;
+    const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (uint32_t event = 0; event < process.config.event_count; event++) {
+        struct meter *meter = &thread->meters[event];
+        const bool was_armed = meter->source != NULL && !thread->is_resting;
+        meter_settle(meter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
+        meter->accounted_at_ns = 0;
+    }
+    refresh_thread_name(thread);
+    ring_touch(thread->ring);
+    if (then_disarm) {
+        disarm_meters(thread);
+        thread->armed = false;
+    }
+    /* Lets a pending interrupt reach the handler. */
+    change_mask(SIG_SETMASK, real_mask(mask));
+    return cpu_ns;
+}
+
+void thread_settle(void)
+{
+    settle(false);
+}
+
+uint64_t thread_stop(void)
+{
+    return settle(true);
+}
+
+/* The kernel frees a ring only if its lock names the task that is letting go of it. */
+static void name_owner(struct thread *thread, pid_t tid)
+{
+    __atomic_store_n(&thread->ring->owner.__data.__lock, tid, __ATOMIC_RELAXED);
+}
+
+uint64_t thread_stop_for_exec(void)
+{
+    const uint64_t cpu_ns = thread_stop();
+    /* Any thread that execs has the main thread's id by then. */
+    if (cpu_ns != 0)
+        name_owner(this_thread, process.pid);
+    return cpu_ns;
+}
+
+void thread_note_unarmed(void)
+{
+    struct thread *thread = this_thread;
+    if (thread == NULL || thread->ring == NULL)
+        return;
+    for (uint32_t event = 0; event < process.config.event_count; event++)
+        thread->meters[event].tally->unarmed = 1;
+    ring_touch(thread->ring);
+}
+
+void thread_resume(void)
+{
+    struct thread *thread = this_thread;
+    if (!is_sampled(thread) || thread->armed)
+        return;
+    const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    name_owner(thread, thread->tid);
+    papi_forget_thread(thread);
+    arm(thread, REMAINDER_START_UP, false);
+    change_mask(SIG_SETMASK, real_mask(mask));
+}
+
+static void thread_end(void *argument)
+{
+    struct thread *thread = argument;
+    if (process.is_confined)
+        return;
+    /* Going round once more puts us after the program's own destructors. */
+    if (!thread->ending) {
+        thread->ending = true;
+        pthread_setspecific(thread_key, thread);
+        return;
+    }
+    thread_stop();
+    const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    papi_forget_thread(thread);
+    this_thread = NULL;
+
+    if (SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
+        thread_free(thread);
+    change_mask(SIG_SETMASK, mask);
+}
+
+void threads_initialise(const char *program)
+{
+    pthread_key_create(&thread_key, thread_end);
+    strncpy(process_identity.program, program, sizeof process_identity.program - 1);
+}

@@ -1,0 +1,17 @@
+/* Checks return addresses against the code before them. It reads x86-64 instructions only. */
+#pragma once
+
+#include "unwind/learn/learn.h"
+
+enum call_fit {
+    NOT_A_CALL,
+    CALLS_ANOTHER,
+    MAY_CALL_IT, /* Through a pointer or the PLT, or by a jump from what it calls. */
+    CALLS_IT,
+};
+
+/* Whether the bytes before `return_address` look like a call. */
+bool call_ends_at(struct image *image, uint64_t return_address);
+
+/* Whether the instruction at `caller` can have led into the function around `callee`. */
+enum call_fit call_fit(const struct learner *learner, unwind_frame caller, unwind_frame callee);

@@ -1,0 +1,222 @@
+/*
+ * libunwind's register states are opaque, so each is applied to a make-believe thread whose
+ * registers and stack words hold symbols. What comes out shows how each result was computed.
+ */
+
+#include "unwind/learn/decode.h"
+
+#include <glib.h>
+#include <libunwind.h>
+#include <string.h>
+
+/* Exported for libunwind's own ptrace and core-dump front ends, but in no installed header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+                               unw_proc_info_t *info, int need_unwind_info, void *argument);
+
+/*
+ * A symbol is its number << SYMBOL_SHIFT, far above any address in the image, and arithmetic
+ * moves it only a little. Registers come first, then the words loaded from the stack.
+ */
+enum {
+    SYMBOL_SHIFT = 40,
+    FIRST_REGISTER_SYMBOL = 2,
+    FIRST_LOAD_SYMBOL = FIRST_REGISTER_SYMBOL + REGISTER_COUNT,
+    MAX_LOADS = 16,
+};
+
+/* Where libunwind is told that the search table lies. It holds the one function. */
+static const unw_word_t TABLE_ADDRESS = (unw_word_t)1 << SYMBOL_SHIFT;
+
+struct decoder {
+    unw_addr_space_t space;
+    struct image *image;
+    const struct image_function *function;
+    uint64_t start, end;
+    decoded_row_callback *callback;
+    void *context;
+
+    unw_word_t last_address, last_word; /* libunwind asks for a word again for each of its bytes. */
+
+    uint64_t pc;
+    bool pc_was_read;
+    uint64_t load_addresses[MAX_LOADS];
+    unsigned load_count;
+};
+
+static uint64_t symbol_of(uint64_t value)
+{
+    return (value + (UINT64_C(1) << (SYMBOL_SHIFT - 1))) >> SYMBOL_SHIFT;
+}
+
+static int64_t offset_of(uint64_t value)
+{
+    return (int64_t)(value - (symbol_of(value) << SYMBOL_SHIFT));
+}
+
+static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, unw_word_t *word,
+                      int write G_GNUC_UNUSED, void *argument)
+{
+    struct decoder *decoder = argument;
+    if (address == decoder->last_address) {
+        *word = decoder->last_word;
+    } else if (address == TABLE_ADDRESS) {
+        memcpy(word, decoder->function, sizeof *word);
+    } else if (symbol_of(address) == 0) {
+        /* Only a personality routine's pointer lies outside the file, and we have no use for it. */
+        if (!image_read(decoder->image, address, word, sizeof *word))
+            *word = 0;
+        decoder->last_address = address;
+        decoder->last_word = *word;
+    } else if (decoder->load_count < MAX_LOADS) {
+        *word = (uint64_t)(FIRST_LOAD_SYMBOL + decoder->load_count) << SYMBOL_SHIFT;
+        decoder->load_addresses[decoder->load_count++] = address;
+    } else {
+        return -UNW_EINVAL;
+    }
+    return 0;
+}
+
+static int access_reg(unw_addr_space_t space G_GNUC_UNUSED, unw_regnum_t number, unw_word_t *word,
+                      int write G_GNUC_UNUSED, void *argument)
+{
+    struct decoder *decoder = argument;
+    if (number < 0 || number >= REGISTER_COUNT)
+        return -UNW_EBADREG;
+    decoder->pc_was_read |= number == REGISTER_PC;
+    *word = number == REGISTER_PC ? decoder->pc
+                                  : (uint64_t)(FIRST_REGISTER_SYMBOL + number) << SYMBOL_SHIFT;
+    return 0;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                          int need_unwind_info, void *argument)
+{
+    const struct decoder *decoder = argument;
+    unw_dyn_info_t table = {
+        .end_ip = ip + 1,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = decoder->image->index_base,
+                  .table_data = TABLE_ADDRESS,
+                  .table_len = 1},
+    };
+    return search_unwind_table(space, ip, &table, info, need_unwind_info, argument);
+}
+
+static void put_unwind_info(unw_addr_space_t space G_GNUC_UNUSED,
+                            unw_proc_info_t *info G_GNUC_UNUSED, void *argument G_GNUC_UNUSED)
+{
+}
+
+static int no_dynamic_info(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t *list,
+                           void *argument G_GNUC_UNUSED)
+{
+    *list = 0;
+    return -UNW_ENOINFO;
+}
+
+/* Reads a symbolic result back. `caller_sp` is 0 while that is itself the result. */
+static struct unwind_value interpret(const struct decoder *decoder, uint64_t value,
+                                     uint64_t caller_sp)
+{
+    const struct unwind_value unknown = {.base = BASE_UNKNOWN};
+    struct unwind_value result = {0};
+    const uint64_t load = symbol_of(value) - FIRST_LOAD_SYMBOL;
+    if (load < decoder->load_count) {
+        result.loads = true;
+        if (__builtin_add_overflow(offset_of(value), 0, &result.addend))
+            return unknown;
+        value = decoder->load_addresses[load];
+    }
+
+    int64_t offset = offset_of(value);
+    if (result.loads && caller_sp != 0 && symbol_of(value) == symbol_of(caller_sp)) {
+        result.base = BASE_CALLER_SP;
+        offset -= offset_of(caller_sp);
+    } else if (symbol_of(value) - FIRST_REGISTER_SYMBOL < REGISTER_COUNT) {
+        result.base = (uint8_t)(symbol_of(value) - FIRST_REGISTER_SYMBOL);
+    } else {
+        return unknown;
+    }
+    return __builtin_add_overflow(offset, 0, &result.offset) ? unknown : result;
+}
+
+static struct unwind_value recover(const struct decoder *decoder, unw_cursor_t *cursor, int number,
+                                   uint64_t caller_sp)
+{
+    unw_word_t value = 0;
+    unw_get_reg(cursor, number, &value);
+    return interpret(decoder, value, caller_sp);
+}
+
+/* Fills in the row's rule as it is at row->start. False if there is none that we can use. */
+static bool apply_state(struct decoder *decoder, void *state, struct decoded_row *row)
+{
+    unw_cursor_t cursor;
+    decoder->pc = row->start;
+    decoder->load_count = 0;
+    if (unw_init_remote(&cursor, decoder->space, decoder) < 0)
+        return false;
+    decoder->pc_was_read = false;
+    const int stepped = unw_apply_reg_state(&cursor, state);
+    row->outermost = stepped == 0;
+    if (stepped <= 0)
+        return row->outermost;
+
+    unw_word_t sp = 0;
+    unw_get_reg(&cursor, UNW_REG_SP, &sp);
+    row->rule = (struct unwind_rule){
+        .sp = interpret(decoder, sp, 0),
+        .pc = recover(decoder, &cursor, UNW_REG_IP, sp),
+        .fp = recover(decoder, &cursor, REGISTER_FP, sp),
+        .spare = recover(decoder, &cursor, REGISTER_SPARE, sp),
+    };
+    return row->rule.sp.base != BASE_UNKNOWN && row->rule.pc.base != BASE_UNKNOWN;
+}
+
+static int on_state(void *token, void *state, size_t size G_GNUC_UNUSED, unw_word_t start,
+                    unw_word_t end)
+{
+    struct decoder *decoder = token;
+    end = MIN(end, decoder->end);
+    struct decoded_row row = {.start = MAX(start, decoder->start)};
+    for (; row.start < end; row.start = row.end) {
+        const bool usable = apply_state(decoder, state, &row);
+        /* The PLT's rule is a formula of the program counter. */
+        row.end = decoder->pc_was_read ? row.start + 1 : end;
+        if (usable)
+            decoder->callback(&row, decoder->context);
+    }
+    return end < decoder->end ? 0 : -UNW_ESTOPUNWIND;
+}
+
+static gpointer create_space(gpointer unused G_GNUC_UNUSED)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_proc_info,
+        .put_unwind_info = put_unwind_info,
+        .get_dyn_info_list_addr = no_dynamic_info,
+        .access_mem = access_mem,
+        .access_reg = access_reg,
+    };
+    return unw_create_addr_space(&accessors, 0);
+}
+
+void decode_function(struct image *image, size_t index, uint64_t start, uint64_t end,
+                     decoded_row_callback *callback, void *context)
+{
+    static GOnce space = G_ONCE_INIT;
+    struct decoder decoder = {
+        .space = g_once(&space, create_space, NULL),
+        .image = image,
+        .function = &image->functions[index],
+        .start = start,
+        .end = end,
+        .callback = callback,
+        .context = context,
+        .pc = image_function_start(image, index),
+    };
+    unw_cursor_t cursor;
+    if (unw_init_remote(&cursor, decoder.space, &decoder) == 0)
+        unw_reg_states_iterate(&cursor, on_state, &decoder);
+}

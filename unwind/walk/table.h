@@ -1,0 +1,109 @@
+/*
+ * What libunwind has decoded so far, in a form that a signal handler can read. One writer
+ * (learn.h) only ever appends; any number of readers, in any process, need no lock.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "unwind/arch/handler/registers.h"
+
+/* A place in the code of a run: a module's number above its own (ELF virtual) address. */
+typedef uint64_t unwind_frame;
+
+enum {
+    UNWIND_ADDRESS_BITS = 48,
+    UNWIND_NO_MODULE = 0, /* The address is a run-time one, outside any ELF file. */
+};
+
+static inline unwind_frame unwind_frame_at(uint32_t module, uint64_t address)
+{
+    return (uint64_t)module << UNWIND_ADDRESS_BITS |
+           (address & ((UINT64_C(1) << UNWIND_ADDRESS_BITS) - 1));
+}
+
+static inline uint32_t unwind_frame_module(unwind_frame frame)
+{
+    return (uint32_t)(frame >> UNWIND_ADDRESS_BITS);
+}
+
+static inline uint64_t unwind_frame_address(unwind_frame frame)
+{
+    return unwind_frame_at(0, frame);
+}
+
+enum {
+    BASE_CALLER_SP = REGISTER_COUNT, /* The result of the same rule's `sp`. */
+    BASE_UNKNOWN,
+};
+
+/* base + offset; or, if `loads`, the word at that address plus addend. */
+struct unwind_value {
+    int32_t offset;
+    int16_t addend;
+    uint8_t base; /* A register of the callee, or a BASE_ value. */
+    bool loads;
+};
+
+/* How to get the caller's registers from the callee's. */
+struct unwind_rule {
+    struct unwind_value sp, pc, fp, spare;
+};
+
+static const struct unwind_rule FRAME_POINTER_RULE = {
+    .sp = {.base = REGISTER_FP, .offset = 2 * sizeof(uint64_t)},
+    .pc = {.base = REGISTER_FP, .offset = sizeof(uint64_t), .loads = true},
+    .fp = {.base = REGISTER_FP, .loads = true},
+    .spare = {.base = REGISTER_SPARE},
+};
+
+/* Indexes into `rules` that stand for no rule. */
+enum {
+    RULE_NOT_LEARNED,
+    RULE_NONE,         /* The module has no usable unwind entry here. */
+    RULE_NONE_AT_CALL, /* Likewise, but a call seems to end here, so it may be a caller. */
+    RULE_OUTERMOST,    /* An entry point. */
+    RULE_FIRST,
+};
+
+enum {
+    TABLE_PAGE_BITS = 10, /* Code is learned 1 KiB at a time. */
+    TABLE_PAGE_SLOTS = 1 << 18,
+    TABLE_ROWS = 1 << 22,
+    TABLE_RULES = 1 << 16,
+    TABLE_PROBES = 32,
+};
+
+struct unwind_table {
+    /* Open addressing: table_page_key() * TABLE_ROWS + the index of the page's first row. */
+    _Atomic uint64_t pages[TABLE_PAGE_SLOTS];
+    /* For each page a count, then that many of (offset in the page << 16 | rule), in order. */
+    uint32_t rows[TABLE_ROWS];
+    struct unwind_rule rules[TABLE_RULES];
+};
+
+/* Rules exist only for the first 4 GiB of a module. */
+static inline bool table_can_hold(unwind_frame frame)
+{
+    return unwind_frame_module(frame) != UNWIND_NO_MODULE &&
+           unwind_frame_address(frame) <= UINT32_MAX;
+}
+
+static inline uint64_t table_page_key(unwind_frame frame)
+{
+    return (uint64_t)unwind_frame_module(frame) << (32 - TABLE_PAGE_BITS) |
+           (uint32_t)frame >> TABLE_PAGE_BITS;
+}
+
+/* A module's pages get neighbouring slots, so that a reader faults few of the table's pages in. */
+static inline uint32_t table_page_slot(unwind_frame frame, uint32_t probe)
+{
+    return ((unwind_frame_module(frame) + probe * 977) * 40503 +
+            ((uint32_t)frame >> TABLE_PAGE_BITS)) %
+           TABLE_PAGE_SLOTS;
+}
+
+/* The index of the rule at `frame`. Signal-safe, and in bounds whatever the table holds. */
+uint16_t table_find_rule(const struct unwind_table *table, unwind_frame frame);
