@@ -27,11 +27,11 @@ EXTRA_DIST = LICENSE NEWS README.md bootstrap docs/architecture.md docs/performa
 OFFLINE_TESTS =
 TESTS = $(OFFLINE_TESTS)
 
-libreport_a_SOURCES = base/error.c base/error.h base/text.c base/text.h
+libreport_a_SOURCES = base/error.c base/error.h base/json.c base/json_table.c base/message.c base/proc.c base/quantity.c base/arguments.c base/text.c base/text.h
 nodist_libreport_a_SOURCES =
 OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
-prof_sample_SOURCES = src/main.c src/commands/common/command.c src/commands/common/command.h
+prof_sample_SOURCES = src/main.c src/record/session/helper_path.c src/commands/common/command.h
 prof_sample_LDADD = $(LAUNCH_LIBS) $(OFFLINE_LIBS)
 
 include tests/local.mk

@@ -4,23 +4,36 @@
 #include <string.h>
 #include <unistd.h>
 
-char *proc_read(uint32_t pid, const char *name, size_t *size)
+#include "base/clock.h"
+
+char *proc_path(uint32_t pid, const char *format, ...)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_strdup_printf("/proc/%u/%s", pid, name);
+}
+
+/* Takes over `path`. Returns the contents, to g_free(), or NULL. `size` may be NULL. */
+static char *read_file(char *path, size_t *size)
+{
     char *contents = NULL;
-    return g_file_get_contents(path, &contents, size, NULL) ? contents : NULL;
+    const bool is_read = g_file_get_contents(path, &contents, size, NULL);
+    g_free(path);
+    return is_read ? contents : NULL;
 }
 
 char *proc_thread_name(uint32_t tid)
 {
     size_t size = 0;
-    g_autofree char *name = proc_read(tid, "comm", &size);
+    g_autofree char *name = read_file(proc_path(tid, "comm"), &size);
     return size != 0 ? g_strndup(name, size - 1) : g_strdup("");
 }
 
 char *proc_program(uint32_t pid)
 {
-    g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
+    g_autofree char *link = proc_path(pid, "exe");
     g_autofree char *path = g_file_read_link(link, NULL);
     if (path != NULL && g_str_has_suffix(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
@@ -30,7 +43,7 @@ char *proc_program(uint32_t pid)
 GArray *proc_threads(uint32_t pid)
 {
     GArray *tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+    g_autofree char *path = proc_path(pid, "task");
     g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
     for (const char *name; tasks != NULL && (name = g_dir_read_name(tasks)) != NULL;) {
         const uint32_t tid = (uint32_t)strtoul(name, NULL, 10);
@@ -43,54 +56,83 @@ uint32_t proc_live_thread(uint32_t pid)
 {
     g_autoptr(GArray) tids = proc_threads(pid);
     for (guint i = 0; i < tids->len; i++) {
-        g_autofree char *link = g_strdup_printf("/proc/%u/exe", g_array_index(tids, uint32_t, i));
+        g_autofree char *link = proc_path(g_array_index(tids, uint32_t, i), "exe");
         if (access(link, F_OK) == 0)
             return g_array_index(tids, uint32_t, i);
     }
     return pid;
 }
 
-/* The fields of /proc/PID/stat, counted from the one after the name, which may hold anything. */
-enum {
-    STATE,
-    PARENT,
-    USER = 11,
-    SYSTEM,
-    THREADS = 17
-};
-
-static char **read_stat(uint32_t pid)
+char **proc_arguments(uint32_t pid)
 {
-    g_autofree char *stat = proc_read(pid, "stat", NULL);
-    const char *name_end = stat != NULL ? strrchr(stat, ')') : NULL;
+    size_t size = 0;
+    g_autofree char *line = read_file(proc_path(proc_live_thread(pid), "cmdline"), &size);
+    if (size == 0)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (const char *word = line; word < line + size; word += strlen(word) + 1)
+        g_strv_builder_add(words, word);
+    return g_strv_builder_end(words);
+}
+
+uint32_t proc_process_of(uint32_t tid)
+{
+    static const char key[] = "\nTgid:";
+    g_autofree char *status = read_file(proc_path(tid, "status"), NULL);
+    const char *line = status != NULL ? strstr(status, key) : NULL;
+    return line != NULL ? (uint32_t)strtoul(line + strlen(key), NULL, 10) : 0;
+}
+
+char *proc_children(uint32_t pid)
+{
+    g_autoptr(GArray) tids = proc_threads(pid);
+    GString *all = g_string_new(NULL);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autofree char *children =
+            read_file(proc_path(pid, "task/%u/children", g_array_index(tids, uint32_t, i)), NULL);
+        g_string_append(all, children != NULL ? children : "");
+    }
+    return g_strchomp(g_string_free(all, FALSE));
+}
+
+bool proc_stat(uint32_t pid, struct proc_stat *stat)
+{
+    /* Counted from the field after the name, which may hold anything. */
+    enum {
+        STATE,
+        PARENT,
+        USER = 11,
+        SYSTEM,
+        THREADS = 17
+    };
+    *stat = (struct proc_stat){0};
+    g_autofree char *line = read_file(proc_path(pid, "stat"), NULL);
+    const char *name_end = line != NULL ? strrchr(line, ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end != NULL ? name_end + 2 : "", " ", 0);
-    return g_strv_length(fields) > THREADS ? g_steal_pointer(&fields) : NULL;
+    if (g_strv_length(fields) <= THREADS)
+        return false;
+    const uint64_t tick_ns = SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK);
+    *stat = (struct proc_stat){
+        .parent = (uint32_t)strtoul(fields[PARENT], NULL, 10),
+        .is_stopped = g_ascii_tolower(fields[STATE][0]) == 't',
+        .has_ended = fields[STATE][0] == 'Z' && strcmp(fields[THREADS], "1") == 0,
+        .user_ns = tick_ns * strtoull(fields[USER], NULL, 10),
+        .system_ns = tick_ns * strtoull(fields[SYSTEM], NULL, 10),
+    };
+    return true;
 }
 
 bool proc_is_descendant(uint32_t pid)
 {
-    while (pid != 0 && pid != (uint32_t)getpid()) {
-        g_auto(GStrv) fields = read_stat(pid);
-        pid = fields != NULL ? (uint32_t)strtoul(fields[PARENT], NULL, 10) : 0;
-    }
+    for (struct proc_stat stat; pid != 0 && pid != (uint32_t)getpid(); pid = stat.parent)
+        proc_stat(pid, &stat);
     return pid != 0;
-}
-
-bool proc_cpu_time(uint32_t pid, uint64_t *user_ns, uint64_t *system_ns)
-{
-    g_auto(GStrv) fields = read_stat(pid);
-    if (fields == NULL)
-        return false;
-    const uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    *user_ns = tick_ns * strtoull(fields[USER], NULL, 10);
-    *system_ns = tick_ns * strtoull(fields[SYSTEM], NULL, 10);
-    return fields[STATE][0] != 'Z' || strcmp(fields[THREADS], "1") != 0;
 }
 
 void proc_mappings(uint32_t pid, void (*callback)(const struct proc_mapping *, void *),
                    void *context)
 {
-    g_autofree char *maps = proc_read(pid, "maps", NULL);
+    g_autofree char *maps = read_file(proc_path(pid, "maps"), NULL);
     for (char *rest = maps, *line; (line = strsep(&rest, "\n")) != NULL && *line != '\0';) {
         /* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
         struct proc_mapping mapping = {.start = strtoull(line, &line, 16)};
@@ -101,4 +143,21 @@ void proc_mappings(uint32_t pid, void (*callback)(const struct proc_mapping *, v
         mapping.path = line + strspn(line, " ");
         callback(&mapping, context);
     }
+}
+
+long proc_sysctl(const char *name, long otherwise)
+{
+    g_autofree char *text = read_file(g_build_filename("/proc/sys", name, NULL), NULL);
+    return text != NULL ? strtol(text, NULL, 10) : otherwise;
+}
+
+char *proc_boot_id(void)
+{
+    char *id = read_file(g_strdup("/proc/sys/kernel/random/boot_id"), NULL);
+    return id != NULL ? g_strchomp(id) : g_strdup(g_get_host_name());
+}
+
+char *proc_own_program(void)
+{
+    return g_file_read_link("/proc/self/exe", NULL);
 }

@@ -1,27 +1,51 @@
-/* What /proc tells of another process. Each call fails quietly once the process has gone. */
+/*
+ * What /proc tells of processes and of the kernel. Wherever a `pid` is asked for, a thread's id
+ * does too. A process can end at any moment, so no call reports an error: each says what it gives
+ * for one that has gone.
+ */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The contents of /proc/PID/NAME, to g_free(); or NULL. `size` may be NULL. */
-char *proc_read(uint32_t pid, const char *name, size_t *size);
+/* "/proc/PID/NAME", where NAME is made from `format`. Free it with g_free(). */
+char *proc_path(uint32_t pid, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* A thread's name, and a process's program: the last part of its path. To g_free(); never NULL. */
-char *proc_thread_name(uint32_t tid);
+/* The last part of the path of the process's program, or "". Free it with g_free(). */
 char *proc_program(uint32_t pid);
 
-/* The ids of its threads, as uint32_t. */
+/* The name that the thread has given itself, or "". Free it with g_free(). */
+char *proc_thread_name(uint32_t tid);
+
+/* The process's arguments, to g_strfreev(). NULL if it has gone, or is the kernel's. */
+char **proc_arguments(uint32_t pid);
+
+/* The ids of the process's threads, as uint32_t; none if it has gone. The caller owns the array. */
 GArray *proc_threads(uint32_t pid);
 
-/* Once the main thread has ended, the process's files are empty, and only another's tell. */
+/* A thread through which to ask of the process: once the main one has ended, its files are empty.
+ */
 uint32_t proc_live_thread(uint32_t pid);
 
-bool proc_is_descendant(uint32_t pid);
+/* The id of the process that the thread belongs to, or 0. */
+uint32_t proc_process_of(uint32_t tid);
 
-/* The CPU time of its threads. False for a zombie. */
-bool proc_cpu_time(uint32_t pid, uint64_t *user_ns, uint64_t *system_ns);
+/* The pids of the process's children, with spaces between, or "". Free it with g_free(). */
+char *proc_children(uint32_t pid);
+
+struct proc_stat {
+    uint32_t parent;
+    bool is_stopped;             /* By a signal or a debugger. */
+    bool has_ended;              /* All its threads have, and it is yet to be waited for. */
+    uint64_t user_ns, system_ns; /* Of all its threads. */
+};
+
+/* Fills in *stat. False, with *stat zeroed, if the process has gone. */
+bool proc_stat(uint32_t pid, struct proc_stat *stat);
+
+/* Whether the process is this one, or a child of it at any remove. */
+bool proc_is_descendant(uint32_t pid);
 
 struct proc_mapping {
     uint64_t start, end, offset, inode;
@@ -29,6 +53,15 @@ struct proc_mapping {
     const char *path; /* "" for anonymous memory. */
 };
 
-/* Calls back for each mapping, in order. */
+/* Calls back with `context` for each mapping, by address. A mapping lasts only for its call. */
 void proc_mappings(uint32_t pid, void (*callback)(const struct proc_mapping *, void *),
                    void *context);
+
+/* A number from /proc/sys, such as "kernel/perf_event_paranoid"; `otherwise` if there is none. */
+long proc_sysctl(const char *name, long otherwise);
+
+/* What tells this start of the machine from any other. Free it with g_free(). */
+char *proc_boot_id(void);
+
+/* The path of our own program, or NULL. Free it with g_free(). */
+char *proc_own_program(void);

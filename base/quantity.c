@@ -50,3 +50,9 @@ bool quantity_parse_rate(const char *text, double *hertz)
                                         {"M", 1e6}, {"MHz", 1e6}, {0}};
     return parse(text, units, hertz);
 }
+
+bool quantity_parse_percent(const char *text, double *percent)
+{
+    static const struct unit units[] = {{"", 1}, {"%", 1}, {0}};
+    return parse(text, units, percent);
+}

@@ -12,3 +12,6 @@ bool quantity_parse_time(const char *text, uint64_t bare_ns, uint64_t *ns);
 
 /* "1000", "4k", "99Hz", "10 kHz", "0.5". */
 bool quantity_parse_rate(const char *text, double *hertz);
+
+/* "2", "0.5%", "8 %". */
+bool quantity_parse_percent(const char *text, double *percent);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/proc.h"
+
 /* These would show the rest of a line backwards. */
 static bool changes_direction(gunichar character)
 {
@@ -79,7 +81,7 @@ char *text_count(double count)
 
 char *text_own_command(void)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = proc_own_program();
     g_autofree char *found = g_find_program_in_path("prof-sample");
     g_autofree char *target = found != NULL ? realpath(found, NULL) : NULL;
     if (self == NULL || g_strcmp0(self, target) == 0)

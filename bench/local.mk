@@ -1,5 +1,5 @@
 prof_sample_SOURCES += src/commands/bench.c src/commands/doctor.c src/commands/events.c \
-	src/commands/stat.c src/commands/common/sheet.c src/commands/common/sheet.h bench/region_cost.c bench/region_cost.h \
+	src/commands/stat.c src/commands/common/measure_options.c src/commands/common/measure_options.h bench/region_cost.c bench/region_cost.h \
 	src/count/event_set.c src/count/event_set.h src/sweep/sweep.c src/sweep/sweep.h \
 	src/commands/bench.h src/commands/bench_multiplex.c src/commands/bench_overflow.c src/sweep/plot.c src/sweep/plot.h \
 	src/sweep/figures.c src/sweep/figures.h src/sweep/runner.c src/sweep/runner.h src/commands/bench_throttle.c \
@@ -17,7 +17,7 @@ prof_sample_probe_LDFLAGS = -export-dynamic
 
 check_PROGRAMS += tests/bench/figures_test
 tests_bench_figures_test_SOURCES = tests/bench/figures_test.c bench/statistics.c src/sweep/figures.c \
-	src/count/formula.c src/count/ratios.c base/quantity.c src/commands/common/sheet.c
+	src/count/formula.c src/count/ratios.c base/quantity.c src/commands/common/measure_options.c
 tests_bench_figures_test_CFLAGS = $(TEST_CFLAGS)
 tests_bench_figures_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 OFFLINE_TESTS += tests/bench/figures_test

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "format/encoder.h"
 #include "format/output.h"
 #include "format/rows.h"
@@ -77,7 +78,7 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
     tree_init(&writer->stacks);
     writer->threads = g_array_new(FALSE, FALSE, sizeof(struct recording_thread));
 
-    g_autofree char *boot = naming_boot_origin();
+    g_autofree char *boot = proc_boot_id();
     writer->anonymous_origin = g_strdup_printf("%s:%" PRId64, boot, run->start_unix_ns);
     add_pseudo_module(writer, MODULE_KIND_MARKER, "", "", 0);
     add_pseudo_module(writer, MODULE_KIND_KERNEL, "[kernel]", boot, 0);

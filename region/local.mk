@@ -36,7 +36,7 @@ region/embedded.o: libregion.la
 	$(AM_V_GEN)$(CC) -r -nostdlib -o $@ -Wl,--whole-archive .libs/libregion.a && \
 		"$$($(CC) -print-prog-name=objcopy)" --localize-hidden -R '.gnu.*lto_*' $@
 prof_sample_LDADD += region/embedded.o
-prof_sample_SOURCES += src/commands/trace.c src/commands/bench_flush.c src/commands/bench_flush.h
+prof_sample_SOURCES += src/commands/trace.c src/commands/bench_flush.c
 CLEANFILES += region/embedded.o
 
 # So does the static library; libtool's would clash with a program's own names.

@@ -1,4 +1,4 @@
-src/commands/common/command.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' \
+src/record/session/helper_path.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' \
 	-DHELPERDIR_FROM_BINDIR='"$(shell realpath -ms --relative-to="$(bindir)" "$(pkglibdir)")"'
 
 # A convenience library, so that tests can link the launcher's parts.
@@ -35,7 +35,6 @@ liblaunch_a_SOURCES = sampler/setup/environment.c sampler/setup/executable.c $(R
 	src/record/session/pause.c src/record/session/pause.h \
 	src/record/session/ring_reader.c src/record/session/ring_reader.h \
 	src/record/session/session.c src/record/session/session.h \
-	src/record/session/setting.c src/record/session/setting.h \
 	src/record/session/spawn.c src/record/session/spawn.h \
 	src/record/collectors/wall/thread_state.c src/record/collectors/wall/thread_state.h \
 	src/record/collectors/wall/wall.c src/record/collectors/wall/wall.h

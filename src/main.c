@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     argv[0] = title;
     const int status = command->run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        command_say("cannot write the output: %s", g_strerror(errno));
+        print_message("cannot write the output: %s", g_strerror(errno));
         return EXIT_OWN_FAILURE;
     }
     return status;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/proc.h"
 
 struct wanted {
     uint64_t address;
@@ -31,20 +32,12 @@ char *naming_file_origin(const struct stat *status)
     return g_strdup_printf("%jd:%jd", (intmax_t)status->st_size, (intmax_t)status->st_mtime);
 }
 
-char *naming_boot_origin(void)
-{
-    char *id = NULL;
-    if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, NULL, NULL))
-        return g_strdup(g_get_host_name());
-    return g_strchomp(id);
-}
-
 /* symbols_open() checks build ids. This checks all that has none. */
 static bool is_available(const struct catalog_module *module, GError **error)
 {
     const char *path = module->file.path;
     if (module->kind != MODULE_KIND_FILE) {
-        g_autofree char *boot = naming_boot_origin();
+        g_autofree char *boot = proc_boot_id();
         return g_str_has_prefix(module->origin, boot) ||
                fail(error, "%s can be named only on the machine that ran it, until it restarts",
                     path);

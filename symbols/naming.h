@@ -20,4 +20,3 @@ size_t naming_run(struct catalog *catalog, const struct naming *naming);
 
 /* A catalog_module's origin. Free it with g_free(). */
 char *naming_file_origin(const struct stat *status);
-char *naming_boot_origin(void);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "bench/workload/work.h"
 
 enum {
@@ -19,13 +20,13 @@ __attribute__((noinline)) static double time_a_unit(int depth, double seconds)
         const volatile double result = time_a_unit(depth - 1, seconds);
         return result;
     }
-    const uint64_t start_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     double units = 0, ns;
     do {
         for (int i = 0; i < UNITS_BETWEEN_CLOCKS; i++)
             work_floating_point();
         units += UNITS_BETWEEN_CLOCKS;
-        ns = (double)(work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+        ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
     } while (ns < seconds * 1e9);
     return ns / units;
 }

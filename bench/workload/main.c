@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "bench/workload/scenarios.h"
 #include "bench/workload/slices.h"
 #include "bench/workload/switches.h"
@@ -48,9 +49,9 @@ static uint64_t time_a_signal(void)
     const pid_t self = getpid();
     uint64_t costs[WANTED_GAPS];
     for (size_t i = 0; i < WANTED_GAPS; i++) {
-        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
+        const uint64_t start = clock_ns(CLOCK_MONOTONIC);
         SYSCALL(tgkill, self, self, SIGUSR1);
-        costs[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
+        costs[i] = clock_ns(CLOCK_MONOTONIC) - start;
     }
     return median(costs, WANTED_GAPS);
 }
@@ -60,16 +61,16 @@ static void time_interrupts(struct probe_report *report)
     /* Where reading the clock is itself slow, a gap has to stand out from that. */
     uint64_t gaps[WANTED_GAPS];
     for (size_t i = 0; i < WANTED_GAPS; i++) {
-        const uint64_t start = work_clock_ns(CLOCK_MONOTONIC);
-        gaps[i] = work_clock_ns(CLOCK_MONOTONIC) - start;
+        const uint64_t start = clock_ns(CLOCK_MONOTONIC);
+        gaps[i] = clock_ns(CLOCK_MONOTONIC) - start;
     }
     const uint64_t shortest = SHORTEST_GAP_NS + 4 * median(gaps, WANTED_GAPS);
 
     size_t count = 0;
     uint64_t spacings[WANTED_GAPS], spun_ns = 0;
-    uint64_t before = work_clock_ns(CLOCK_MONOTONIC), resumed = before;
+    uint64_t before = clock_ns(CLOCK_MONOTONIC), resumed = before;
     while (count < WANTED_GAPS && spun_ns < MOST_SPIN_NS) {
-        const uint64_t now = work_clock_ns(CLOCK_MONOTONIC);
+        const uint64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now - before < shortest) {
             spun_ns += now - before;
         } else {
@@ -90,8 +91,8 @@ static void time_interrupts(struct probe_report *report)
 static void overflow_while_blocked(void)
 {
     const signal_bits mask = change_mask(SIG_BLOCK, signal_bit(SIGTRAP));
-    const uint64_t start = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    while (work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
+    const uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
         for (volatile int spin = 0; spin < 10000; spin++)
             continue;
     change_mask(SIG_SETMASK, mask);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "bench/workload/slices.h"
 #include "bench/workload/work.h"
 
@@ -17,8 +18,8 @@ enum {
 
 static inline __attribute__((always_inline)) void work_for(uint64_t ns)
 {
-    const uint64_t end_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
-    while (work_clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+    const uint64_t end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
         for (int i = 0; i < UNITS_BETWEEN_CLOCKS; i++)
             work_floating_point();
 }

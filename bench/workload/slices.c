@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "bench/workload/work.h"
 
 enum {
@@ -37,8 +38,8 @@ static long preemptions(void)
 static void run_slice(void *area)
 {
     const long preempted = preemptions();
-    const uint64_t start_cpu_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    const uint64_t start_ns = work_clock_ns(CLOCK_MONOTONIC);
+    const uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     uint64_t units = 0, elapsed_ns;
     do {
         if (setup.is_mixed)
@@ -46,10 +47,10 @@ static void run_slice(void *area)
         else
             work_floating_point();
         units++;
-        elapsed_ns = work_clock_ns(CLOCK_MONOTONIC) - start_ns;
+        elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
     } while (elapsed_ns < length_ns);
     /* CPU time leaves out other programs, but on some kernels it leaves out interrupts too. */
-    const uint64_t cpu_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
     total_ns += preemptions() == preempted ? elapsed_ns : cpu_ns;
     total_units += units;
 }

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "bench/workload/work.h"
 #include "unwind/arch/handler/syscall.h"
 
@@ -31,10 +32,10 @@ static uint64_t time_round_trip(void)
     uint64_t least_ns = UINT64_MAX;
     for (int i = 0; i < ROUND_TRIPS; i++) {
         char byte = 0;
-        const uint64_t start_ns = work_clock_ns(CLOCK_MONOTONIC);
+        const uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
         SYSCALL(write, there[1], &byte, 1);
         SYSCALL(read, back[0], &byte, 1);
-        const uint64_t taken_ns = work_clock_ns(CLOCK_MONOTONIC) - start_ns;
+        const uint64_t taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
         least_ns = taken_ns < least_ns ? taken_ns : least_ns;
     }
     return least_ns;

@@ -3,14 +3,8 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
 
-static inline uint64_t work_clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
+#include "base/clock.h"
 
 /*
  * A unit: 1,000 multiplications and additions, each waiting for the one before, so that its speed

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "base/clock.h"
+
 /* A reading of both clocks. Two of them give the counter's rate, with no wait to calibrate it. */
 struct instant {
     uint64_t ticks;
@@ -16,13 +18,6 @@ struct timescale {
     struct instant origin;
     double ns_per_tick;
 };
-
-static inline uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
 
 static inline uint64_t clock_counter(void)
 {

@@ -170,5 +170,5 @@ void annotation_print_json(const struct profile *profile, const GArray *function
     const struct recording_event *event = &profile->events[0].info;
     json_auto_t *json = json_pack("{ss ss so}", "event", event->name, "unit",
                                   event->is_time ? "seconds" : "count", "functions", list);
-    row_print_json(json, out);
+    print_json(json, out);
 }

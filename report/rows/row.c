@@ -5,53 +5,11 @@
 
 #include "base/text.h"
 
-json_t *row_number(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 json_t *row_weight(const struct profile_event *event, double weight)
 {
     if (event->scale == 1 && weight == floor(weight) && fabs(weight) < 0x1p63)
         return json_integer((json_int_t)weight);
     return row_number(weight * event->scale);
-}
-
-void row_set(json_t *row, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(row, key, value);
-}
-
-void row_set_count(json_t *row, const char *key, uint64_t count)
-{
-    row_set(row, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
-}
-
-void row_set_seconds(json_t *row, const char *key, uint64_t ns)
-{
-    row_set(row, key, json_real((double)ns / 1e9));
-}
-
-void row_set_text(json_t *row, const char *key, const char *text)
-{
-    row_set(row, key, text != NULL ? json_string(text) : json_null());
-}
-
-double row_get(const json_t *row, const char *key)
-{
-    const json_t *value = json_object_get(row, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-uint64_t row_count(const json_t *row, const char *key)
-{
-    return (uint64_t)json_integer_value(json_object_get(row, key));
-}
-
-const char *row_text(const json_t *row, const char *key)
-{
-    const char *text = json_string_value(json_object_get(row, key));
-    return text != NULL ? text : "";
 }
 
 char *row_format(const struct profile_event *event, double value)
@@ -177,10 +135,4 @@ void row_print_excess(size_t count, FILE *out)
 {
     if (count > 0)
         fprintf(out, "... and %zu more; --limit 0 shows all\n", count);
-}
-
-void row_print_json(const json_t *document, FILE *out)
-{
-    json_dumpf(document, out, JSON_INDENT(2) | ROW_JSON_PRECISION);
-    fputc('\n', out);
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
+#include "base/json.h"
 #include "base/table.h"
 #include "report/profile/sums.h"
 
@@ -25,26 +24,8 @@ static inline size_t row_excess(size_t count, size_t limit)
 /* Says so below a table, if there are any. */
 void row_print_excess(size_t count, FILE *out);
 
-#define ROW_JSON_PRECISION JSON_REAL_PRECISION(12)
-
-/* A whole document, as --json prints it. */
-void row_print_json(const json_t *document, FILE *out);
-
-/* Null if it is not finite. */
-json_t *row_number(double value);
-
 /* In seconds for a time event, otherwise in occurrences. */
 json_t *row_weight(const struct profile_event *event, double weight);
-
-void row_set(json_t *row, const char *key, json_t *value);
-void row_set_count(json_t *row, const char *key, uint64_t count);
-void row_set_seconds(json_t *row, const char *key, uint64_t ns);
-void row_set_text(json_t *row, const char *key, const char *text);
-
-/* NAN, 0 and "" if there is no such member. */
-double row_get(const json_t *row, const char *key);
-uint64_t row_count(const json_t *row, const char *key);
-const char *row_text(const json_t *row, const char *key);
 
 /* A row_weight() as people read it. Free it with g_free(). */
 char *row_format(const struct profile_event *event, double value);

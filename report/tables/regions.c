@@ -207,8 +207,8 @@ struct stream {
 static void print_json_row(const json_t *row, void *context)
 {
     struct stream *stream = context;
-    g_autofree char *text = json_dumps(row, ROW_JSON_PRECISION);
-    fprintf(stream->out, "%s\n    %s", stream->separator, text);
+    fprintf(stream->out, "%s\n    ", stream->separator);
+    print_json_inline(row, stream->out);
     stream->separator = ",";
 }
 

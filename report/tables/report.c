@@ -64,12 +64,12 @@ static void print_regions(const struct page *page)
 }
 
 /* Every document has the regions. They may be millions, so they are streamed. */
-static void print_json(const struct page *page, FILE *out)
+static void print_document(const struct page *page, FILE *out)
 {
     fputs("{\n  \"regions\": ", out);
     regions_print_json(page->profile, page->report->region_limit, out);
     fputc(',', out);
-    json_dumpf(page->json, out, JSON_EMBED | JSON_INDENT(2) | ROW_JSON_PRECISION);
+    print_json_members(page->json, out);
     fputs("}\n", out);
 }
 
@@ -125,6 +125,6 @@ bool report_write(const struct report *report, const struct profile *profile, FI
         add_balance(&page, UNIT_RANK);
 
     if (report->as_json)
-        print_json(&page, out);
+        print_document(&page, out);
     return true;
 }

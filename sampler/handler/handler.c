@@ -34,12 +34,12 @@ void refresh_thread_name(struct thread *thread)
 static void sample_meter(struct thread *thread, struct meter *meter, const siginfo_t *info,
                          ucontext_t *context)
 {
-    const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    const uint64_t now_ns = safe_clock_ns(CLOCK_MONOTONIC);
     const struct overflow overflow = meter->source->weigh(meter, info, context);
     if (overflow.periods == 0 && overflow.throttled_periods == 0)
         return;
 
-    const uint64_t start_cpu_ns = meter->was_slow ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    const uint64_t start_cpu_ns = meter->was_slow ? safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     const uint64_t weight = meter_weigh(meter, overflow, now_ns);
     if (weight != 0 && !capture_sample(thread, context, meter->event, weight, now_ns)) {
         meter->tally->samples_lost++;
@@ -57,8 +57,9 @@ static void sample_meter(struct thread *thread, struct meter *meter, const sigin
      * A sample that takes this long was probably preempted, so the mean stands in. In case it was
      * not, the next is timed by the thread's own clock, which costs a system call.
      */
-    const uint64_t taken_ns = meter->was_slow ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns
-                                              : clock_ns(CLOCK_MONOTONIC) - now_ns;
+    const uint64_t taken_ns = meter->was_slow
+                                  ? safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns
+                                  : safe_clock_ns(CLOCK_MONOTONIC) - now_ns;
     const uint64_t handler_ns = meter->was_slow || taken_ns < PREEMPTED_NS
                                     ? taken_ns
                                     : meter->tally->handler_ns / interrupts;

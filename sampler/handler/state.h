@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "base/handler/nanoseconds.h"
 #include "sampler/handler/protocol.h"
 #include "unwind/arch/handler/syscall.h"
 
@@ -105,11 +106,12 @@ struct process {
 extern struct process process;
 extern THREAD_LOCAL struct thread *this_thread;
 
-static inline uint64_t clock_ns(clockid_t clock)
+/* Reads a clock past any other preloaded library, whose version may not be signal-safe. */
+static inline uint64_t safe_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
     process.clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 static inline bool launcher_listens(void)

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 enum {
-    SECOND_NS = 1000000000,
     /* How many interrupts the rate is judged by. A burst has this long before any back-off. */
     PATIENT_WINDOW = 4096,
     QUICK_WINDOW = 64,
@@ -50,7 +49,7 @@ static uint64_t periods_elapsed(const struct meter *meter, uint64_t now_ns)
 {
     if (now_ns - meter->accounted_at_ns < meter->period + meter->period / 2)
         return 1;
-    const uint64_t rounded_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + meter->period / 2;
+    const uint64_t rounded_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) + meter->period / 2;
     return rounded_ns > meter->accounted_ns ? (rounded_ns - meter->accounted_ns) / meter->period
                                             : 0;
 }
@@ -123,7 +122,7 @@ static uint64_t period_for_rate(struct meter *meter, uint64_t now_ns)
          (patient || window_ns < SECOND_NS / 4)))
         return period;
 
-    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t used_ns = 1 + cpu_ns - meter->window_start_cpu_ns;
     const uint64_t interval_ns = 1 + used_ns / meter->window_interrupts;
     /* Whole numbers only: a handler should leave the floating-point state alone. */
@@ -151,7 +150,7 @@ static void retune(struct thread *thread, struct meter *meter)
 
 void meter_set_resting(struct thread *thread, struct meter *meter, bool resting)
 {
-    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     meter_settle(meter, resting ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
     meter->period = resting ? RESTING_PERIOD : detuned(meter, cpu_ns);
     retune(thread, meter);

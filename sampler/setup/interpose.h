@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -67,7 +67,7 @@ static void arm(struct thread *thread, enum remainder time_so_far, bool alone)
 {
     struct meter *const end = thread->meters + process.config.event_count;
     for (struct meter *meter = thread->meters; meter < end; meter++)
-        meter_reset_period(meter, clock_ns(CLOCK_MONOTONIC));
+        meter_reset_period(meter, safe_clock_ns(CLOCK_MONOTONIC));
     thread->is_resting = false;
     arm_through(thread, false, alone);
     /* The program's own table of descriptors may be full. */
@@ -75,7 +75,7 @@ static void arm(struct thread *thread, enum remainder time_so_far, bool alone)
         arm_through(thread, false, false);
     arm_through(thread, true, false);
 
-    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (struct meter *meter = thread->meters; meter < end; meter++) {
         meter->tally->unarmed |= meter->source == NULL;
         meter_settle(meter, time_so_far, cpu_ns);
@@ -91,7 +91,7 @@ static void start_sampling(struct thread *thread, uint64_t accounted_ns, bool al
     identity.pid = (uint32_t)process.pid;
     identity.has_own_pids = process.has_own_pids;
     identity.tid = (uint32_t)thread->tid;
-    identity.start_ns = clock_ns(CLOCK_MONOTONIC);
+    identity.start_ns = safe_clock_ns(CLOCK_MONOTONIC);
     struct unwind_mapping mapping;
     const uint64_t routine = (uint64_t)thread->start_routine;
     if (routine != 0 && mappings_find(routine, &mapping))
@@ -144,7 +144,7 @@ static uint64_t settle(bool then_disarm)
     if (!is_sampled(thread))
         return 0;
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
-    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (uint32_t event = 0; event < process.config.event_count; event++) {
         struct meter *meter = &thread->meters[event];
         const bool was_armed = meter->source != NULL && !thread->is_resting;

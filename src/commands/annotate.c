@@ -61,10 +61,10 @@ static void warn_of_source(const struct profile *profile, const struct profile_f
         return;
     source->was_reported = true;
     if (!source->path)
-        command_say("cannot read %s; give its place with --source-dir", frame->file);
+        print_message("cannot read %s; give its place with --source-dir", frame->file);
     else if (source->changed_unix_ns > profile->runs[0].start_unix_ns)
-        command_say("%s was modified after the run began, so its lines may have moved",
-                    source->path);
+        print_message("%s was modified after the run began, so its lines may have moved",
+                      source->path);
 }
 
 /* Warns of sources that are missing or changed. Returns whether any function has lines. */
@@ -95,12 +95,13 @@ static int annotate(const struct profile *profile, const struct arguments *argum
     if (!functions->len) {
         g_autoptr(GError) error = NULL;
         profile_no_match(arguments->function, &error);
-        return command_failed(error);
+        return print_failure(error);
     }
     if (!check_sources(profile, functions, sources)) {
-        command_say("the profile has no source lines for %s\nBuild it with -g and record again, or "
-                    "give its debug file to `prof-sample symbolize`.",
-                    g_array_index(functions, struct annotated_function, 0).function->name);
+        print_message(
+            "the profile has no source lines for %s\nBuild it with -g and record again, or "
+            "give its debug file to `prof-sample symbolize`.",
+            g_array_index(functions, struct annotated_function, 0).function->name);
         return EXIT_OWN_FAILURE;
     }
     if (arguments->json)

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "src/commands/bench.h"
-#include "src/commands/bench_flush.h"
 #include "src/commands/common/command.h"
 
 static const struct command MODES[] = {
@@ -38,7 +37,8 @@ static int bench(int argc, char **argv)
         return MODES[i].run(argc - 1, argv + 1);
     }
     if (argc > 1)
-        command_say("bench has no mode '%s'. To profile a program named bench, type ./bench", name);
+        print_message("bench has no mode '%s'. To profile a program named bench, type ./bench",
+                      name);
     print_help(stderr);
     return EXIT_OWN_FAILURE;
 }

@@ -1,6 +1,7 @@
 /* The modes of `prof-sample bench`. Each parses its own options and returns the exit status. */
 #pragma once
 
+int bench_flush(int argc, char **argv);
 int bench_multiplex(int argc, char **argv);
 int bench_overflow(int argc, char **argv);
 int bench_throttle(int argc, char **argv);

@@ -1,13 +1,15 @@
-#include "src/commands/bench_flush.h"
+#include "src/commands/bench.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "base/arguments.h"
 #include "base/error.h"
+#include "base/json.h"
+#include "base/message.h"
 #include "region/prof-sample.h"
 #include "region/shared/clock.h"
-#include "src/commands/common/command.h"
 
 enum {
     MAX_ATTRIBUTES = 1000,
@@ -144,8 +146,7 @@ static void print_result(const struct options *options, const struct result *res
                       "write", options->write, "snapshots", (json_int_t)result->snapshots,
                       "seconds", result->seconds, "microseconds_per_snapshot", microseconds,
                       "bytes_per_snapshot", options->write ? json_real(bytes) : json_null());
-        json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-        putchar('\n');
+        print_json(object, stdout);
         json_decref(object);
         return;
     }
@@ -171,31 +172,21 @@ enum {
     OPTION_QUICK,
 };
 
-static guint64 parse_count(const struct argp_state *state, const char *option, const char *text,
-                           guint64 least, guint64 most)
-{
-    guint64 count = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, least, most, &count, NULL))
-        argp_error(state, "--%s takes a whole number from %" PRIu64 " to %" PRIu64, option, least,
-                   most);
-    return count;
-}
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct options *options = state->input;
     switch (key) {
     case OPTION_ITERATIONS:
-        options->iterations = parse_count(state, "iterations", argument, 1, MAX_ITERATIONS);
+        options->iterations = argument_number(state, "--iterations", argument, 1, MAX_ITERATIONS);
         return 0;
     case OPTION_ATTRIBUTES:
-        options->attributes = parse_count(state, "attributes", argument, 0, MAX_ATTRIBUTES);
+        options->attributes = argument_number(state, "--attributes", argument, 0, MAX_ATTRIBUTES);
         return 0;
     case OPTION_CHANNELS:
-        options->channels = parse_count(state, "channels", argument, 1, MAX_CHANNELS);
+        options->channels = argument_number(state, "--channels", argument, 1, MAX_CHANNELS);
         return 0;
     case OPTION_THREADS:
-        options->threads = parse_count(state, "threads", argument, 1, MAX_THREADS);
+        options->threads = argument_number(state, "--threads", argument, 1, MAX_THREADS);
         return 0;
     case OPTION_WRITE:
         options->write = true;
@@ -237,14 +228,14 @@ int bench_flush(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = options.write ? g_dir_make_tmp("prof-sample-XXXXXX", &error) : NULL;
     if (error != NULL)
-        return command_failed(error);
+        return print_failure(error);
     g_autofree char *path = options.write ? g_build_filename(folder, "flush.prof", NULL) : NULL;
     struct result result = {0};
     const bool ok = measure(&options, path, &result, &error);
     if (folder != NULL)
         g_rmdir(folder);
     if (!ok)
-        return command_failed(error);
+        return print_failure(error);
     print_result(&options, &result);
     return EXIT_SUCCESS;
 }

@@ -2,12 +2,14 @@
 #include <papi.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/json_table.h"
+#include "base/message.h"
 #include "bench/statistics.h"
 #include "bench/workload/work.h"
 #include "src/commands/bench.h"
-#include "src/commands/common/command.h"
-#include "src/commands/common/sheet.h"
+#include "src/commands/common/measure_options.h"
 #include "src/count/counter.h"
 #include "src/count/event_set.h"
 #include "src/record/events/machine.h"
@@ -72,21 +74,18 @@ static bool choose_events(struct trial *trial, GError **error)
 /* The kernel rotates the events by one at each tick, unless its PMU is set otherwise. */
 static void scale_work(struct trial *trial, bool quick)
 {
-    struct timespec tick;
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     g_autofree char *setting = NULL;
     g_file_get_contents("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", &setting,
                         NULL, NULL);
     const double turn_ns =
-        MAX((double)tick.tv_nsec, setting != NULL ? 1e6 * g_ascii_strtod(setting, NULL) : 0);
+        MAX((double)kernel_tick_ns(), setting != NULL ? 1e6 * g_ascii_strtod(setting, NULL) : 0);
 
     const uint64_t units = 1000;
     memset(trial->area.bytes, 1, trial->area.size);
     work(trial, units);
-    const uint64_t start_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     work(trial, units);
-    const double unit_ns =
-        (double)(work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / (double)units;
+    const double unit_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / (double)units;
     /* An event stays on for as many ticks as there are counters, which may each count as a turn. */
     const double ticks = TURNS * (double)trial->count / (quick ? FEWEST_COUNTERS : 1);
     trial->units = ALONE_SHARE * (1 + (uint64_t)(ticks * turn_ns / unit_ns / ALONE_SHARE));
@@ -97,7 +96,7 @@ static int count_together(struct trial *trial, enum method method)
     int status = method == BY_RESET ? PAPI_start(trial->set) : PAPI_OK;
     long long counts[MOST_EVENTS] = {0};
     for (unsigned repeat = 0; repeat < REPEATS && status == PAPI_OK; repeat++) {
-        sheet_progress((method * REPEATS + repeat) / (2.5 * REPEATS), "multiplexed");
+        progress_show((method * REPEATS + repeat) / (2.5 * REPEATS), "multiplexed");
         status = method == BY_RESET ? PAPI_reset(trial->set) : PAPI_start(trial->set);
         work(trial, trial->units);
         if (status == PAPI_OK)
@@ -110,7 +109,7 @@ static int count_together(struct trial *trial, enum method method)
 
 static double count_alone(struct trial *trial, const char *name)
 {
-    sheet_progress(0.9, name);
+    progress_show(0.9, name);
     const int set = event_set_new(false);
     long long count = 0;
     bool counted = PAPI_add_named_event(set, name) == PAPI_OK && PAPI_start(set) == PAPI_OK;
@@ -135,10 +134,10 @@ static bool add_rows(const struct trial *trial, enum method method, json_t *rows
                                 is_rare  ? "ignored"
                                 : passes ? "pass"
                                          : "FAIL");
-        sheet_set(row, "mean", spread.mean);
-        sheet_set(row, "sdev_over_mean", relative);
-        sheet_set(row, "alone", trial->alone[i]);
-        sheet_set(row, "error_percent", 100 * (spread.mean / trial->alone[i] - 1));
+        row_set_number(row, "mean", spread.mean);
+        row_set_number(row, "sdev_over_mean", relative);
+        row_set_number(row, "alone", trial->alone[i]);
+        row_set_number(row, "error_percent", 100 * (spread.mean / trial->alone[i] - 1));
         json_array_append_new(rows, row);
         passed &= is_rare || passes;
     }
@@ -156,7 +155,7 @@ static bool measure(struct trial *trial, bool quick, json_t *result, GError **er
     for (size_t i = 0; i < trial->count && status == PAPI_OK; i++)
         trial->alone[i] = count_alone(trial, trial->names[i]);
     work_area_free(&trial->area);
-    sheet_progress_end();
+    progress_end();
     if (status != PAPI_OK)
         return fail(error, "PAPI failed to multiplex: %s", PAPI_strerror(status));
     bool passed = true;
@@ -168,28 +167,28 @@ static bool measure(struct trial *trial, bool quick, json_t *result, GError **er
 
 int bench_multiplex(int argc, char **argv)
 {
-    const struct sheet_options options =
-        sheet_parse(argc, argv, SHEET_JSON_AND_QUICK,
-                    "Counts up to nine events at once through PAPI's multiplexing, five times by "
-                    "reset and five "
-                    "by stop and start. Exits with 1 if an event's sdev/mean is 0.20 or more.");
-    static const struct sheet_column columns[] = {
-        {"method", "method", SHEET_TEXT}, {"event", "event", SHEET_TEXT},
-        {"mean", "mean", SHEET_COUNT},    {"sdev/mean", "sdev_over_mean", SHEET_DECIMAL},
-        {"alone", "alone", SHEET_COUNT},  {"error", "error_percent", SHEET_PERCENT},
-        {"result", "result", SHEET_TEXT}, {0},
+    const struct measure_options options = measure_options_parse(
+        argc, argv, OPTIONS_JSON_AND_QUICK,
+        "Counts up to nine events at once through PAPI's multiplexing, five times by "
+        "reset and five "
+        "by stop and start. Exits with 1 if an event's sdev/mean is 0.20 or more.");
+    static const struct json_column columns[] = {
+        {"method", "method", COLUMN_TEXT}, {"event", "event", COLUMN_TEXT},
+        {"mean", "mean", COLUMN_COUNT},    {"sdev/mean", "sdev_over_mean", COLUMN_DECIMAL},
+        {"alone", "alone", COLUMN_COUNT},  {"error", "error_percent", COLUMN_PERCENT},
+        {"result", "result", COLUMN_TEXT}, {0},
     };
     g_autoptr(GError) error = NULL;
     struct trial trial = {0};
     const bool can = choose_events(&trial, &error);
     g_autoptr(Json) result = json_pack("{sb sn s[]}", "multiplexed", can, "passed", "rows");
-    sheet_take_text(result, "reason", can ? NULL : sheet_cause(error));
+    row_take_text(result, "reason", can ? NULL : error_cause(error));
     if (can && !measure(&trial, options.quick, result, &error))
-        return command_failed(error);
+        return print_failure(error);
     if (options.json)
-        sheet_print_json(result, stdout);
+        print_json(result, stdout);
     else if (can)
-        sheet_print(json_object_get(result, "rows"), columns, stdout);
+        json_table_print(json_object_get(result, "rows"), columns, stdout);
     else
         printf("Nothing can be multiplexed: %s.\n", row_text(result, "reason"));
     return json_is_false(json_object_get(result, "passed")) ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -4,12 +4,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/json_table.h"
+#include "base/message.h"
+#include "base/proc.h"
 #include "bench/workload/scenarios.h"
 #include "bench/workload/trial.h"
+#include "report/profile/profile.h"
 #include "src/commands/bench.h"
-#include "src/commands/common/command.h"
-#include "src/commands/common/sheet.h"
+#include "src/commands/common/measure_options.h"
 #include "src/record/events/plan.h"
+#include "src/record/session/helper_path.h"
 
 enum {
     MOST_THREADS = 16,
@@ -129,8 +134,8 @@ static struct profile *record_scene(const struct check *check, const struct plan
                                     const char *folder, GError **error)
 {
     const enum source_id source = plan->config.events[0].source;
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    g_autofree char *self = proc_own_program();
+    g_autofree char *program = helper_path(PROBE_PROGRAM);
     g_autofree char *path = g_build_filename(folder, "scene.prof", NULL);
     g_autofree char *events = g_strconcat(plan->events[0].event.name,
                                           !check->adds_event       ? ""
@@ -160,7 +165,7 @@ static void add_row(json_t *rows, enum source_id source, const char *event, cons
 {
     json_t *row = json_pack("{ss ss? ss ss}", "source", source_name(source), "event", event,
                             "check", check, "result", result);
-    sheet_take_text(row, "seen", seen);
+    row_take_text(row, "seen", seen);
     json_array_append_new(rows, row);
 }
 
@@ -173,17 +178,17 @@ static unsigned check_source(enum source_id source, const char *folder, json_t *
     if ((source != SOURCE_PERF ||
          !plan_make(&(struct request){{"cycles"}, 1, .source = source}, NULL, &plan, NULL)) &&
         !plan_make(&(struct request){.source = source}, NULL, &plan, &unusable)) {
-        add_row(rows, source, NULL, "all", "skip", sheet_cause(unusable));
+        add_row(rows, source, NULL, "all", "skip", error_cause(unusable));
         return 0;
     }
     unsigned failures = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
         const size_t count = G_N_ELEMENTS(CHECKS);
-        sheet_progress((double)((source - 1) * count + i) / (double)((SOURCE_COUNT - 1) * count),
-                       CHECKS[i].name);
+        progress_show((double)((source - 1) * count + i) / (double)((SOURCE_COUNT - 1) * count),
+                      CHECKS[i].name);
         g_autoptr(GError) error = NULL;
         g_autoptr(Profile) profile = record_scene(&CHECKS[i], &plan, folder, &error);
-        char *seen = profile == NULL ? sheet_cause(error) : NULL;
+        char *seen = profile == NULL ? error_cause(error) : NULL;
         bool passes = false;
         if (profile != NULL) {
             const struct evidence evidence = gather(profile);
@@ -198,8 +203,8 @@ static unsigned check_source(enum source_id source, const char *folder, json_t *
 
 int bench_overflow(int argc, char **argv)
 {
-    const struct sheet_options options = sheet_parse(
-        argc, argv, SHEET_JSON_AND_QUICK,
+    const struct measure_options options = measure_options_parse(
+        argc, argv, OPTIONS_JSON_AND_QUICK,
         "Checks that each source interrupts where and when it should. Exits with 1 if one fails. "
         "--quick checks only the source that a run would use.");
     g_autoptr(GError) error = NULL;
@@ -207,24 +212,24 @@ int bench_overflow(int argc, char **argv)
     g_autofree char *folder = NULL;
     if (!plan_make(&(struct request){0}, NULL, &usual, &error) ||
         (folder = g_dir_make_tmp("prof-sample-XXXXXX", &error)) == NULL)
-        return command_failed(error);
+        return print_failure(error);
     json_t *rows = json_array();
     unsigned failures = 0;
     for (enum source_id source = SOURCE_NONE + 1; source <= SOURCE_TIMER; source++)
         if (!options.quick || source == usual.config.events[0].source)
             failures += check_source(source, folder, rows);
     g_rmdir(folder);
-    sheet_progress_end();
+    progress_end();
 
-    static const struct sheet_column columns[] = {
-        {"source", "source", SHEET_TEXT}, {"event", "event", SHEET_TEXT},
-        {"check", "check", SHEET_TEXT},   {"result", "result", SHEET_TEXT},
-        {"seen", "seen", SHEET_NOTE},     {0},
+    static const struct json_column columns[] = {
+        {"source", "source", COLUMN_TEXT}, {"event", "event", COLUMN_TEXT},
+        {"check", "check", COLUMN_TEXT},   {"result", "result", COLUMN_TEXT},
+        {"seen", "seen", COLUMN_NOTE},     {0},
     };
     g_autoptr(Json) result = json_pack("{sb so}", "passed", failures == 0, "rows", rows);
     if (options.json)
-        sheet_print_json(result, stdout);
+        print_json(result, stdout);
     else
-        sheet_print(rows, columns, stdout);
+        json_table_print(rows, columns, stdout);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,12 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arguments.h"
 #include "base/error.h"
+#include "base/json_table.h"
+#include "base/message.h"
+#include "base/proc.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "src/commands/bench.h"
-#include "src/commands/common/command.h"
-#include "src/record/session/setting.h"
+#include "src/commands/common/measure_options.h"
 #include "src/record/session/spawn.h"
 #include "src/sweep/plot.h"
 #include "src/sweep/sweep.h"
@@ -31,7 +34,7 @@ enum {
 static const char RATE_LIMIT[] = "kernel/perf_event_max_sample_rate";
 
 struct options {
-    struct sheet_options sheet;
+    struct measure_options measure;
     struct ladder ladder;
     const char *event, *plot;
     bool sources[SOURCE_COUNT], all_sources;
@@ -73,7 +76,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     uint64_t ns = 0;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &options->sheet;
+        state->child_inputs[0] = &options->measure;
         break;
     case 'e':
         if (options->event != NULL || strchr(argument, ',') != NULL)
@@ -93,11 +96,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case OPTION_THREADS:
         workload->setup.threads =
-            sheet_parse_number(state, "--threads", argument, 1, SLICES_MOST_THREADS);
+            argument_number(state, "--threads", argument, 1, SLICES_MOST_THREADS);
         break;
     case OPTION_DEPTH:
-        workload->setup.depth =
-            sheet_parse_number(state, "--depth", argument, 0, SLICES_MOST_DEPTH);
+        workload->setup.depth = argument_number(state, "--depth", argument, 0, SLICES_MOST_DEPTH);
         break;
     case OPTION_TIME:
         if (!quantity_parse_time(argument, 1000000000, &ns) || ns == 0)
@@ -168,7 +170,7 @@ static json_t *advise(const json_t *result, int limit)
             best = row;
     }
     json_t *advice = json_pack("{si}", "overhead_under_percent", limit);
-    sheet_set(advice, "interrupts_per_second", row_get(best, "interrupts_per_second"));
+    row_set_number(advice, "interrupts_per_second", row_get(best, "interrupts_per_second"));
     row_set(advice, "threshold",
             best != NULL ? json_incref(json_object_get(best, "threshold")) : json_null());
     row_set(
@@ -176,27 +178,27 @@ static json_t *advise(const json_t *result, int limit)
         json_boolean(row_get(best, "overhead_percent") + row_get(best, "overhead_percent_margin") <
                      limit));
     g_autofree char *threshold = format_threshold(result, row_count(best, "threshold"));
-    sheet_take_text(advice, "options",
-                    best != NULL ? g_strdup_printf("--source %s -e %s@%s", row_text(best, "source"),
-                                                   row_text(result, "event"), threshold)
-                                 : NULL);
+    row_take_text(advice, "options",
+                  best != NULL ? g_strdup_printf("--source %s -e %s@%s", row_text(best, "source"),
+                                                 row_text(result, "event"), threshold)
+                               : NULL);
     return advice;
 }
 
 static void print_text(const json_t *result)
 {
-    static const struct sheet_column columns[] = {
-        {"source", "source", SHEET_TEXT},
-        {"threshold", "threshold", SHEET_COUNT},
-        {"work/s", "work_per_second", SHEET_COUNT},
-        {"interrupts/s", "interrupts_per_second", SHEET_COUNT},
-        {"overhead", "overhead_percent", SHEET_PERCENT},
-        {"", "overhead_percent_margin", SHEET_MARGIN},
-        {"throttle", "throttle_percent", SHEET_PERCENT},
-        {"", "throttle_percent_margin", SHEET_MARGIN},
-        {"per sample", "seconds_per_sample", SHEET_SECONDS},
-        {"kernel throttles", "kernel_throttle_records", SHEET_COUNT},
-        {"", "note", SHEET_TEXT},
+    static const struct json_column columns[] = {
+        {"source", "source", COLUMN_TEXT},
+        {"threshold", "threshold", COLUMN_COUNT},
+        {"work/s", "work_per_second", COLUMN_COUNT},
+        {"interrupts/s", "interrupts_per_second", COLUMN_COUNT},
+        {"overhead", "overhead_percent", COLUMN_PERCENT},
+        {"", "overhead_percent_margin", COLUMN_MARGIN},
+        {"throttle", "throttle_percent", COLUMN_PERCENT},
+        {"", "throttle_percent_margin", COLUMN_MARGIN},
+        {"per sample", "seconds_per_sample", COLUMN_SECONDS},
+        {"kernel throttles", "kernel_throttle_records", COLUMN_COUNT},
+        {"", "note", COLUMN_TEXT},
         {0},
     };
     g_autofree char *baseline = text_count(row_get(result, "baseline_work_per_second"));
@@ -207,13 +209,13 @@ static void print_text(const json_t *result)
     size_t index;
     json_array_foreach(rows, index, row)
     {
-        sheet_take_text(row, "threshold", format_threshold(result, row_count(row, "threshold")));
-        sheet_set(row, "interrupts_per_second", round(row_get(row, "interrupts_per_second")));
+        row_take_text(row, "threshold", format_threshold(result, row_count(row, "threshold")));
+        row_set_number(row, "interrupts_per_second", round(row_get(row, "interrupts_per_second")));
         if (!json_is_true(json_object_get(row, "steady")))
             row_set_text(row, "note",
                          json_is_true(json_object_get(row, "stalled")) ? "stalled" : "unsteady");
     }
-    sheet_print(rows, columns, stdout);
+    json_table_print(rows, columns, stdout);
     putchar('\n');
     json_array_foreach(json_object_get(result, "advice"), index, row)
     {
@@ -247,14 +249,15 @@ static json_t *measure(struct options *options, GError **error)
         (ladder.plan_count = make_plans(options, plans, error)) == 0)
         return NULL;
     if (ladder.seconds == 0)
-        ladder.seconds = options->sheet.quick ? QUICK_SECONDS : DEFAULT_SECONDS;
-    const long limit = kernel_setting(RATE_LIMIT, 0);
+        ladder.seconds = options->measure.quick ? QUICK_SECONDS : DEFAULT_SECONDS;
+    const long limit = proc_sysctl(RATE_LIMIT, 0);
     json_t *result = ladder_climb(&ladder, error);
-    sheet_progress_end();
-    if (kernel_setting(RATE_LIMIT, 0) < limit)
-        command_say("the kernel found interrupts slow, and lowered its limit for everyone to %ld.\n"
-                    "To restore it, have root run: sysctl kernel.perf_event_max_sample_rate=%ld",
-                    kernel_setting(RATE_LIMIT, 0), limit);
+    progress_end();
+    if (proc_sysctl(RATE_LIMIT, 0) < limit)
+        print_message(
+            "the kernel found interrupts slow, and lowered its limit for everyone to %ld.\n"
+            "To restore it, have root run: sysctl kernel.perf_event_max_sample_rate=%ld",
+            proc_sysctl(RATE_LIMIT, 0), limit);
     if (result != NULL)
         row_set(result, "advice", json_pack("[oo]", advise(result, 1), advise(result, 5)));
     return result;
@@ -266,7 +269,7 @@ int bench_throttle(int argc, char **argv)
                                      "Measures overhead and throttling down a ladder of "
                                      "thresholds, on floating-point work or on "
                                      "COMMAND.",
-                                     .children = SHEET_JSON_AND_QUICK};
+                                     .children = OPTIONS_JSON_AND_QUICK};
     struct options options = {.ladder.workload.setup = {.threads = 1, .depth = DEFAULT_DEPTH}};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
@@ -277,7 +280,7 @@ int bench_throttle(int argc, char **argv)
     if (workload->argv != NULL) {
         workload->program = program = spawn_find_program(workload->argv[0], &status, &error);
         if (program == NULL) {
-            command_failed(error);
+            print_failure(error);
             return status;
         }
         /* Every run has to get the same input. */
@@ -285,13 +288,13 @@ int bench_throttle(int argc, char **argv)
     }
     g_autoptr(Json) result = measure(&options, &error);
     if (result == NULL)
-        return command_failed(error);
+        return print_failure(error);
     g_autofree char *svg = plot_throttle(result);
-    if (options.sheet.json)
-        sheet_print_json(result, stdout);
+    if (options.measure.json)
+        print_json(result, stdout);
     else
         print_text(result);
     return options.plot == NULL || g_file_set_contents(options.plot, svg, -1, &error)
                ? EXIT_SUCCESS
-               : command_failed(error);
+               : print_failure(error);
 }

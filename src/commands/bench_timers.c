@@ -3,10 +3,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/json_table.h"
+#include "base/message.h"
 #include "bench/region_cost.h"
 #include "bench/workload/work.h"
 #include "src/commands/bench.h"
-#include "src/commands/common/sheet.h"
+#include "src/commands/common/measure_options.h"
 #include "src/count/counter.h"
 #include "src/count/event_set.h"
 
@@ -20,15 +24,14 @@ typedef int64_t reader(int handle);
 
 static int64_t read_clock(int clock)
 {
-    return (int64_t)work_clock_ns(clock);
+    return (int64_t)clock_ns(clock);
 }
 
 static int64_t read_usage(int who)
 {
     struct rusage usage;
     getrusage(who, &usage);
-    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000 +
-           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    return (int64_t)(timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime));
 }
 
 static int64_t read_papi_clock(int is_virtual)
@@ -55,7 +58,7 @@ static void read_back_to_back(json_t *row, reader *read_one, int handle, unsigne
 {
     int64_t least = INT64_MAX, most = INT64_MIN;
     read_one(handle);
-    const uint64_t start_ns = work_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     const int64_t first = read_one(handle);
     int64_t before = first;
     for (unsigned i = 0; i < reads; i++) {
@@ -64,23 +67,22 @@ static void read_back_to_back(json_t *row, reader *read_one, int handle, unsigne
         most = MAX(most, now - before);
         before = now;
     }
-    sheet_set(row, "seconds_per_read",
-              (double)(work_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 1e9 / (reads + 1));
+    row_set_number(row, "seconds_per_read",
+                   (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 1e9 / (reads + 1));
     row_set(row, "min", json_integer(least));
-    sheet_set(row, "mean", (double)(before - first) / reads);
+    row_set_number(row, "mean", (double)(before - first) / reads);
     row_set(row, "max", json_integer(most));
 }
 
 static double smallest_step(reader *read_one, int handle)
 {
     double least = NAN;
-    const uint64_t end_ns = work_clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
-    for (int steps = 0; steps < 1000 && work_clock_ns(CLOCK_MONOTONIC) < end_ns; steps++) {
+    const uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
+    for (int steps = 0; steps < 1000 && clock_ns(CLOCK_MONOTONIC) < end_ns; steps++) {
         const int64_t before = read_one(handle);
         int64_t now = before;
         for (unsigned tries = 1;
-             now == before && (tries % 1024 != 0 || work_clock_ns(CLOCK_MONOTONIC) < end_ns);
-             tries++)
+             now == before && (tries % 1024 != 0 || clock_ns(CLOCK_MONOTONIC) < end_ns); tries++)
             now = read_one(handle);
         if (now > before)
             least = fmin(least, (double)(now - before) / 1e9);
@@ -114,13 +116,14 @@ static json_t *time_clocks(unsigned reads)
     for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++) {
         if (clocks[i].read == read_papi_clock && !papi_open(NULL))
             continue;
-        sheet_progress((double)i / G_N_ELEMENTS(clocks), clocks[i].name);
+        progress_show((double)i / G_N_ELEMENTS(clocks), clocks[i].name);
         json_t *row = json_pack("{ss}", "name", clocks[i].name);
         struct timespec stated;
         const bool is_stated =
             clocks[i].read == read_clock && clock_getres(clocks[i].handle, &stated) == 0;
-        sheet_set(row, "resolution_seconds", is_stated ? (double)stated.tv_nsec / 1e9 : NAN);
-        sheet_set(row, "smallest_step_seconds", smallest_step(clocks[i].read, clocks[i].handle));
+        row_set_number(row, "resolution_seconds", is_stated ? (double)stated.tv_nsec / 1e9 : NAN);
+        row_set_number(row, "smallest_step_seconds",
+                       smallest_step(clocks[i].read, clocks[i].handle));
         read_back_to_back(row, clocks[i].read, clocks[i].handle, reads);
         json_array_append_new(rows, row);
     }
@@ -142,12 +145,12 @@ static char *time_counter(json_t *rows, const char *name, const char *papi_name,
     struct counter counter;
     if (recipe_find(name, true, &recipe, &error) != PAPI_NAME_RESOLVED ||
         !counter_start(&counter, &recipe, COUNT_THIS_THREAD, &error))
-        return sheet_cause(error);
+        return error_cause(error);
     read_back_to_back(add_counter_row(rows, "perf read", name), read_perf, counter.fds[0], reads);
     counter_stop(&counter);
 
     if (!papi_open(&error))
-        return sheet_cause(error);
+        return error_cause(error);
     const int set = event_set_new(false);
     int status = PAPI_add_named_event(set, papi_name);
     if (status == PAPI_OK && (status = PAPI_start(set)) == PAPI_OK)
@@ -195,52 +198,52 @@ static json_t *time_regions(void)
 
 static void print_text(const json_t *result)
 {
-    static const struct sheet_column counters[] = {
-        {"counter", "call", SHEET_TEXT},
-        {"event", "event", SHEET_TEXT},
-        {"cost", "seconds_per_read", SHEET_SECONDS},
-        {"between reads: min", "min", SHEET_COUNT},
-        {"mean", "mean", SHEET_COUNT},
-        {"max", "max", SHEET_COUNT},
+    static const struct json_column counters[] = {
+        {"counter", "call", COLUMN_TEXT},
+        {"event", "event", COLUMN_TEXT},
+        {"cost", "seconds_per_read", COLUMN_SECONDS},
+        {"between reads: min", "min", COLUMN_COUNT},
+        {"mean", "mean", COLUMN_COUNT},
+        {"max", "max", COLUMN_COUNT},
         {0},
     };
-    static const struct sheet_column clocks[] = {
-        {"clock", "name", SHEET_TEXT},
-        {"cost", "seconds_per_read", SHEET_SECONDS},
-        {"stated resolution", "resolution_seconds", SHEET_SECONDS},
-        {"smallest step", "smallest_step_seconds", SHEET_SECONDS},
+    static const struct json_column clocks[] = {
+        {"clock", "name", COLUMN_TEXT},
+        {"cost", "seconds_per_read", COLUMN_SECONDS},
+        {"stated resolution", "resolution_seconds", COLUMN_SECONDS},
+        {"smallest step", "smallest_step_seconds", COLUMN_SECONDS},
         {0},
     };
-    static const struct sheet_column regions[] = {
-        {"region", "state", SHEET_TEXT},
-        {"entry", "entry_seconds", SHEET_SECONDS},
-        {"exit", "exit_seconds", SHEET_SECONDS},
-        {"pair", "pair_seconds", SHEET_SECONDS},
+    static const struct json_column regions[] = {
+        {"region", "state", COLUMN_TEXT},
+        {"entry", "entry_seconds", COLUMN_SECONDS},
+        {"exit", "exit_seconds", COLUMN_SECONDS},
+        {"pair", "pair_seconds", COLUMN_SECONDS},
         {0},
     };
-    sheet_print(json_object_get(result, "counters"), counters, stdout);
+    json_table_print(json_object_get(result, "counters"), counters, stdout);
     const json_t *notes = json_object_get(result, "unavailable");
     for (size_t i = 0; i < json_array_size(notes); i++)
         printf("%s.\n", json_string_value(json_array_get(notes, i)));
     putchar('\n');
-    sheet_print(json_object_get(result, "clocks"), clocks, stdout);
+    json_table_print(json_object_get(result, "clocks"), clocks, stdout);
     putchar('\n');
-    sheet_print(json_object_get(result, "regions"), regions, stdout);
+    json_table_print(json_object_get(result, "regions"), regions, stdout);
 }
 
 int bench_timers(int argc, char **argv)
 {
-    const struct sheet_options options = sheet_parse(
-        argc, argv, SHEET_JSON_AND_QUICK,
+    const struct measure_options options = measure_options_parse(
+        argc, argv, OPTIONS_JSON_AND_QUICK,
         "Times back-to-back reads of counters and clocks, and a region's entry and exit.");
     const unsigned reads = options.quick ? QUICK_READS : READS;
     g_autoptr(Json) result = json_pack("{si}", "reads", reads);
     time_counters(result, reads);
     row_set(result, "clocks", time_clocks(reads));
     row_set(result, "regions", time_regions());
-    sheet_progress_end();
+    progress_end();
     if (options.json)
-        sheet_print_json(result, stdout);
+        print_json(result, stdout);
     else
         print_text(result);
     return EXIT_SUCCESS;

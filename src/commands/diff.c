@@ -57,10 +57,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         arguments->output = argument;
         return 0;
     case OPTION_FAIL_ABOVE:
-        arguments->fail_above = argument_percent(state, "--fail-above", argument, MOST_PERCENT);
+        arguments->fail_above = argument_percent(state, "--fail-above", argument, 0, MOST_PERCENT);
         return 0;
     case OPTION_DRIFT:
-        arguments->diff.drift_percent = argument_percent(state, "--drift", argument, 100);
+        arguments->diff.drift_percent = argument_percent(state, "--drift", argument, 0, 100);
         return 0;
     case OPTION_SHARES:
         arguments->diff.only_shares = true;
@@ -74,7 +74,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "--sort takes self or total");
         return 0;
     case 'n':
-        arguments->limit = argument_count(state, "--limit", argument);
+        arguments->limit = argument_limit(state, "--limit", argument);
         return 0;
     case ARGP_KEY_ARG:
         if (state->arg_num >= SIDE_COUNT)
@@ -121,12 +121,13 @@ static void explain_gate(const struct diff *diff, struct growth worst, double al
     const double whole = 100 * (diff->whole.amount[AFTER] / diff->whole.amount[BEFORE] - 1);
     fflush(stdout);
     if (worst.percent > allowed && worst.name == NULL)
-        command_say("the whole grew by %.1f%%, more than the %g%% allowed", worst.percent, allowed);
+        print_message("the whole grew by %.1f%%, more than the %g%% allowed", worst.percent,
+                      allowed);
     else if (worst.percent > allowed)
-        command_say("%s grew by %.1f%% of the whole, more than the %g%% allowed", worst.name,
-                    worst.percent, allowed);
+        print_message("%s grew by %.1f%% of the whole, more than the %g%% allowed", worst.name,
+                      worst.percent, allowed);
     else if (whole > allowed && !diff->options.only_shares)
-        command_say(
+        print_message(
             "the whole grew by %.1f%%, but so might an equal run\nFor a finer gate, compare "
             "directories of %s runs, or give this machine's --drift.",
             whole, diff->is_drift_measured ? "more" : "3 or more");
@@ -144,14 +145,14 @@ static int show(const struct arguments *arguments, const struct diff *diff)
     if (arguments->as_json) {
         row_set(description, "worst_growth_percent", json_real(worst.percent));
         row_set(description, "failed", json_boolean(has_failed));
-        row_print_json(description, stdout);
+        print_json(description, stdout);
     } else {
         diff_print_overview(diff, description, stdout);
         diff_print_tables(diff, description, arguments->by_total, stdout);
     }
     g_autoptr(GError) error = NULL;
     if (arguments->output != NULL && !draw(arguments, diff, description, &error))
-        return command_failed(error);
+        return print_failure(error);
     explain_gate(diff, worst, arguments->fail_above);
     return has_failed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }
@@ -169,7 +170,7 @@ static int run_diff(int argc, char **argv)
     view_parse(&arguments.view, &argp, &arguments, argc, argv);
     g_autoptr(GError) error = NULL;
     if (arguments.output != NULL && !flame_check_output(arguments.output, &error))
-        return command_failed(error);
+        return print_failure(error);
 
     g_autoptr(Profile) before = load_side(&arguments, BEFORE);
     g_autoptr(Profile) after = before != NULL ? load_side(&arguments, AFTER) : NULL;
@@ -178,10 +179,10 @@ static int run_diff(int argc, char **argv)
     g_autoptr(Diff) diff =
         diff_new((const struct profile *const[]){before, after}, &arguments.diff, &error);
     if (diff == NULL)
-        return command_failed(error);
+        return print_failure(error);
     if (MIN(before->event_count, after->event_count) > 1)
-        command_say("comparing %s; choose another event with --event",
-                    diff->profile->events[BEFORE].info.name);
+        print_message("comparing %s; choose another event with --event",
+                      diff->profile->events[BEFORE].info.name);
     return show(&arguments, diff);
 }
 

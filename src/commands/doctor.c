@@ -1,13 +1,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/json.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "src/commands/common/command.h"
-#include "src/commands/common/sheet.h"
+#include "src/commands/common/measure_options.h"
 #include "src/record/events/machine.h"
 #include "src/record/events/papi_names.h"
 #include "src/record/events/plan.h"
-#include "src/record/session/setting.h"
 
 enum {
     USUAL_SAMPLE_RATE = 100000,
@@ -18,14 +19,14 @@ enum {
 static void add(json_t *checks, const char *name, bool works, char *finding, char *remedy)
 {
     json_t *check = json_pack("{ss sb}", "name", name, "works", works);
-    sheet_take_text(check, "finding", finding);
-    sheet_take_text(check, "remedy", remedy);
+    row_take_text(check, "finding", finding);
+    row_take_text(check, "remedy", remedy);
     json_array_append_new(checks, check);
 }
 
 static void add_failure(json_t *checks, const char *name, const GError *error)
 {
-    add(checks, name, false, sheet_cause(error), sheet_remedy(error));
+    add(checks, name, false, error_cause(error), error_remedy(error));
 }
 
 static bool check_sampling(json_t *checks, const char *name, enum source_id source)
@@ -64,7 +65,7 @@ static void check_counters(json_t *checks)
         add(checks, "alike cores", false,
             g_strdup("the cores are of several types, and an event counts on only one"),
             g_strdup("Use cpu-time, or keep the program on one type with taskset."));
-    if (kernel_setting("kernel/nmi_watchdog", 0) != 0)
+    if (proc_sysctl("kernel/nmi_watchdog", 0) != 0)
         add(checks, "all counters free", false, g_strdup("the kernel's watchdog may hold one"),
             g_strdup("Have root run: sysctl kernel.nmi_watchdog=0"));
 
@@ -73,7 +74,7 @@ static void check_counters(json_t *checks)
     if (event_resolve("PAPI_TOT_CYC", &event, &error))
         add(checks, "PAPI presets", true, g_strdup("PAPI knows this processor"), NULL);
     else
-        add(checks, "PAPI presets", false, sheet_cause(error),
+        add(checks, "PAPI presets", false, error_cause(error),
             g_strdup(
                 "Use perf's names, such as cycles, or build against a newer PAPI and libpfm4."));
 }
@@ -87,7 +88,7 @@ static void check_perf(json_t *checks)
     }
     add(checks, "perf events", true,
         g_strdup_printf("kernel.perf_event_paranoid is %ld",
-                        kernel_setting("kernel/perf_event_paranoid", 0)),
+                        proc_sysctl("kernel/perf_event_paranoid", 0)),
         NULL);
     check_sampling(checks, "source perf", SOURCE_PERF);
     check_sampling(checks, "source papi", SOURCE_PAPI);
@@ -99,7 +100,7 @@ static void check_perf(json_t *checks)
                         : "shows as [kernel], without a stack; context switches cannot be sampled"),
         kernel ? NULL : g_strdup("Have root run: sysctl kernel.perf_event_paranoid=1"));
 
-    const long rate = kernel_setting("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);
+    const long rate = proc_sysctl("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);
     add(checks, "high rates", rate >= LOW_SAMPLE_RATE,
         g_strdup_printf("the kernel throttles at %ld interrupts a second", rate),
         rate >= LOW_SAMPLE_RATE
@@ -114,7 +115,7 @@ static void check_attaching(json_t *checks)
         ONLY_ROOT = 2,
         NOBODY = 3
     };
-    const long scope = kernel_setting("kernel/yama/ptrace_scope", 0);
+    const long scope = proc_sysctl("kernel/yama/ptrace_scope", 0);
     if (scope == 0 || (scope <= ONLY_ROOT && geteuid() == 0))
         return;
     add(checks, "others' memory", false,
@@ -139,8 +140,8 @@ static void print_checks(const json_t *checks)
 
 static int doctor(int argc, char **argv)
 {
-    const struct sheet_options options = sheet_parse(
-        argc, argv, SHEET_JSON,
+    const struct measure_options options = measure_options_parse(
+        argc, argv, OPTIONS_JSON,
         "Tries what sampling needs on this machine, as this user, and gives the remedy for what is "
         "missing. Exits with 1 if nothing can be sampled.");
     json_t *checks = json_array();
@@ -151,7 +152,7 @@ static int doctor(int argc, char **argv)
 
     g_autoptr(Json) result = json_pack("{sb so}", "can_sample", works, "checks", checks);
     if (options.json)
-        sheet_print_json(result, stdout);
+        print_json(result, stdout);
     else
         print_checks(checks);
     return works ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,6 +1,8 @@
 #include <string.h>
 
+#include "base/json_table.h"
 #include "src/commands/common/command.h"
+#include "src/commands/common/measure_options.h"
 #include "src/count/catalog.h"
 #include "src/count/counter.h"
 
@@ -10,7 +12,7 @@ enum {
 };
 
 struct options {
-    struct sheet_options sheet;
+    struct measure_options measure;
     bool all, pairs;
     char **words;
 };
@@ -26,7 +28,7 @@ static error_t parse_option(int key, char *argument G_GNUC_UNUSED, struct argp_s
 {
     struct options *options = state->input;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &options->sheet;
+        state->child_inputs[0] = &options->measure;
     else if (key == 'a')
         options->all = true;
     else if (key == OPTION_PAIRS)
@@ -58,12 +60,12 @@ static json_t *line_for(const json_t *event)
     if (is_silent)
         row_set_text(line, "counts", "saw 0");
     if (json_array_size(sources) != 0) {
-        sheet_take_text(line, "overflows", join(sources));
+        row_take_text(line, "overflows", join(sources));
     } else if (json_is_true(json_object_get(event, "derived"))) {
         g_autofree char *parts = join(json_object_get(event, "derived_from"));
         row_set_text(line, "overflows", "derived");
-        sheet_take_text(line, "description",
-                        g_strdup_printf("%s (from %s)", row_text(event, "description"), parts));
+        row_take_text(line, "description",
+                      g_strdup_printf("%s (from %s)", row_text(event, "description"), parts));
     } else {
         row_set_text(line, "overflows", sources == NULL || is_silent ? "not tried" : "no");
     }
@@ -72,12 +74,12 @@ static json_t *line_for(const json_t *event)
 
 static void print_events(const json_t *events, bool shows_all)
 {
-    static const struct sheet_column columns[] = {
-        {"event", "name", SHEET_TEXT},
-        {"kind", "kind", SHEET_TEXT},
-        {"counts", "counts", SHEET_YES_NO},
-        {"overflows", "overflows", SHEET_TEXT},
-        {"description", "description", SHEET_NOTE},
+    static const struct json_column columns[] = {
+        {"event", "name", COLUMN_TEXT},
+        {"kind", "kind", COLUMN_TEXT},
+        {"counts", "counts", COLUMN_YES_NO},
+        {"overflows", "overflows", COLUMN_TEXT},
+        {"description", "description", COLUMN_NOTE},
         {0},
     };
     g_autoptr(Json) lines = json_array(), reasons = json_object();
@@ -91,7 +93,7 @@ static void print_events(const json_t *events, bool shows_all)
         if (shows_all || *reason == '\0' || json_is_true(json_object_get(value, "overflows")))
             json_array_append_new(lines, line_for(value));
     }
-    sheet_print(lines, columns, stdout);
+    json_table_print(lines, columns, stdout);
     if (json_object_size(reasons) != 0)
         printf("\nCannot be counted%s:\n", shows_all ? "" : " (--all lists them)");
     const char *reason;
@@ -105,15 +107,15 @@ static int list_events(const struct options *options, json_t *events)
     json_t *event;
     json_array_foreach(events, index, event)
     {
-        sheet_progress((double)index / (double)json_array_size(events), row_text(event, "name"));
+        progress_show((double)index / (double)json_array_size(events), row_text(event, "name"));
         catalog_try_counting(event);
-        if (!options->sheet.quick || !is(event, "kind", "native"))
+        if (!options->measure.quick || !is(event, "kind", "native"))
             catalog_try_sampling(event);
     }
-    sheet_progress_end();
+    progress_end();
     g_autoptr(Json) result = json_pack("{sO}", "events", events);
-    if (options->sheet.json)
-        sheet_print_json(result, stdout);
+    if (options->measure.json)
+        print_json(result, stdout);
     else
         print_events(events, options->all || options->words[0] != NULL);
     return EXIT_SUCCESS;
@@ -161,15 +163,15 @@ static int list_pairs(const struct options *options, json_t *events)
         }
     }
     if (recipes->len == 0 || recipes->len > MOST_PAIRED) {
-        command_say("%u of those events can be counted here, and --pairs takes 1 to %d.\n%s",
-                    recipes->len, MOST_PAIRED,
-                    recipes->len == 0 ? "`prof-sample doctor` tells why."
-                                      : "Search more narrowly.");
+        print_message("%u of those events can be counted here, and --pairs takes 1 to %d.\n%s",
+                      recipes->len, MOST_PAIRED,
+                      recipes->len == 0 ? "`prof-sample doctor` tells why."
+                                        : "Search more narrowly.");
         return EXIT_OWN_FAILURE;
     }
     const struct recipe *all = (const void *)recipes->data;
     for (guint i = 0; i < recipes->len; i++) {
-        sheet_progress((double)i / recipes->len, all[i].parts.name);
+        progress_show((double)i / recipes->len, all[i].parts.name);
         json_t *row = json_array();
         for (guint j = 0; j < recipes->len; j++)
             json_array_append_new(
@@ -177,9 +179,9 @@ static int list_pairs(const struct options *options, json_t *events)
                            : json_boolean(i == j || counter_fit_together(&all[i], &all[j])));
         json_array_append_new(matrix, row);
     }
-    sheet_progress_end();
-    if (options->sheet.json)
-        sheet_print_json(result, stdout);
+    progress_end();
+    if (options->measure.json)
+        print_json(result, stdout);
     else
         print_matrix(names, matrix);
     return EXIT_SUCCESS;
@@ -191,7 +193,7 @@ static int events(int argc, char **argv)
         OPTIONS, parse_option, "[WORD...]",
         "Lists the events whose name, kind or description holds any WORD, and tries each: whether "
         "it counts, and through which sources it overflows.",
-        .children = SHEET_JSON_AND_QUICK};
+        .children = OPTIONS_JSON_AND_QUICK};
     struct options options = {0};
     int first_word;
     argp_parse(&argp, argc, argv, 0, &first_word, &options);
@@ -199,9 +201,9 @@ static int events(int argc, char **argv)
 
     g_autoptr(Json) found = catalog_search(options.words);
     if (json_array_size(found) == 0) {
-        command_say("no event's name or description holds '%s'.\n"
-                    "Try a shorter word, or `prof-sample events --all`.",
-                    options.words[0]);
+        print_message("no event's name or description holds '%s'.\n"
+                      "Try a shorter word, or `prof-sample events --all`.",
+                      options.words[0]);
         return EXIT_FAILURE;
     }
     return options.pairs ? list_pairs(&options, found) : list_events(&options, found);

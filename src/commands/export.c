@@ -96,7 +96,7 @@ static int run_export(int argc, char **argv)
     if (!profile)
         return EXIT_OWN_FAILURE;
     if (!profile->tally_count) {
-        command_say(
+        print_message(
             "there are no samples to export\n`prof-sample report` shows what was recorded.");
         return EXIT_OWN_FAILURE;
     }
@@ -104,14 +104,14 @@ static int run_export(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     struct destination destination;
     if (!destination_open(&destination, arguments.output, profile, &error))
-        return command_failed(error);
+        return print_failure(error);
     if (arguments.format->write == export_speedscope && export_speedscope_thins(profile))
-        command_say(
+        print_message(
             "thinned evenly to about %d samples of each event, so that a browser can open it\n"
             "To keep every sample, choose a part with --time, --thread or --rank.",
             SPEEDSCOPE_MAX_SAMPLES);
     arguments.format->write(profile, destination.file);
-    return destination_close(&destination, &error) ? EXIT_SUCCESS : command_failed(error);
+    return destination_close(&destination, &error) ? EXIT_SUCCESS : print_failure(error);
 }
 
 COMMAND("export", "Convert a profile for pprof, speedscope or KCachegrind", run_export);

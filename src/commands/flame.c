@@ -40,7 +40,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         arguments->title = argument;
         return 0;
     case OPTION_MIN_PERCENT:
-        arguments->min_percent = argument_percent(state, "--min-percent", argument, 100);
+        arguments->min_percent = argument_percent(state, "--min-percent", argument, 0, 100);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -61,7 +61,7 @@ static int run_flame(int argc, char **argv)
     const char *output = arguments.output != NULL ? arguments.output : DEFAULT_OUTPUT;
     g_autoptr(GError) error = NULL;
     if (!flame_check_output(output, &error))
-        return command_failed(error);
+        return print_failure(error);
 
     flame_prepare(output, &arguments.view.request);
     g_autoptr(Profile) profile =
@@ -71,9 +71,9 @@ static int run_flame(int argc, char **argv)
     g_autofree char *title = arguments.title != NULL ? text_printable(arguments.title) : NULL;
     const struct flame flame = {profile, .title = title, .min_percent = arguments.min_percent};
     if (!flame_write(&flame, output, &error))
-        return command_failed(error);
+        return print_failure(error);
     if (arguments.output == NULL)
-        command_say("wrote " DEFAULT_OUTPUT);
+        print_message("wrote " DEFAULT_OUTPUT);
     return EXIT_SUCCESS;
 }
 

@@ -72,12 +72,12 @@ static int run_merge(int argc, char **argv)
     const bool is_piped = strcmp(arguments.output, "-") == 0;
     if (!merge_recordings(is_piped ? "/proc/self/fd/1" : arguments.output, arguments.inputs, &merge,
                           &error))
-        return command_failed(error);
+        return print_failure(error);
     for (guint i = 0; i < warnings->len; i++)
-        command_say("%s", (const char *)warnings->pdata[i]);
+        print_message("%s", (const char *)warnings->pdata[i]);
     if (!arguments.is_quiet)
-        command_say("merged %zu run%s into %s", merge.runs, merge.runs == 1 ? "" : "s",
-                    is_piped ? "standard output" : arguments.output);
+        print_message("merged %zu run%s into %s", merge.runs, merge.runs == 1 ? "" : "s",
+                      is_piped ? "standard output" : arguments.output);
     return EXIT_SUCCESS;
 }
 

@@ -120,15 +120,15 @@ static void show(const struct options *options, const char *recording)
     const bool quiet = options->run.quiet;
     g_autoptr(GError) error = NULL;
     if (recording == NULL && options->flame != NULL)
-        command_say("the recording went to a pipe, so there is no flame graph.\n"
-                    "Draw it with `prof-sample flame`.");
+        print_message("the recording went to a pipe, so there is no flame graph.\n"
+                      "Draw it with `prof-sample flame`.");
     if (recording == NULL || options->job.is_rank)
         return;
     if ((!quiet && !summary_print_file(recording, stderr, &error)) ||
         (options->flame != NULL && !flame_write_file(recording, options->flame, &error)))
-        command_failed(error);
+        print_failure(error);
     else if (options->flame != NULL && !quiet)
-        command_say("wrote %s", options->flame);
+        print_message("wrote %s", options->flame);
 }
 
 static bool check_flame(const struct options *options, GError **error)
@@ -145,13 +145,13 @@ static int record_prepared(struct options *options)
     struct run_options *run = &options->run;
     spawn_take_over_process();
     if (!approach_plan(options->request, run, &options->plan, &error))
-        return command_failed(error);
+        return print_failure(error);
 
     run->plan = &options->plan;
     run->job = &options->job;
     struct run_outcome outcome;
     if (!run_and_record(run, &outcome, &error)) {
-        command_failed(error);
+        print_failure(error);
         return outcome.exit_status;
     }
     job_finish(&options->job, outcome.wait_status, run->quiet);
@@ -176,20 +176,20 @@ static int record(int argc, char **argv)
     g_autofree char *program =
         run->pid == 0 ? spawn_find_program(run->argv[0], &status, &error) : NULL;
     if (error != NULL) {
-        command_failed(error);
+        print_failure(error);
         return status;
     }
     run->program = program;
     run->argv = its_command != NULL ? its_command : run->argv;
 
     if (!job_prepare(&options.job, options.output, &error) || !check_flame(&options, &error))
-        return command_failed(error);
+        return print_failure(error);
     if (!options.job.is_untouched)
         return record_prepared(&options);
     if (program == NULL)
         return EXIT_SUCCESS;
     execvp(program, run->argv);
-    command_say("cannot run %s: %s", program, g_strerror(errno));
+    print_message("cannot run %s: %s", program, g_strerror(errno));
     return EXIT_CANNOT_RUN;
 }
 

@@ -147,15 +147,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "--sort takes self or total");
         return 0;
     case 'n':
-        report->options.limit = argument_count(state, "--limit", argument);
+        report->options.limit = argument_limit(state, "--limit", argument);
         arguments->has_limit = true;
         return 0;
     case OPTION_DEPTH:
-        report->options.max_depth = argument_count(state, "--depth", argument);
+        report->options.max_depth = argument_limit(state, "--depth", argument);
         arguments->has_depth = true;
         return 0;
     case OPTION_MIN_PERCENT:
-        report->options.min_percent = argument_percent(state, "--min-percent", argument, 100);
+        report->options.min_percent = argument_percent(state, "--min-percent", argument, 0, 100);
         arguments->has_min_percent = true;
         return 0;
     default:
@@ -182,7 +182,7 @@ static int run_report(int argc, char **argv)
         return EXIT_OWN_FAILURE;
     g_autoptr(GError) error = NULL;
     return report_write(&arguments.report, profile, stdout, &error) ? EXIT_SUCCESS
-                                                                    : command_failed(error);
+                                                                    : print_failure(error);
 }
 
 COMMAND("report", "Show functions, call trees, regions and imbalance", run_report);

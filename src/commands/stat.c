@@ -3,9 +3,13 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/arguments.h"
+#include "base/clock.h"
+#include "base/json_table.h"
 #include "base/text.h"
 #include "bench/statistics.h"
 #include "src/commands/common/command.h"
+#include "src/commands/common/measure_options.h"
 #include "src/count/ratios.h"
 #include "src/count/series.h"
 #include "src/record/events/machine.h"
@@ -22,7 +26,7 @@ static const char HARDWARE_EVENTS[] =
     "cycles,instructions,branches,branch-misses,cache-references,cache-misses";
 
 struct options {
-    struct sheet_options sheet;
+    struct measure_options measure;
     GPtrArray *names;
     unsigned runs;
     bool only_user;
@@ -51,7 +55,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct options *options = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &options->sheet;
+        state->child_inputs[0] = &options->measure;
         break;
     case 'e':
         add_names(options->names, argument);
@@ -63,7 +67,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "stat counts every occurrence, so leave the @THRESHOLD out");
         break;
     case 'r':
-        options->runs = sheet_parse_number(state, "-r", argument, 1, MOST_RUNS);
+        options->runs = argument_number(state, "-r", argument, 1, MOST_RUNS);
         break;
     case OPTION_USER:
         options->only_user = true;
@@ -110,7 +114,7 @@ static bool run_once(const struct spawn *spawn, GPtrArray *all, GArray *elapsed,
 {
     for (guint i = 0; i < all->len; i++)
         series_begin_run(all->pdata[i]);
-    const uint64_t start_ns = session_now_ns();
+    const uint64_t start_ns = monotonic_ns();
     running = spawn_program(spawn, error);
     if (running < 0)
         return false;
@@ -119,7 +123,7 @@ static bool run_once(const struct spawn *spawn, GPtrArray *all, GArray *elapsed,
     struct rusage usage;
     wait4(running, wait_status, 0, &usage);
     running = 0;
-    const double seconds = (double)(session_now_ns() - start_ns) / 1e9;
+    const double seconds = (double)(monotonic_ns() - start_ns) / 1e9;
     g_array_append_val(elapsed, seconds);
     for (guint i = 0; i < all->len; i++)
         series_end_run(all->pdata[i], &usage);
@@ -130,10 +134,10 @@ static json_t *describe(char **argv, const GPtrArray *all, const GArray *elapsed
 {
     const struct spread time = statistics_spread((const void *)elapsed->data, elapsed->len);
     json_t *result = json_object(), *events = json_array();
-    sheet_take_text(result, "command", g_strjoinv(" ", argv));
+    row_take_text(result, "command", g_strjoinv(" ", argv));
     row_set_count(result, "runs", elapsed->len);
-    sheet_set(result, "elapsed_seconds", time.mean);
-    sheet_set(result, "elapsed_spread_percent", 100 * time.deviation / time.mean);
+    row_set_number(result, "elapsed_seconds", time.mean);
+    row_set_number(result, "elapsed_spread_percent", 100 * time.deviation / time.mean);
     row_set(result, "exit_status",
             WIFEXITED(wait_status) ? json_integer(WEXITSTATUS(wait_status)) : json_null());
     for (guint i = 0; i < all->len; i++)
@@ -154,16 +158,16 @@ static char *with_commas(json_int_t count)
 
 static void print_text(json_t *result, FILE *out)
 {
-    static const struct sheet_column event_columns[] = {
-        {"event", "name", SHEET_TEXT},
-        {"count", "value", SHEET_DECIMAL},
-        {"sdev/mean", "spread_percent", SHEET_PERCENT},
-        {"time counted", "counted_percent", SHEET_PERCENT},
-        {"with kernel", "includes_kernel", SHEET_YES_NO},
+    static const struct json_column event_columns[] = {
+        {"event", "name", COLUMN_TEXT},
+        {"count", "value", COLUMN_DECIMAL},
+        {"sdev/mean", "spread_percent", COLUMN_PERCENT},
+        {"time counted", "counted_percent", COLUMN_PERCENT},
+        {"with kernel", "includes_kernel", COLUMN_YES_NO},
         {0},
     };
-    static const struct sheet_column ratio_columns[] = {
-        {"", "name", SHEET_TEXT}, {"", "value", SHEET_DECIMAL}, {0}};
+    static const struct json_column ratio_columns[] = {
+        {"", "name", COLUMN_TEXT}, {"", "value", COLUMN_DECIMAL}, {0}};
     json_t *events = json_object_get(result, "events"), *event;
     json_array_append_new(events,
                           json_pack("{ss ss sO sO}", "name", "elapsed", "unit", "seconds", "value",
@@ -178,19 +182,19 @@ static void print_text(json_t *result, FILE *out)
             g_string_append_printf(reasons, "%s\n", row_text(event, "reason"));
             row_set_text(event, "value", "not counted");
         } else if (strcmp(row_text(event, "unit"), "seconds") == 0) {
-            sheet_take_text(event, "value", text_seconds(json_number_value(value)));
+            row_take_text(event, "value", text_seconds(json_number_value(value)));
         } else if (json_is_integer(value)) {
-            sheet_take_text(event, "value", with_commas(json_integer_value(value)));
+            row_take_text(event, "value", with_commas(json_integer_value(value)));
         }
     }
     fprintf(out, "\n%s", row_text(result, "command"));
     if (row_count(result, "runs") > 1)
         fprintf(out, " (mean of %d runs)", (int)row_count(result, "runs"));
     fputs("\n\n", out);
-    sheet_print(events, event_columns, out);
+    json_table_print(events, event_columns, out);
     if (json_array_size(json_object_get(result, "ratios")) != 0)
         fputc('\n', out);
-    sheet_print(json_object_get(result, "ratios"), ratio_columns, out);
+    json_table_print(json_object_get(result, "ratios"), ratio_columns, out);
     fprintf(out, "%s%s", reasons->len != 0 ? "\n" : "", reasons->str);
 }
 
@@ -213,7 +217,7 @@ static bool find_events(const struct options *options, GPtrArray *all, GError **
 
 static int cannot_write(const char *path)
 {
-    command_say("cannot write %s: %s.\nName another file with -o.", path, g_strerror(errno));
+    print_message("cannot write %s: %s.\nName another file with -o.", path, g_strerror(errno));
     return EXIT_OWN_FAILURE;
 }
 
@@ -227,16 +231,16 @@ static int count_runs(const struct options *options, const char *program, GPtrAr
     while (elapsed->len < options->runs && wait_status == 0 && stop_signal == 0) {
         if (!run_once(&spawn, all, elapsed, &wait_status, &error)) {
             const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-            command_failed(error);
+            print_failure(error);
             return status;
         }
     }
     if (elapsed->len < options->runs)
-        command_say("stopped after run %u of %u, which failed or was interrupted", elapsed->len,
-                    options->runs);
+        print_message("stopped after run %u of %u, which failed or was interrupted", elapsed->len,
+                      options->runs);
     g_autoptr(Json) result = describe(options->argv, all, elapsed, wait_status);
-    if (options->sheet.json)
-        sheet_print_json(result, out);
+    if (options->measure.json)
+        print_json(result, out);
     else
         print_text(result, out);
     if (fflush(out) != 0)
@@ -249,7 +253,7 @@ static int count_events(int argc, char **argv)
     static const struct argp argp = {
         OPTIONS, parse_option, "[--] COMMAND [ARG...]",
         "Counts events over the whole run of COMMAND, in every thread and child process.",
-        .children = SHEET_JSON};
+        .children = OPTIONS_JSON};
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     struct options options = {.names = names, .runs = 1};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
@@ -258,14 +262,14 @@ static int count_events(int argc, char **argv)
     int status;
     g_autofree char *program = spawn_find_program(options.argv[0], &status, &error);
     if (program == NULL) {
-        command_failed(error);
+        print_failure(error);
         return status;
     }
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
     if (!find_events(&options, all, &error))
-        return command_failed(error);
+        return print_failure(error);
     if (options.output == NULL)
-        return count_runs(&options, program, all, options.sheet.json ? stdout : stderr);
+        return count_runs(&options, program, all, options.measure.json ? stdout : stderr);
     FILE *out = fopen(options.output, "we");
     if (out == NULL)
         return cannot_write(options.output);

@@ -89,12 +89,12 @@ static int name_again(const char *path, const char *const *debug_paths)
     g_autoptr(GError) error = NULL;
     struct rename_result result;
     if (!recording_name_again(path, debug_paths, &result, &error))
-        return command_failed(error);
+        return print_failure(error);
     g_autoptr(GPtrArray) problems = result.problems;
     for (guint i = 0; i < problems->len; i++)
-        command_say("%s", (const char *)problems->pdata[i]);
-    command_say("%s: better names for %zu of %zu addresses", path, result.improved,
-                result.addresses);
+        print_message("%s", (const char *)problems->pdata[i]);
+    print_message("%s: better names for %zu of %zu addresses", path, result.improved,
+                  result.addresses);
     return problems->len && !result.improved ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
 }
 
@@ -115,10 +115,10 @@ static int run_symbolize(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Catalog) catalog = catalog_new();
     if (debug_paths->len && !read_modules(arguments.recordings, catalog, &error))
-        return command_failed(error);
+        return print_failure(error);
     for (guint i = 0; i < debug_paths->len; i++)
         if (!check_debug_path(debug_paths->pdata[i], catalog, &error))
-            return command_failed(error);
+            return print_failure(error);
     g_ptr_array_add(debug_paths, NULL);
 
     int status = EXIT_SUCCESS;

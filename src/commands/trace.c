@@ -181,12 +181,12 @@ static int run_trace(int argc, char **argv)
     const int64_t count =
         prof_recording_read(options.path, options.json ? print_json : print_text, line);
     if (count < 0) {
-        command_say("%s", prof_error());
+        print_message("%s", prof_error());
         return EXIT_OWN_FAILURE;
     }
     if (count == 0)
-        command_say("%s holds no snapshots; `prof-sample report` shows samples and region times",
-                    options.path);
+        print_message("%s holds no snapshots; `prof-sample report` shows samples and region times",
+                      options.path);
     return EXIT_SUCCESS;
 }
 

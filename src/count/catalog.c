@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "src/count/counter.h"
 #include "src/record/events/plan.h"
 #include "src/record/events/trial.h"
@@ -26,8 +27,8 @@ static void consider(struct search *search, const char *name, const char *kind,
     if (!matches)
         return;
     json_t *event = json_pack("{ss ss}", "name", name, "kind", kind);
-    sheet_take_text(event, "description",
-                    g_strstrip(g_strdelimit(g_strdup(description), "\n\t", ' ')));
+    row_take_text(event, "description",
+                  g_strstrip(g_strdelimit(g_strdup(description), "\n\t", ' ')));
     json_array_append_new(search->found, event);
 }
 
@@ -58,7 +59,7 @@ json_t *catalog_search(char *const *words)
 static char *bare_cause(const GError *error)
 {
     static const char lead[] = " is not available: ";
-    g_autofree char *cause = sheet_cause(error);
+    g_autofree char *cause = error_cause(error);
     const char *rest = strstr(cause, lead);
     return g_strdup(rest != NULL ? rest + strlen(lead) : cause);
 }
@@ -75,8 +76,8 @@ void catalog_try_counting(json_t *event)
                              : NAN;
     row_set_text(event, "status", isnan(count) ? "unavailable" : count != 0 ? "counts" : "silent");
     row_set(event, "counts", json_boolean(!isnan(count) && count != 0));
-    sheet_set(event, "trial_count", round(count));
-    sheet_take_text(event, "reason", error != NULL ? bare_cause(error) : NULL);
+    row_set_number(event, "trial_count", round(count));
+    row_take_text(event, "reason", error != NULL ? bare_cause(error) : NULL);
     const bool is_derived = recipe.parts.term_count > 1;
     row_set(event, "derived", json_boolean(is_derived));
     json_t *parts = json_array();

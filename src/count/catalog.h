@@ -1,7 +1,7 @@
 /* The events that have a name here, and what a trial shows of each. */
 #pragma once
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 
 /*
  * An array with the "name", "kind" and "description" of each event whose name or description holds

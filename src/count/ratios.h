@@ -1,7 +1,7 @@
 /* The figures that follow from two counts, such as instructions per cycle. */
 #pragma once
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 
 /*
  * `events` are the rows of `stat`. Returns an array with the "name", "value", "numerator" and

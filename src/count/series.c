@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "bench/statistics.h"
 
 struct series {
@@ -16,8 +17,7 @@ struct series {
 
 double series_cpu_seconds(const struct rusage *usage)
 {
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+    return (double)(timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime)) / 1e9;
 }
 
 /* NAN for an event that getrusage() does not know. */
@@ -120,20 +120,21 @@ json_t *series_describe(const struct series *series)
     const bool stands = reason == NULL;
 
     json_t *row = json_object(), *each = json_array();
-    sheet_take_text(row, "name", g_strdup(series->name));
+    row_take_text(row, "name", g_strdup(series->name));
     row_set(row, "value", stands ? number_for(series, spread.mean) : json_null());
     row_set_text(row, "unit", series->recipe.is_time ? "seconds" : "count");
     for (guint i = 0; i < series->values->len && stands; i++)
         json_array_append_new(each, number_for(series, values[i]));
     row_set(row, "values", each);
-    sheet_set(row, "spread_percent", stands ? 100 * spread.deviation / fabs(spread.mean) : NAN);
-    sheet_set(row, "counted_percent", stands ? 100 * series->least_share : NAN);
+    row_set_number(row, "spread_percent",
+                   stands ? 100 * spread.deviation / fabs(spread.mean) : NAN);
+    row_set_number(row, "counted_percent", stands ? 100 * series->least_share : NAN);
     row_set(row, "includes_kernel",
             !stands
                 ? json_null()
                 : json_boolean(series->is_from_usage || recipe_includes_kernel(&series->recipe)));
     row_set(row, "derived", json_boolean(series->recipe.parts.term_count > 1));
     row_set_text(row, "source", !stands ? NULL : series->is_from_usage ? "rusage" : "perf");
-    sheet_take_text(row, "reason", reason);
+    row_take_text(row, "reason", reason);
     return row;
 }

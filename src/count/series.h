@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 #include "src/count/counter.h"
 
 struct series;

@@ -105,19 +105,19 @@ json_t *rung_describe(const struct rung *rung, const struct rung *reference, dou
 
     json_t *row = json_object();
     row_set_count(row, "threshold", rung->threshold);
-    sheet_set(row, "work_per_second", baseline * (1 - overhead.value));
-    sheet_set(row, "work_per_second_margin", baseline * overhead.margin);
-    sheet_set(row, "interrupts_per_second", per_second);
-    sheet_set(row, "interrupts_per_second_margin",
-              rate.margin * exposure(rung, all) / (double)rung->threshold / all.seconds);
-    sheet_set(row, "overhead_percent", 100 * overhead.value);
-    sheet_set(row, "overhead_percent_margin", 100 * overhead.margin);
-    sheet_set(row, "throttle_percent", 100 * (1 - kept));
-    sheet_set(row, "throttle_percent_margin",
-              100 * hypot(rate.margin, kept * moderate.margin) / moderate.value);
-    sheet_set(row, "seconds_per_sample", overhead.value * per_sample);
-    sheet_set(row, "seconds_per_sample_margin", overhead.margin * per_sample);
-    sheet_set(row, "events_per_work", all.interrupts * (double)rung->threshold / all.work);
+    row_set_number(row, "work_per_second", baseline * (1 - overhead.value));
+    row_set_number(row, "work_per_second_margin", baseline * overhead.margin);
+    row_set_number(row, "interrupts_per_second", per_second);
+    row_set_number(row, "interrupts_per_second_margin",
+                   rate.margin * exposure(rung, all) / (double)rung->threshold / all.seconds);
+    row_set_number(row, "overhead_percent", 100 * overhead.value);
+    row_set_number(row, "overhead_percent_margin", 100 * overhead.margin);
+    row_set_number(row, "throttle_percent", 100 * (1 - kept));
+    row_set_number(row, "throttle_percent_margin",
+                   100 * hypot(rate.margin, kept * moderate.margin) / moderate.value);
+    row_set_number(row, "seconds_per_sample", overhead.value * per_sample);
+    row_set_number(row, "seconds_per_sample_margin", overhead.margin * per_sample);
+    row_set_number(row, "events_per_work", all.interrupts * (double)rung->threshold / all.work);
     row_set_count(row, "interrupts", (uint64_t)all.interrupts);
     row_set(row, "steady", json_boolean(is_steady(rung)));
     row_set(row, "stalled", json_boolean(all.stalled));

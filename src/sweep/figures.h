@@ -1,7 +1,7 @@
 /* The figures of one threshold, from its slices and the undisturbed ones around them. */
 #pragma once
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 #include "src/sweep/runner.h"
 
 struct turn {

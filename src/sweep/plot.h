@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 
 /* An SVG of overhead and throttle against the threshold, for a result of `bench throttle`. */
 char *plot_throttle(const json_t *result);

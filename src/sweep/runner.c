@@ -9,12 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "bench/workload/trial.h"
 #include "bench/workload/work.h"
-#include "src/commands/common/command.h"
 #include "src/count/series.h"
 #include "src/record/collectors/ring/ring_collector.h"
+#include "src/record/session/helper_path.h"
 #include "src/record/session/spawn.h"
 
 enum {
@@ -45,7 +46,7 @@ static bool start_sampler(struct runner *runner, GError **error)
         return false;
     runner->session->control->paused = runner->workload->has_empty_handler;
     runner->ledger =
-        ledger_new(runner->session, &runner->plan, runner->writer, session_now_ns(), NULL);
+        ledger_new(runner->session, &runner->plan, runner->writer, monotonic_ns(), NULL);
     runner->drain = drain_new(runner->ledger);
     return true;
 }
@@ -57,7 +58,7 @@ static bool start_worker(struct runner *runner, GError **error)
         return fail(error, "cannot make a socket: %s", g_strerror(errno));
     runner->socket = ends[0];
     send(ends[0], &runner->workload->setup, sizeof runner->workload->setup, MSG_NOSIGNAL);
-    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    g_autofree char *program = helper_path(PROBE_PROGRAM);
     const struct spawn spawn = {program, (char *[]){program, "slices", NULL}, environ,
                                 .session = runner->session, .stdout_fd = ends[1]};
     runner->worker = spawn_program(&spawn, error);
@@ -100,7 +101,7 @@ void runner_free(struct runner *runner)
 
 static double seconds_on(clockid_t clock)
 {
-    return (double)work_clock_ns(clock) / 1e9;
+    return (double)clock_ns(clock) / 1e9;
 }
 
 /* Drains until `fd` can be read. False once `clock` has gone `patience` seconds further. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "bench/statistics.h"
 #include "src/count/counter.h"
 #include "src/sweep/figures.h"
@@ -181,9 +182,9 @@ static bool run_round(struct climb *climb, unsigned round, double start, GError 
         struct step *step = climb->steps->pdata[i];
         if (step->has_stalled)
             continue;
-        sheet_progress(MIN((now_seconds() - start) / climb->ladder->seconds,
-                           (round + (double)i / climb->steps->len) / (FEWEST_ROUNDS + 1)),
-                       round == 0 ? "warming up" : "measuring");
+        progress_show(MIN((now_seconds() - start) / climb->ladder->seconds,
+                          (round + (double)i / climb->steps->len) / (FEWEST_ROUNDS + 1)),
+                      round == 0 ? "warming up" : "measuring");
         struct turn turn;
         const int turns = step->is_reference && is_own_work ? REFERENCE_TURNS : 1;
         if (!runner_run(step->runner, turns * climb->slice_seconds, &turn.slice, error) ||
@@ -207,24 +208,24 @@ static json_t *describe(const struct climb *climb)
     row_set_text(result, "event", climb->ladder->plans->events[0].event.name);
     row_set_text(result, "threshold_unit",
                  climb->ladder->plans->config.events[0].is_time ? "nanoseconds" : "count");
-    sheet_take_text(result, "workload",
-                    workload->program != NULL  ? g_strjoinv(" ", (char **)workload->argv)
-                    : workload->setup.is_mixed ? g_strdup("mixed work")
-                                               : g_strdup("floating-point work"));
+    row_take_text(result, "workload",
+                  workload->program != NULL  ? g_strjoinv(" ", (char **)workload->argv)
+                  : workload->setup.is_mixed ? g_strdup("mixed work")
+                                             : g_strdup("floating-point work"));
     row_set_text(result, "handler", workload->has_empty_handler ? "empty" : "full");
     if (workload->program == NULL) {
         row_set_count(result, "threads", workload->setup.threads);
         row_set_count(result, "depth", workload->setup.depth);
     }
-    sheet_set(result, "baseline_work_per_second", baseline.value);
-    sheet_set(result, "baseline_work_per_second_margin", baseline.margin);
+    row_set_number(result, "baseline_work_per_second", baseline.value);
+    row_set_number(result, "baseline_work_per_second_margin", baseline.margin);
     for (guint i = 0; i < climb->steps->len; i++) {
         const struct step *step = climb->steps->pdata[i];
         if (step->is_reference)
             continue;
         json_t *row = rung_describe(&step->rung, step->reference, baseline.value);
         row_set_text(row, "source", source_name(step->plan->config.events[0].source));
-        sheet_set(row, "kernel_throttle_records", runner_throttle_records(step->runner));
+        row_set_number(row, "kernel_throttle_records", runner_throttle_records(step->runner));
         json_array_append_new(rows, row);
     }
     row_set(result, "rows", rows);

@@ -1,7 +1,7 @@
 /* Runs a workload at every threshold in turn, with an undisturbed slice between any two. */
 #pragma once
 
-#include "src/commands/common/sheet.h"
+#include "base/json.h"
 #include "src/sweep/runner.h"
 
 struct ladder {

@@ -21,7 +21,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "bench/compare/peers/clock.h"
+#include "base/clock.h"
 
 enum {
     MAX_DEPTH = 1024,
@@ -62,9 +62,9 @@ static void on_overflow(int event_set, void *address, long long vector, void *co
 {
     (void)event_set, (void)address, (void)vector, (void)context;
     void **stack = &self->words[self->used];
-    const uint64_t began_ns = read_ns(CLOCK_MONOTONIC);
+    const uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
     const int depth = unw_backtrace(stack, MAX_DEPTH);
-    self->unwind_ns += read_ns(CLOCK_MONOTONIC) - began_ns;
+    self->unwind_ns += clock_ns(CLOCK_MONOTONIC) - began_ns;
     self->samples++;
     if (depth <= 0)
         return;

@@ -11,18 +11,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/compare/peers/clock.h"
+#include "base/clock.h"
 
 static double seconds(struct timeval time)
 {
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+    return (double)timeval_ns(time) / 1e9;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 3)
         errx(2, "usage: watch FILE COMMAND...");
-    const uint64_t began_ns = read_ns(CLOCK_MONOTONIC);
+    const uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
     const pid_t child = fork();
     if (child < 0)
         err(125, "fork");
@@ -36,7 +36,7 @@ int main(int argc, char **argv)
         if (errno != EINTR)
             err(125, "wait4");
     }
-    const uint64_t ended_ns = read_ns(CLOCK_MONOTONIC);
+    const uint64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
 
     FILE *file = fopen(argv[1], "w");
     if (file == NULL)

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/compare/peers/clock.h"
+#include "base/clock.h"
 
 enum {
     DEPTH = 40,
@@ -49,10 +49,10 @@ static void print_gaps(void)
 {
     static uint64_t gaps[MAX_GAPS];
     size_t count = 0;
-    uint64_t last_ns = read_ns(CLOCK_MONOTONIC);
+    uint64_t last_ns = clock_ns(CLOCK_MONOTONIC);
     const uint64_t end_ns = last_ns + amount * 1000000;
     while (last_ns < end_ns && count < MAX_GAPS) {
-        const uint64_t now_ns = read_ns(CLOCK_MONOTONIC);
+        const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns - last_ns >= SHORTEST_GAP_NS)
             gaps[count++] = now_ns - last_ns;
         last_ns = now_ns;

@@ -88,7 +88,7 @@ static uint64_t period_ns(const struct meter *meter)
  */
 static uint64_t periods_missed(struct meter *meter)
 {
-    const uint64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), each_ns = period_ns(meter);
+    const uint64_t now_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID), each_ns = period_ns(meter);
     const uint64_t passed = meter->throttled_at_ns != 0 && each_ns != 0
                                 ? (now_ns - meter->throttled_at_ns + each_ns / 2) / each_ns
                                 : 0;
@@ -119,7 +119,7 @@ struct overflow counter_read_records(struct meter *meter)
             break;
         case PERF_RECORD_THROTTLE:
             meter->tally->throttle_records++;
-            meter->throttled_at_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+            meter->throttled_at_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
             break;
         case PERF_RECORD_UNTHROTTLE:
             overflow.throttled_periods += periods_missed(meter);

@@ -11,8 +11,7 @@ static void disarm(struct meter *meter)
 static bool retune(struct thread *thread, struct meter *meter)
 {
     (void)thread;
-    const struct timespec period = {(time_t)(meter->period / 1000000000),
-                                    (long)(meter->period % 1000000000)};
+    const struct timespec period = timespec_from_ns(meter->period);
     const struct itimerspec setting = {period, period};
     if (SYSCALL(timer_settime, meter->timer, 0, &setting, NULL) == 0)
         return true;

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/commands/common/command.h"
+#include "base/clock.h"
+#include "base/message.h"
 
 enum {
     OPTION_THREAD = 0x1000,
@@ -140,10 +141,8 @@ const char *view_default_recording(void)
         return DEFAULT_RECORDING;
     if (stat(DEFAULT_RECORDING, &run) != 0)
         return DEFAULT_JOB_DIRECTORY;
-    const bool job_is_later = job.st_mtime != run.st_mtime
-                                  ? job.st_mtime > run.st_mtime
-                                  : job.st_mtim.tv_nsec > run.st_mtim.tv_nsec;
-    return job_is_later ? DEFAULT_JOB_DIRECTORY : DEFAULT_RECORDING;
+    return timespec_ns(job.st_mtim) > timespec_ns(run.st_mtim) ? DEFAULT_JOB_DIRECTORY
+                                                               : DEFAULT_RECORDING;
 }
 
 /*
@@ -160,7 +159,7 @@ static const char *default_path(void)
     if (is_fed && access(latest, F_OK) != 0)
         return "-";
     if (is_fed)
-        command_say("reading %s; to read standard input, give - instead", latest);
+        print_message("reading %s; to read standard input, give - instead", latest);
     return latest;
 }
 
@@ -172,11 +171,11 @@ struct profile *view_load(const struct view *view)
     struct profile *profile =
         profile_load(view->paths != NULL ? view->paths : fallback, &view->request, &error);
     if (profile == NULL) {
-        command_failed(error);
+        print_failure(error);
         return NULL;
     }
     for (uint32_t i = 0; i < profile->warnings->len; i++)
-        command_say("%s", (const char *)profile->warnings->pdata[i]);
+        print_message("%s", (const char *)profile->warnings->pdata[i]);
     return profile;
 }
 
@@ -186,12 +185,12 @@ struct profile *view_load_one_event(const struct view *view)
     if (profile == NULL)
         return NULL;
     if (profile->event_count == 0) {
-        command_say("%s has region times but no samples\n`prof-sample report` shows them.",
-                    profile->runs[0].path);
+        print_message("%s has region times but no samples\n`prof-sample report` shows them.",
+                      profile->runs[0].path);
         return NULL;
     }
     if (profile->event_count > 1)
-        command_say("showing %s, the first of %u events; choose another with --event",
-                    profile->events[0].info.name, profile->event_count);
+        print_message("showing %s, the first of %u events; choose another with --event",
+                      profile->events[0].info.name, profile->event_count);
     return g_steal_pointer(&profile);
 }

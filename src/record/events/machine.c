@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "src/record/session/setting.h"
+#include "base/proc.h"
 
 int machine_try_event(const struct event *event, bool include_kernel)
 {
@@ -58,7 +58,7 @@ bool machine_allows_perf(GError **error)
     try_once(&failure, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false);
     if (failure == 0)
         return true;
-    const long paranoid = kernel_setting("kernel/perf_event_paranoid", 0);
+    const long paranoid = proc_sysctl("kernel/perf_event_paranoid", 0);
     if (failure == EACCES && paranoid > 2)
         return fail(error,
                     "kernel.perf_event_paranoid is %ld, which forbids perf events.\n"

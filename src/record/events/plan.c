@@ -8,16 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/proc.h"
 #include "base/quantity.h"
 #include "src/record/events/budget.h"
 #include "src/record/events/machine.h"
 #include "src/record/events/papi_names.h"
 #include "src/record/events/trial.h"
-#include "src/record/session/setting.h"
 
 enum {
-    SECOND_NS = 1000000000,
     /* Closer than this, interrupts leave a thread little time for anything else. */
     SHORTEST_INTERVAL_NS = 10000,
     FIRST_HARDWARE_PERIOD = 1000, /* For a rate; threads lengthen it from there. */
@@ -140,7 +140,7 @@ static void choose_periods(const struct request *request, const struct probe_res
     config->switch_cost_ns = planned->switch_cost_ns;
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
-        const long most_hz = kernel_setting("kernel/perf_event_max_sample_rate", SECOND_NS);
+        const long most_hz = proc_sysctl("kernel/perf_event_max_sample_rate", SECOND_NS);
         const uint64_t allowed_ns = config->source == SOURCE_TIMER
                                         ? 0
                                         : (uint64_t)(1.1 * SECOND_NS / (double)MAX(most_hz, 1));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/quantity.h"
 
 enum {
@@ -32,17 +33,6 @@ static void add_events(struct argp_state *state, char *list)
     }
 }
 
-static double parse_percent(const struct argp_state *state, const char *text)
-{
-    g_autofree char *trimmed = g_strstrip(g_strdup(text));
-    char *end;
-    const double percent = g_ascii_strtod(trimmed, &end);
-    if (!(percent >= 0.01 && percent <= 50) || (*end != '\0' && strcmp(g_strchug(end), "%") != 0))
-        argp_error(state, "--max-overhead takes a percentage from 0.01 to 50, such as 2, not '%s'",
-                   text);
-    return percent;
-}
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
@@ -59,7 +49,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                        argument);
         return 0;
     case OPTION_MAX_OVERHEAD:
-        request->max_overhead_percent = parse_percent(state, argument);
+        request->max_overhead_percent =
+            argument_percent(state, "--max-overhead", argument, 0.01, 50);
         return 0;
     case OPTION_SOURCE:
         request->from_outside = g_ascii_strcasecmp(argument, OUTSIDE_NAME) == 0;

@@ -5,9 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "bench/workload/trial.h"
-#include "src/commands/common/command.h"
+#include "src/record/session/helper_path.h"
 #include "src/record/session/session.h"
 #include "src/record/session/spawn.h"
 
@@ -37,7 +38,7 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
 
     /* A first stack costs many times what later ones do, and the handler times those itself. */
     session->control->paused = 1;
-    g_autofree char *program = command_helper_path(PROBE_PROGRAM);
+    g_autofree char *program = helper_path(PROBE_PROGRAM);
     const struct spawn spawn = {
         .path = program,
         .argv = (char *[]){program, (char *)task, NULL},
@@ -115,9 +116,7 @@ uint64_t probe_switch_cost(const struct probe_result *probed, const struct event
     if (!event->is_time)
         return probed->switch_cost_ns;
     /* The cost is that of setting the hardware's timer, if ours is due before the next tick. */
-    struct timespec tick;
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    const double ticks = (double)period / (double)tick.tv_nsec;
+    const double ticks = (double)period / (double)kernel_tick_ns();
     return (uint64_t)((double)probed->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
 }
 

@@ -8,9 +8,6 @@
  */
 char **attached_command(uint32_t pid, GError **error);
 
-/* The pids of its children, with spaces between. Free it with g_free(). */
-char *attached_children(uint32_t pid);
-
 /*
  * Returns when the process has ended, `until_ns` has come or a signal asks us to stop, with the CPU
  * time that it used meanwhile. Every signal must be blocked in every thread.

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "src/record/collectors/wall/wall.h"
 
 enum {
@@ -14,20 +15,13 @@ enum {
     LONGEST_FLUSH_INTERVAL_NS = 900000000,
 };
 
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
-}
-
 static struct recording_totals with_times(const struct collector *collector,
                                           struct recording_totals totals)
 {
-    const uint64_t now_ns = session_now_ns();
+    const uint64_t now_ns = monotonic_ns();
     totals.elapsed_ns = now_ns - collector->ledger->start_ns;
     totals.paused_ns = gate_paused_ns(collector->gate, now_ns);
-    totals.launcher_cpu_ns = own_cpu_ns() - collector->start_cpu_ns;
+    totals.launcher_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - collector->start_cpu_ns;
     return totals;
 }
 
@@ -39,7 +33,7 @@ static uint64_t collect(struct collector *collector, bool is_last)
     if (collector->waits == NULL)
         return patience_ns;
     const uint64_t next_look_ns =
-        waits_collect(collector->waits, gate_paused_ns(collector->gate, session_now_ns()), is_last);
+        waits_collect(collector->waits, gate_paused_ns(collector->gate, monotonic_ns()), is_last);
     return MIN(patience_ns, next_look_ns);
 }
 
@@ -59,7 +53,7 @@ static gpointer keep_collecting(gpointer argument)
                       ledger->session->control->periods);
         sleep_ns = stacks_keep_learning(ledger->stacks) ? LEARNING_SLEEP_NS
                                                         : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
-        const uint64_t now_ns = session_now_ns();
+        const uint64_t now_ns = monotonic_ns();
         if (now_ns >= flush_due_ns) {
             ledger_write_totals(
                 ledger, with_times(collector, (struct recording_totals){.wait_status = -1}));
@@ -84,7 +78,7 @@ struct collector *collector_new(struct ledger *ledger, const struct gate *gate)
 
 void collector_start(struct collector *collector)
 {
-    collector->start_cpu_ns = own_cpu_ns();
+    collector->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     collector->thread = g_thread_new("collector", keep_collecting, collector);
 }
 

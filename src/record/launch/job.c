@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "format/directory.h"
 #include "format/output.h"
 #include "report/profile/filter.h"
 #include "report/summary/summary.h"
-#include "src/commands/common/command.h"
 #include "symbols/renaming.h"
 
 /* Empty files. To create one is to take on the naming: O_EXCL is atomic even over NFS. */
@@ -239,7 +239,7 @@ static void say_what_next(const struct job *job)
                                  ? g_strconcat("ranks ", job->sampled_ranks, NULL)
                              : job->rank.count > 1 ? g_strdup_printf("%u ranks", job->rank.count)
                                                    : g_strdup("the job");
-    command_say("recorded %s in %s; next: %s report%s", ranks, job->directory, program, argument);
+    print_message("recorded %s in %s; next: %s report%s", ranks, job->directory, program, argument);
 }
 
 void job_finish(const struct job *job, int wait_status, bool is_quiet)
@@ -255,8 +255,8 @@ void job_finish(const struct job *job, int wait_status, bool is_quiet)
     if (job->heir >= 0 && (wait_status == 0 || access(names, F_OK) == 0))
         send(job->heir, "", 1, MSG_NOSIGNAL);
     if (error != NULL)
-        command_say("the job's names were not stored, so do not rebuild before you report: %s",
-                    error->message);
+        print_message("the job's names were not stored, so do not rebuild before you report: %s",
+                      error->message);
     if (job->is_leader && !is_quiet)
         say_what_next(job);
 }

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/proc.h"
+
 struct launcher {
     const char *name;
     const char *rank;
@@ -38,29 +40,21 @@ static bool get_number(const char *variable, uint32_t *number)
     return true;
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid), *status = NULL;
-    static const char key[] = "\nPPid:";
-    const char *line = g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, key) : NULL;
-    return line != NULL ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
-}
-
 /*
  * MPICH's launcher puts no job id in the environment. But its proxy on each node, our ancestor,
  * was told the one address at which this job's mpiexec listens.
  */
 static char *hydra_job(void)
 {
-    static const char option[] = "\0--control-port";
-    for (pid_t pid = getppid(); pid > 1; pid = parent_of(pid)) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *words = NULL;
-        size_t size;
-        if (!g_file_get_contents(path, &words, &size, NULL) ||
-            !g_str_has_suffix(words, "hydra_pmi_proxy"))
+    struct proc_stat stat;
+    for (uint32_t pid = (uint32_t)getppid(); pid > 1 && proc_stat(pid, &stat); pid = stat.parent) {
+        g_auto(GStrv) words = proc_arguments(pid);
+        if (words == NULL || !g_str_has_suffix(words[0], "hydra_pmi_proxy"))
             continue;
-        const char *found = memmem(words, size, option, sizeof option);
-        return found != NULL ? g_strconcat("hydra:", found + sizeof option, NULL) : NULL;
+        for (char **word = words + 1; *word != NULL; word++)
+            if (strcmp(word[-1], "--control-port") == 0)
+                return g_strconcat("hydra:", *word, NULL);
+        return NULL;
     }
     return NULL;
 }

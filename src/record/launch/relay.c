@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/proc.h"
+
 enum {
     WATCH_INTERVAL_MS = 100
 };
@@ -20,11 +22,8 @@ struct request {
 
 static bool is_stopped(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *fields = NULL;
-    const char *name_end =
-        g_file_get_contents(path, &fields, NULL, NULL) ? strrchr(fields, ')') : NULL;
-    return name_end != NULL && g_ascii_tolower(name_end[2]) == 't';
+    struct proc_stat stat;
+    return proc_stat((uint32_t)pid, &stat) && stat.is_stopped;
 }
 
 static bool take_pending(int number)

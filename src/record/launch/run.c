@@ -8,7 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "src/commands/common/command.h"
+#include "base/clock.h"
+#include "base/message.h"
+#include "base/proc.h"
 #include "src/record/launch/attached.h"
 #include "src/record/launch/collection.h"
 #include "src/record/launch/supervise.h"
@@ -71,9 +73,9 @@ static void finish(struct run *run, struct recording_totals totals, uint32_t pid
     collector_finish(run->collector, totals,
                      &(struct recording_thread){pid, pid, program, program});
     if (run->options->only_region != NULL && !regions_saw_only_region(run->ledger->regions))
-        command_say("no region named '%s' was entered, so nothing was kept.\n"
-                    "Record without --region to see the names.",
-                    run->options->only_region);
+        print_message("no region named '%s' was entered, so nothing was kept.\n"
+                      "Record without --region to see the names.",
+                      run->options->only_region);
 }
 
 /* Of the children that have ended. */
@@ -96,10 +98,10 @@ static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
     const double percent =
         100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
     if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
-        command_say("restarting the event at %" PRIu64
-                    " context switches took about %.0f%% of the CPU "
-                    "time.\n--source timer has no such cost.",
-                    switches, fmin(percent, 99));
+        print_message("restarting the event at %" PRIu64
+                      " context switches took about %.0f%% of the CPU "
+                      "time.\n--source timer has no such cost.",
+                      switches, fmin(percent, 99));
 }
 
 static bool follow_command(struct run *run, GError **error)
@@ -151,14 +153,15 @@ static bool follow_process(struct run *run, GError **error)
     if (!outside_attach(run->collector->outside, options->pid, error))
         return false;
     collector_start(run->collector);
-    g_autofree char *children = attached_children(options->pid);
+    g_autofree char *children = proc_children(options->pid);
     if (children[0] != '\0' && !options->quiet)
-        command_say("the children that process %u already has are not sampled: %s", options->pid,
-                    children);
+        print_message("the children that process %u already has are not sampled: %s", options->pid,
+                      children);
     if (options->duration_ns == 0 && !options->quiet)
-        command_say("sampling process %u until it ends. Ctrl-C ends the recording.", options->pid);
+        print_message("sampling process %u until it ends. Ctrl-C ends the recording.",
+                      options->pid);
     const uint64_t until_ns = options->duration_ns != 0
-                                  ? session_now_ns() + options->delay_ns + options->duration_ns
+                                  ? monotonic_ns() + options->delay_ns + options->duration_ns
                                   : UINT64_MAX;
     finish(run, attached_wait(options->pid, &run->gate, until_ns), options->pid);
     return true;
@@ -175,9 +178,9 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     for (uint32_t i = 0; i < plan->config.event_count; i++)
         session->control->periods[i] = plan->events[i].period;
 
-    struct run run = {
-        options, outcome,
-        .ledger = ledger_new(session, plan, writer, session_now_ns(), options->only_region)};
+    struct run run = {options, outcome,
+                      .ledger =
+                          ledger_new(session, plan, writer, monotonic_ns(), options->only_region)};
     gate_init(&run.gate, session->control, run.ledger->start_ns, options->delay_ns,
               options->pid == 0 ? options->duration_ns : 0);
     run.collector = collector_new(run.ledger, &run.gate);

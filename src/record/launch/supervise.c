@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/commands/common/command.h"
+#include "base/clock.h"
+#include "base/message.h"
 
 enum {
-    SECOND_NS = 1000000000,
     IDLE_NS = SECOND_NS,
     LINGERING_POLL_NS = SECOND_NS / 10,
 };
@@ -19,11 +19,6 @@ struct watch {
     int stop_signal;          /* What we are to stop with, or 0. */
     bool has_told, is_done;
 };
-
-static uint64_t to_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_usec * 1000;
-}
 
 static bool is_job_stop(int number)
 {
@@ -48,7 +43,7 @@ static void on_target_status(struct watch *watch, int status)
     watch->stop_signal = follows ? WSTOPSIG(status) : 0;
     if (WIFEXITED(status) || WIFSIGNALED(status)) {
         watch->run->wait_status = status;
-        watch->target_ended_ns = session_now_ns();
+        watch->target_ended_ns = monotonic_ns();
         relay_stop(watch->run->relay);
     }
 }
@@ -66,8 +61,8 @@ static void reap(struct watch *watch)
             continue;
         }
         if (has_ended) {
-            run->user_ns += to_ns(usage.ru_utime);
-            run->system_ns += to_ns(usage.ru_stime);
+            run->user_ns += timeval_ns(usage.ru_utime);
+            run->system_ns += timeval_ns(usage.ru_stime);
         }
         if (child == run->target && watch->target_ended_ns == 0)
             on_target_status(watch, status);
@@ -78,7 +73,7 @@ static void reap(struct watch *watch)
 static void on_signal(struct watch *watch, const siginfo_t *info)
 {
     const int number = info->si_signo;
-    if (number == SIGCHLD || gate_obey(watch->run->gate, info, session_now_ns()))
+    if (number == SIGCHLD || gate_obey(watch->run->gate, info, monotonic_ns()))
         return;
     if (watch->target_ended_ns == 0)
         relay_pass_on(watch->run->relay, watch->run->target, info);
@@ -95,7 +90,7 @@ static void judge_lingerers(struct watch *watch, uint64_t now_ns)
     watch->is_done |= !run->wait_for_all && now_ns > active_ns + IDLE_NS;
     if (!watch->is_done && !watch->has_told && !run->quiet &&
         now_ns > watch->target_ended_ns + IDLE_NS) {
-        command_say(
+        print_message(
             "the command has ended, but what it started is still %s. Ctrl-C ends the recording.",
             run->wait_for_all ? "running" : "at work");
         watch->has_told = true;
@@ -108,13 +103,12 @@ void supervise(struct supervision *supervision)
     sigset_t all;
     sigfillset(&all);
     while (!watch.is_done) {
-        const uint64_t now_ns = session_now_ns();
+        const uint64_t now_ns = monotonic_ns();
         uint64_t wait_ns = gate_advance(supervision->gate, now_ns) - now_ns;
         if (watch.target_ended_ns != 0)
             wait_ns = MIN(wait_ns, LINGERING_POLL_NS);
         siginfo_t info;
-        const struct timespec timeout = {(time_t)(wait_ns / SECOND_NS),
-                                         (long)(wait_ns % SECOND_NS)};
+        const struct timespec timeout = timespec_from_ns(wait_ns);
         if (sigtimedwait(&all, &info, &timeout) > 0)
             on_signal(&watch, &info);
         reap(&watch);
@@ -122,6 +116,6 @@ void supervise(struct supervision *supervision)
             relay_suspend(supervision->relay, supervision->target, watch.stop_signal);
         watch.stop_signal = 0;
         if (watch.target_ended_ns != 0)
-            judge_lingerers(&watch, session_now_ns());
+            judge_lingerers(&watch, monotonic_ns());
     }
 }

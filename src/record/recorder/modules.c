@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/commands/common/command.h"
+#include "base/message.h"
 #include "src/record/session/spawn.h"
 
 #define VDSO "[vdso]"
@@ -67,9 +67,9 @@ static bool try_through_process(struct module *module, uint32_t pid,
                                 const struct proc_mapping *mapped)
 {
     g_autofree char *link =
-        g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapped->start, mapped->end);
-    g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", pid, mapped->path);
-    g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
+        proc_path(pid, "map_files/%" PRIx64 "-%" PRIx64, mapped->start, mapped->end);
+    g_autofree char *in_its_root = proc_path(pid, "root%s", mapped->path);
+    g_autofree char *program = proc_path(pid, "exe");
     const char *const ways[] = {mapped->path, in_its_root, program, link};
     struct stat status;
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
@@ -174,9 +174,9 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
         struct module *module = module_new(mapped->path);
         if (mapped->inode != 0 && !try_through_process(module, pid, mapped) &&
             strstr(mapped->path, ".so") != NULL)
-            command_say("cannot read %s, so stacks end there.\n"
-                        "If it was replaced, restart the process, or run prof-sample as root.",
-                        mapped->path);
+            print_message("cannot read %s, so stacks end there.\n"
+                          "If it was replaced, restart the process, or run prof-sample as root.",
+                          mapped->path);
         number = modules->by_number->len;
         g_ptr_array_add(modules->by_number, module);
         g_hash_table_insert(modules->own_numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));

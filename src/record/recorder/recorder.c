@@ -1,5 +1,6 @@
 #include "src/record/recorder/recorder.h"
 
+#include "base/clock.h"
 #include "src/record/recorder/regions.h"
 
 static const enum marker MARKERS[REMAINDER_COUNT] = {
@@ -39,7 +40,7 @@ uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *threa
 
 void ledger_note_activity(struct ledger *ledger, uint32_t tid)
 {
-    ledger->last_activity_ns = session_now_ns();
+    ledger->last_activity_ns = monotonic_ns();
     if (ledger->watcher != NULL)
         ledger->watcher->on_activity(tid, ledger->watcher->context);
 }
@@ -47,7 +48,7 @@ void ledger_note_activity(struct ledger *ledger, uint32_t tid)
 void ledger_add_wait(struct ledger *ledger, struct recording_sample sample)
 {
     /* A process in a time namespace has a clock of its own. */
-    sample.time_ns = MIN(sample.time_ns - ledger->start_ns, session_now_ns() - ledger->start_ns);
+    sample.time_ns = MIN(sample.time_ns - ledger->start_ns, monotonic_ns() - ledger->start_ns);
     if (regions_resolve(ledger->regions, sample.region, &sample.region))
         writer_add_sample(ledger->writer, &sample);
 }
@@ -63,7 +64,7 @@ static void add_marked(struct ledger *ledger, uint32_t thread, uint32_t event, u
 {
     if (weight != 0)
         ledger_add_wait(ledger, (struct recording_sample){
-                                    session_now_ns(), weight, thread, event,
+                                    monotonic_ns(), weight, thread, event,
                                     .stack = stacks_intern_marker(ledger->stacks, caller, marker)});
 }
 
@@ -134,7 +135,7 @@ void ledger_write_totals(struct ledger *ledger, struct recording_totals totals)
         if (config->is_time)
             totals.paused_cpu_ns = sums->paused_weight;
     }
-    regions_flush(ledger->regions, session_now_ns());
+    regions_flush(ledger->regions, monotonic_ns());
     writer_set_totals(ledger->writer, &totals);
 }
 

@@ -7,7 +7,7 @@
 #include <sys/shm.h>
 
 #include "base/error.h"
-#include "src/record/session/setting.h"
+#include "base/proc.h"
 
 /* Where address space is rationed, a segment may take this share of a process's allowance. */
 enum {
@@ -21,7 +21,7 @@ static size_t largest_segment(void)
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);
     const size_t share = limit.rlim_cur / ADDRESS_SPACE_SHARE;
-    return kernel_setting("vm/overcommit_memory", 0) == STRICT_OVERCOMMIT
+    return proc_sysctl("vm/overcommit_memory", 0) == STRICT_OVERCOMMIT
                ? MIN(share, LARGEST_IF_COMMITTED)
                : share;
 }
@@ -104,11 +104,4 @@ void session_free(struct session *session)
     shmdt(session->region_area);
     shmdt(session->control);
     g_free(session);
-}
-
-uint64_t session_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }

@@ -26,6 +26,3 @@ void session_close(struct session *session);
 
 void session_free(struct session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_free)
-
-/* CLOCK_MONOTONIC, which samples are stamped with. */
-uint64_t session_now_ns(void);

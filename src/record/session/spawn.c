@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "sampler/setup/executable.h"
-#include "src/commands/common/command.h"
+#include "src/record/session/helper_path.h"
 
 static struct {
     bool taken_over;
@@ -99,7 +100,7 @@ static pid_t fork_and_exec(const struct spawn *spawn, char *const *environment)
 
 pid_t spawn_program(const struct spawn *spawn, GError **error)
 {
-    g_autofree char *library = command_helper_path(SAMPLER_LIBRARY);
+    g_autofree char *library = helper_path(SAMPLER_LIBRARY);
     if (strpbrk(library, ": ") != NULL || access(library, R_OK) != 0) {
         fail(error, "cannot preload %s.\nInstall prof-sample at a path without spaces or colons.",
              library);

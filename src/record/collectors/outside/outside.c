@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "sampler/setup/executable.h"
 #include "src/record/collectors/outside/attachments.h"
@@ -153,7 +154,7 @@ bool outside_attach(struct outside *outside, uint32_t pid, GError **error)
 /* True once there is nothing more to wait for. */
 static bool meet_stranger(struct outside *outside, uint32_t pid)
 {
-    g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
+    g_autofree char *program = proc_path(pid, "exe");
     /* The number comes from the target, so it could be anyone's. */
     if (access(program, F_OK) != 0 || !proc_is_descendant(pid))
         return true;
@@ -189,13 +190,13 @@ static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
 
 uint64_t outside_collect(struct outside *outside)
 {
-    const uint64_t patience_ns = meet_strangers(outside, session_now_ns());
+    const uint64_t patience_ns = meet_strangers(outside, monotonic_ns());
     if (outside->taps == NULL)
         return patience_ns;
-    const bool sweeps = session_now_ns() - outside->swept_ns > SWEEP_INTERVAL_NS;
+    const bool sweeps = monotonic_ns() - outside->swept_ns > SWEEP_INTERVAL_NS;
     if (sweeps)
         taps_find_ended(outside->taps);
-    const uint64_t now_ns = session_now_ns();
+    const uint64_t now_ns = monotonic_ns();
     buffers_read(outside->buffers, now_ns, take_record, outside);
     if (sweeps) {
         taps_close_ended(outside->taps);

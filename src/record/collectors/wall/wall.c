@@ -2,11 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/proc.h"
 #include "src/record/collectors/wall/thread_state.h"
 #include "src/record/recorder/address_space.h"
 #include "src/record/recorder/live_stack.h"
-#include "src/record/session/setting.h"
 #include "unwind/learn/frame_search.h"
 
 enum {
@@ -61,7 +62,7 @@ bool waits_check(uint32_t pid, GError **error)
     if (access("/proc/self/schedstat", R_OK) != 0)
         return fail(error, "-e wall needs /proc/PID/schedstat, which this kernel lacks.\n"
                            "Use -e cpu-time, or a kernel built with CONFIG_SCHED_INFO.");
-    const long scope = kernel_setting("kernel/yama/ptrace_scope", 0);
+    const long scope = proc_sysctl("kernel/yama/ptrace_scope", 0);
     const long allowed = geteuid() == 0 ? 2 : pid == 0 ? 1 : 0;
     return scope <= allowed ||
            fail(error,
@@ -173,7 +174,7 @@ static bool look_at(struct waits *waits, struct watched *watched)
 {
     const struct schedule before = watched->schedule, *now = &watched->schedule;
     const bool exists = sleeper_read_schedule(&watched->sleeper, &watched->schedule);
-    const uint64_t now_ns = session_now_ns(), interval_ns = now_ns - watched->looked_ns;
+    const uint64_t now_ns = monotonic_ns(), interval_ns = now_ns - watched->looked_ns;
     watched->looked_ns = now_ns;
     take_figures(waits, watched, before, interval_ns);
     const bool has_run = now->turns != before.turns || now->running_ns != before.running_ns;
@@ -243,7 +244,7 @@ uint64_t waits_collect(struct waits *waits, uint64_t paused_ns, bool at_all)
 {
     waits->paused_ns = paused_ns;
     waits->before_ns = waits->now_ns;
-    waits->now_ns = session_now_ns();
+    waits->now_ns = monotonic_ns();
     if (at_all || waits->now_ns >= waits->next_due_ns) {
         waits->at_all = at_all;
         waits->next_due_ns = UINT64_MAX;
@@ -251,7 +252,7 @@ uint64_t waits_collect(struct waits *waits, uint64_t paused_ns, bool at_all)
         g_hash_table_foreach_remove(waits->threads, visit, waits);
         waits->busy_count = waits->counted_busy;
     }
-    const uint64_t now_ns = session_now_ns();
+    const uint64_t now_ns = monotonic_ns();
     return waits->next_due_ns > now_ns ? waits->next_due_ns - now_ns : 0;
 }
 
@@ -260,11 +261,11 @@ static struct watched *watch(struct waits *waits, const struct new_thread *threa
     void *const pid = GUINT_TO_POINTER(thread->names.pid);
     struct watched *watched = g_new0(struct watched, 1);
     sleeper_open(&watched->sleeper, thread->names.pid, thread->names.tid);
-    watched->looked_ns = MIN(thread->start_ns, session_now_ns());
+    watched->looked_ns = MIN(thread->start_ns, monotonic_ns());
     watched->paused_ns = waits->paused_ns;
     if (thread->start_ns == 0) {
         sleeper_read_schedule(&watched->sleeper, &watched->schedule);
-        watched->looked_ns = session_now_ns();
+        watched->looked_ns = monotonic_ns();
     }
     watched->space = g_hash_table_lookup(waits->spaces, pid);
     if (watched->space == NULL) {

@@ -1,0 +1,23 @@
+/* What we tell the user on stderr, and the exit status of our own failures. */
+#pragma once
+
+#include <glib.h>
+
+/* Numbered as env(1) and timeout(1) number theirs. */
+enum {
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+/* Prints "prof-sample: MESSAGE", with later lines indented and control characters made harmless. */
+void print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Prints the error, which the caller keeps, and returns EXIT_OWN_FAILURE. */
+int print_failure(const GError *error);
+
+/* If stderr is a terminal, shows on one line the `share` (0 to 1) done and `what` is under way. */
+void progress_show(double share, const char *what);
+
+/* Wipes that line. */
+void progress_end(void);
