@@ -11,10 +11,14 @@ enum {
 static void clear_module(void *element)
 {
     struct catalog_module *module = element;
-    g_clear_pointer(&module->symbols, symbols_close);
     if (module->file.fd >= 0)
         close(module->file.fd);
     g_free((void *)module->file.build_id);
+}
+
+char *catalog_file_origin(const struct stat *status)
+{
+    return g_strdup_printf("%jd:%jd", (intmax_t)status->st_size, (intmax_t)status->st_mtime);
 }
 
 struct catalog *catalog_new(void)

@@ -5,9 +5,11 @@
  */
 #pragma once
 
+#include <glib.h>
+#include <sys/stat.h>
+
 #include "base/pair_map.h"
 #include "format/recording.h"
-#include "symbols/symbols.h"
 
 enum module_kind {
     MODULE_KIND_MARKER,
@@ -31,8 +33,6 @@ struct catalog_module {
      * the kernel and, followed by the run's start, for anonymous code.
      */
     const char *origin;
-    struct symbols *symbols; /* Once opened. */
-    bool is_unavailable;     /* What is here now is not the code that ran. */
 };
 
 /* A struct symbol_frame with string ids. */
@@ -76,6 +76,15 @@ struct catalog {
     struct pair_map location_ids;
     struct pair_map region_ids;
 };
+
+/*
+ * Gives names to a catalog's locations, through catalog_offer_names(), and adds what goes wrong to
+ * its `problems`. The format itself only stores names; symbols/naming.h has such functions.
+ */
+typedef void catalog_namer(struct catalog *catalog);
+
+/* The origin of a file with that status, for struct catalog_module. Free it with g_free(). */
+char *catalog_file_origin(const struct stat *status);
 
 struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);

@@ -10,7 +10,6 @@
 #include "format/output.h"
 #include "format/reader.h"
 #include "format/rows.h"
-#include "symbols/naming.h"
 
 enum {
     COMPRESSION_LEVEL = 1,
@@ -265,7 +264,8 @@ static bool open_output(struct output *output, const char *path, GPtrArray *inpu
 static void finish(struct merger *merger)
 {
     GPtrArray *warnings = merger->merge->warnings;
-    naming_run(merger->catalog, &(struct naming){0});
+    if (merger->merge->namer != NULL)
+        merger->merge->namer(merger->catalog);
     put_tables(merger);
     merger->out.level = 0;
     encode_names(&merger->out, merger->catalog, NULL);

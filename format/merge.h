@@ -8,7 +8,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "format/catalog.h"
+
 struct merge {
+    catalog_namer *namer; /* For locations that no input names. May be NULL. */
     /* Called after each input, by one thread at a time. May be NULL. */
     void (*progress)(size_t done, size_t count);
     /* Results. */

@@ -33,6 +33,14 @@ struct recording_run {
     size_t event_count;
 };
 
+/* The program or library that a module stands for. */
+struct module_file {
+    const char *path; /* Absolute, or "[vdso]" for this machine's vDSO. */
+    const uint8_t *build_id;
+    size_t build_id_size; /* 0 if it has none. */
+    int fd;               /* Open on the file that ran, even if since replaced; or -1. */
+};
+
 /* Modules that are no file. Those that the writer hands out follow them. */
 enum {
     MODULE_MARKER, /* The address is an enum marker. */

@@ -11,7 +11,6 @@
 #include "format/encoder.h"
 #include "format/output.h"
 #include "format/rows.h"
-#include "symbols/naming.h"
 
 /* zstd's. It costs little here, since a second's worth of samples is small. */
 enum {
@@ -23,8 +22,6 @@ struct writer {
     struct container_writer out; /* To the output, or to memory in place of /dev/null. */
     size_t event_count;
     char *anonymous_origin;
-    struct naming naming;
-
     struct catalog *catalog;
     struct tree stacks;
     struct encoded encoded;
@@ -102,18 +99,13 @@ char *writer_readable_path(struct writer *writer)
     return writer->output.is_file ? g_strdup(writer->output.path) : NULL;
 }
 
-void writer_share_names(struct writer *writer)
-{
-    writer->naming.only_local = true;
-}
-
 uint32_t writer_add_module(struct writer *writer, const struct module_file *module)
 {
     g_autofree char *origin = NULL;
     struct stat status;
     if (module->build_id_size == 0 &&
         (module->fd >= 0 ? fstat(module->fd, &status) : stat(module->path, &status)) == 0)
-        origin = naming_file_origin(&status);
+        origin = catalog_file_origin(&status);
     const struct catalog_module entry = {
         .kind = MODULE_KIND_FILE, .file = *module, .origin = origin};
     return catalog_intern_module(writer->catalog, &entry);
@@ -207,11 +199,12 @@ bool writer_flush(struct writer *writer)
     return container_flush(out);
 }
 
-bool writer_finish(struct writer *writer, GError **error)
+bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error)
 {
     /* The samples are safe on disk before the slow part starts. */
     if (writer_flush(writer)) {
-        naming_run(writer->catalog, &writer->naming);
+        if (namer != NULL)
+            namer(writer->catalog);
         encode_names(&writer->out, writer->catalog, NULL);
         container_put_chunk(&writer->out, CHUNK_END, NULL, 0);
         container_flush(&writer->out);

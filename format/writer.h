@@ -6,8 +6,7 @@
 
 #include <glib.h>
 
-#include "format/recording.h"
-#include "symbols/symbols.h"
+#include "format/catalog.h"
 
 struct writer;
 
@@ -28,9 +27,6 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
  * itself, or a copy in memory if that is /dev/null. NULL for a pipe. Free it with g_free().
  */
 char *writer_readable_path(struct writer *writer);
-
-/* For a rank: writer_finish() is to leave to the job those names that any rank can look up. */
-void writer_share_names(struct writer *writer);
 
 /* Returns the module's id. Takes over module->fd, and copies the rest. */
 uint32_t writer_add_module(struct writer *writer, const struct module_file *module);
@@ -61,8 +57,11 @@ void writer_set_totals(struct writer *writer, const struct recording_totals *tot
 /* Writes all that was added, so that a reader sees it. False once a write has failed. */
 bool writer_flush(struct writer *writer);
 
-/* Appends the names, marks the recording complete and frees the writer. */
-bool writer_finish(struct writer *writer, GError **error);
+/*
+ * Has `namer`, unless that is NULL, name the locations. Then appends the names, marks the recording
+ * complete and frees the writer. False if any write has failed.
+ */
+bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error);
 
 /* For a target that never started: removes the file, restores the earlier one, frees the writer. */
 void writer_discard(struct writer *writer);

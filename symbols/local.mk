@@ -1,7 +1,7 @@
 libreport_a_SOURCES += \
 	base/fields.h \
-	symbols/demangle.c \
-	symbols/demangle.h \
+	symbols/names/demangle.c \
+	symbols/names/demangle.h \
 	symbols/dwarf/debug_info.c \
 	symbols/dwarf/debug_info.h \
 	symbols/dwarf/functions.c \

@@ -6,11 +6,17 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/proc.h"
+#include "symbols/symbols.h"
 
 struct wanted {
     uint64_t address;
     uint32_t module;
     uint32_t location;
+};
+
+struct open_module {
+    struct symbols *symbols; /* NULL until it is needed. */
+    bool is_unavailable;     /* What is here now is not the code that ran. */
 };
 
 /* The addresses of one module. */
@@ -27,11 +33,6 @@ struct work {
     size_t improved;
 };
 
-char *naming_file_origin(const struct stat *status)
-{
-    return g_strdup_printf("%jd:%jd", (intmax_t)status->st_size, (intmax_t)status->st_mtime);
-}
-
 /* symbols_open() checks build ids. This checks all that has none. */
 static bool is_available(const struct catalog_module *module, GError **error)
 {
@@ -45,25 +46,26 @@ static bool is_available(const struct catalog_module *module, GError **error)
     struct stat status;
     if (module->file.fd >= 0 || stat(path, &status) != 0)
         return true;
-    g_autofree char *origin = naming_file_origin(&status);
+    g_autofree char *origin = catalog_file_origin(&status);
     if (!S_ISREG(status.st_mode) ||
         (*module->origin != '\0' && strcmp(origin, module->origin) != 0))
         return fail(error, "%s has changed since the run, so its functions have no names", path);
     return true;
 }
 
-static void open_module(struct catalog_module *module, const struct naming *naming, GError **error)
+static void open_module(struct open_module *open, const struct catalog_module *module,
+                        const struct naming *naming, GError **error)
 {
-    if (module->symbols != NULL || module->is_unavailable)
+    if (open->symbols != NULL || open->is_unavailable)
         return;
     if (!is_available(module, error))
-        module->is_unavailable = true;
+        open->is_unavailable = true;
     else if (module->kind == MODULE_KIND_KERNEL)
-        module->symbols = symbols_open_kernel();
+        open->symbols = symbols_open_kernel();
     else if (module->kind == MODULE_KIND_ANONYMOUS)
-        module->symbols = symbols_open_anonymous(module->pid);
+        open->symbols = symbols_open_anonymous(module->pid);
     else
-        module->symbols = symbols_open(&module->file, naming->debug_paths, error);
+        open->symbols = symbols_open(&module->file, naming->debug_paths, error);
 }
 
 static bool keep_names(struct catalog *catalog, uint32_t location, const GArray *found)
@@ -86,9 +88,11 @@ static void name_module(size_t index, void *context)
 {
     struct work *work = context;
     const struct task *task = &g_array_index(work->tasks, struct task, index);
-    struct catalog_module *module = catalog_module(work->catalog, task->wanted->module);
+    const struct catalog_module *module = catalog_module(work->catalog, task->wanted->module);
+    struct open_module *open =
+        &g_array_index(work->naming->modules, struct open_module, task->wanted->module);
     g_autoptr(GError) problem = NULL;
-    open_module(module, work->naming, &problem);
+    open_module(open, module, work->naming, &problem);
 
     g_autofree char *base_name = g_path_get_basename(module->file.path);
     g_autoptr(GString) offset = g_string_new(NULL);
@@ -96,8 +100,8 @@ static void name_module(size_t index, void *context)
     for (const struct wanted *wanted = task->wanted; wanted < task->wanted + task->count;
          wanted++) {
         g_array_set_size(found, 0);
-        if (module->symbols != NULL) {
-            symbols_lookup(module->symbols, wanted->address, found);
+        if (open->symbols != NULL) {
+            symbols_lookup(open->symbols, wanted->address, found);
         } else {
             g_string_printf(offset, "%s+0x%" PRIx64, base_name, wanted->address);
             const struct symbol_frame frame = {.name = offset->str, .full_name = offset->str};
@@ -113,7 +117,7 @@ static void name_module(size_t index, void *context)
         g_mutex_unlock(&work->results_lock);
     }
     if (!work->naming->keep_open)
-        g_clear_pointer(&module->symbols, symbols_close);
+        g_clear_pointer(&open->symbols, symbols_close);
 }
 
 static bool is_wanted(const struct catalog *catalog, const struct catalog_location *location,
@@ -140,7 +144,7 @@ static int by_size(const void *left, const void *right)
     return (a->count < b->count) - (a->count > b->count);
 }
 
-size_t naming_run(struct catalog *catalog, const struct naming *naming)
+size_t naming_run(struct catalog *catalog, struct naming *naming)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&catalog->lock);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct wanted));
@@ -164,9 +168,31 @@ size_t naming_run(struct catalog *catalog, const struct naming *naming)
     }
     g_array_sort(tasks, by_size);
 
+    if (naming->modules == NULL)
+        naming->modules = g_array_new(FALSE, TRUE, sizeof(struct open_module));
+    g_array_set_size(naming->modules, catalog->modules->len);
     struct work work = {.catalog = catalog, .naming = naming, .tasks = tasks};
     g_mutex_init(&work.results_lock);
     parallel_for(tasks->len, name_module, &work);
     g_mutex_clear(&work.results_lock);
+    if (!naming->keep_open)
+        naming_clear(naming);
     return work.improved;
+}
+
+void naming_clear(struct naming *naming)
+{
+    for (guint i = 0; naming->modules != NULL && i < naming->modules->len; i++)
+        symbols_close(g_array_index(naming->modules, struct open_module, i).symbols);
+    g_clear_pointer(&naming->modules, g_array_unref);
+}
+
+void name_all_modules(struct catalog *catalog)
+{
+    naming_run(catalog, &(struct naming){0});
+}
+
+void name_local_modules(struct catalog *catalog)
+{
+    naming_run(catalog, &(struct naming){.only_local = true});
 }

@@ -28,8 +28,8 @@ static bool replace_file(const char *path, struct container_writer *out, GError 
                 failure->message);
 }
 
-static bool name_directory(const char *directory, struct catalog *catalog,
-                           const struct naming *naming, size_t *improved, GError **error)
+static bool name_directory(const char *directory, struct catalog *catalog, struct naming *naming,
+                           size_t *improved, GError **error)
 {
     g_auto(Inputs) inputs = {0};
     if (!inputs_list(&inputs, (const char *[]){directory, NULL}, error))
@@ -49,7 +49,7 @@ static bool name_directory(const char *directory, struct catalog *catalog,
     return replace_file(path, &out, error);
 }
 
-static bool name_file(const char *path, struct catalog *catalog, const struct naming *naming,
+static bool name_file(const char *path, struct catalog *catalog, struct naming *naming,
                       size_t *improved, GError **error)
 {
     g_autoptr(Recording) recording = recording_open(path, catalog, error);
@@ -72,7 +72,7 @@ static bool name_file(const char *path, struct catalog *catalog, const struct na
 }
 
 /* To replace a file that a launcher is writing would cut off the rest of its run. */
-static bool name_idle_file(const char *path, struct catalog *catalog, const struct naming *naming,
+static bool name_idle_file(const char *path, struct catalog *catalog, struct naming *naming,
                            size_t *improved, GError **error)
 {
     g_autofree char *real_path = realpath(path, NULL);
@@ -94,7 +94,7 @@ bool recording_name_again(const char *path, const char *const *debug_paths,
                           struct rename_result *result, GError **error)
 {
     g_autoptr(Catalog) catalog = catalog_new();
-    const struct naming naming = {.debug_paths = debug_paths, .again = true};
+    struct naming naming = {.debug_paths = debug_paths, .again = true};
     *result = (struct rename_result){0};
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR)
               ? name_directory(path, catalog, &naming, &result->improved, error)

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "elf/extents.h"
-#include "symbols/demangle.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/listing.h"
+#include "symbols/names/demangle.h"
 #include "symbols/object/debug_file.h"
 #include "symbols/object/plt.h"
 

@@ -5,21 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct module_file {
-    const char *path; /* Absolute, or "[vdso]" for this machine's vDSO. */
-    const uint8_t *build_id;
-    size_t build_id_size; /* 0 if it has none. */
-    int fd;               /* Open on the file that ran, even if since replaced; or -1. */
-};
-
-/* The strings live as long as the `struct symbols`. */
-struct symbol_frame {
-    const char *name;      /* Short: no parameters or template arguments. Never NULL. */
-    const char *full_name; /* Whole, demangled. Never NULL. */
-    const char *file;      /* Of `line`; NULL if unknown. */
-    uint32_t line;         /* In an outer frame, that of the inlined call; 0 if unknown. */
-    uint32_t first_line;   /* Where the function is declared; 0 if unknown. */
-};
+#include "format/recording.h"
+#include "symbols/names/frame.h"
 
 struct symbols;
 

@@ -108,10 +108,10 @@ static void add_sample(struct copy *copy, uint32_t stack)
         writer_flush(copy->writer);
 }
 
-static void finish_copy(struct copy *copy)
+static void finish_copy(struct copy *copy, catalog_namer *namer)
 {
     GError *error = NULL;
-    const bool is_done = writer_finish(copy->writer, &error);
+    const bool is_done = writer_finish(copy->writer, namer, &error);
     check(is_done, error);
     g_free(copy->modules);
     g_free(copy->stacks);
@@ -136,7 +136,7 @@ static void write_long_run(const struct seed *seed, const char *path, uint64_t s
         highest = MAX(highest, stack);
         add_sample(&copy, stack);
     }
-    finish_copy(&copy);
+    finish_copy(&copy, name_all_modules);
 }
 
 static void write_job(const struct seed *seed, const char *directory, uint64_t samples,
@@ -146,10 +146,9 @@ static void write_job(const struct seed *seed, const char *directory, uint64_t s
     for (uint32_t rank = 0; rank < ranks; rank++) {
         g_autofree char *path = directory_rank_path(directory, rank);
         struct copy copy = start_copy(seed, path, rank, ranks);
-        writer_share_names(copy.writer);
         while (copy.samples < samples)
             add_sample(&copy, copy_stack(&copy, pick(seed->sampled)));
-        finish_copy(&copy);
+        finish_copy(&copy, name_local_modules);
     }
     GError *error = NULL;
     const bool is_done = recording_name_directory(directory, &error);

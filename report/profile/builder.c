@@ -40,6 +40,7 @@ void builder_init(struct builder *builder, const struct profile_request *request
     *builder = (struct builder){
         .request = request,
         .catalog = catalog_new(),
+        .naming.keep_open = true,
         .profile = g_new0(struct profile, 1),
         .functions = new_array(sizeof(struct profile_function)),
         .frames = new_array(sizeof(struct profile_frame)),
@@ -82,6 +83,7 @@ void builder_clear(struct builder *builder)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_clear_pointer(&builder->profile, profile_free);
+    naming_clear(&builder->naming);
     catalog_free(builder->catalog);
     tree_clear(&builder->tree);
     g_ptr_array_unref(builder->printable);

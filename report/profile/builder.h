@@ -4,6 +4,7 @@
 #include "base/pair_map.h"
 #include "format/reader.h"
 #include "report/profile/profile.h"
+#include "symbols/naming.h"
 
 enum {
     BUILDER_MAX_EVENTS = 64,
@@ -16,6 +17,7 @@ struct builder {
     uint64_t until_ns;
     /* Holds the raw strings, which are known here by their ids, and the regions. */
     struct catalog *catalog;
+    struct naming naming;
     struct profile *profile; /* Only its strings, warnings and whole-run figures so far. */
 
     /* These become the profile's arrays. */

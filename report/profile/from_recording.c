@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/profile/stack_import.h"
-#include "symbols/naming.h"
 
 /* The next rank reuses the map of tallies, but a long run's would add to the peak of memory. */
 enum {
@@ -327,7 +326,7 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
     g_autoptr(Recording) recording = recording_parse(path, bytes, builder->catalog, error);
     if (recording == NULL)
         return false;
-    naming_run(builder->catalog, &(struct naming){.keep_open = true});
+    naming_run(builder->catalog, &builder->naming);
     select_new_regions(builder);
 
     g_autoptr(GPtrArray) keys = g_ptr_array_new();

@@ -5,6 +5,7 @@
 #include "format/merge.h"
 #include "src/commands/common/command.h"
 #include "src/commands/common/view.h"
+#include "symbols/naming.h"
 
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Where to write; an earlier recording moves to FILE.old", 0},
@@ -65,6 +66,7 @@ static int run_merge(int argc, char **argv)
     view_tune_allocator();
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     struct merge merge = {
+        .namer = name_all_modules,
         .progress = !arguments.is_quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
         .warnings = warnings,
     };

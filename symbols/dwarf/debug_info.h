@@ -1,8 +1,10 @@
 /* Inlined frames, files and lines from DWARF. A unit is read when an address first falls in it. */
 #pragma once
 
+#include <glib.h>
+
 #include "elf/file.h"
-#include "symbols/symbols.h"
+#include "symbols/names/frame.h"
 
 struct debug_info;
 

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 enum {
     MAX_REFERENCES = 8,

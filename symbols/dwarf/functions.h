@@ -1,8 +1,10 @@
 /* What DWARF calls a function, and where it is declared. */
 #pragma once
 
+#include <glib.h>
+
 #include "symbols/dwarf/sections.h"
-#include "symbols/symbols.h"
+#include "symbols/names/frame.h"
 
 /* Nesting past this, of scopes or of references between entries, is taken for damage. */
 enum {

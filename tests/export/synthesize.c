@@ -8,6 +8,7 @@
 
 #include "elf/file.h"
 #include "format/writer.h"
+#include "symbols/naming.h"
 
 int main(int argc, char **argv)
 {
@@ -45,7 +46,7 @@ int main(int argc, char **argv)
         writer_add_sample(writer, &sample);
     }
     writer_set_totals(writer, &(struct recording_totals){.elapsed_ns = now_ns});
-    const bool is_written = writer_finish(writer, NULL);
+    const bool is_written = writer_finish(writer, name_all_modules, NULL);
     elf_file_close(file);
     return !is_written;
 }

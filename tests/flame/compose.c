@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "format/writer.h"
+#include "symbols/naming.h"
 
 enum {
     MILLISECOND = 1000000,
@@ -96,5 +97,5 @@ int main(int argc, char **argv)
         totals.user_ns += sample.event == 0 ? sample.weight : 0;
     }
     writer_set_totals(writer, &totals);
-    return writer_finish(writer, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return writer_finish(writer, name_all_modules, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -8,6 +8,7 @@
 #include "report/fold/fold.h"
 #include "report/summary/summary.h"
 #include "report/tables/report.h"
+#include "symbols/naming.h"
 
 static void put_changed(struct container_writer *out, uint32_t type, struct cursor *payload,
                         GRand *random, mutator *mutate)
@@ -127,7 +128,7 @@ bool hostile_exercise(const uint8_t *data, size_t size)
     }
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     merge_recordings("/dev/null", (const char *[]){path, NULL},
-                     &(struct merge){.warnings = warnings}, NULL);
+                     &(struct merge){name_all_modules, .warnings = warnings}, NULL);
     fclose(out);
     close(fd);
     return is_read;

@@ -1,4 +1,4 @@
-/* Stands in for report/symbols/, so that a fuzzed module path opens nothing on this machine. */
+/* Stands in for symbols/, so that a fuzzed module path opens nothing on this machine. */
 
 #include "symbols/symbols.h"
 
@@ -25,7 +25,7 @@ void symbols_lookup(G_GNUC_UNUSED struct symbols *symbols, G_GNUC_UNUSED uint64_
     g_assert_not_reached();
 }
 
-void symbols_close(G_GNUC_UNUSED struct symbols *symbols)
+void symbols_close(struct symbols *symbols)
 {
-    g_assert_not_reached();
+    g_assert(symbols == NULL);
 }

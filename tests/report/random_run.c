@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "format/writer.h"
+#include "symbols/naming.h"
 
 enum {
     MODULES = 3,
@@ -115,7 +116,7 @@ void random_run_write(const struct random_run *run, const char *path, GHashTable
             writer_flush(writer);
         }
     }
-    const bool is_finished = writer_finish(writer, NULL);
+    const bool is_finished = writer_finish(writer, name_all_modules, NULL);
     g_assert(is_finished);
 }
 

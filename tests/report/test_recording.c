@@ -9,6 +9,7 @@
 #include "format/directory.h"
 #include "format/merge.h"
 #include "format/writer.h"
+#include "symbols/naming.h"
 #include "tests/report/hostile.h"
 #include "tests/report/random_run.h"
 #include "tests/support/suite.h"
@@ -228,18 +229,18 @@ START_TEST(a_growing_recording_reads)
     ck_assert(!profile->is_complete && profile->events[0].weight == 7);
     ck_assert_str_eq(profile_node_function(profile, profile->tallies[0].node)->name, "x+0x10");
     ck_assert_str_eq(profile->threads[0].name, "renamed");
-    ck_assert(writer_finish(writer, NULL));
+    ck_assert(writer_finish(writer, NULL, NULL));
 }
 
 START_TEST(no_other_file_is_lost)
 {
-    ck_assert(writer_finish(open_simple("a.prof", "first"), NULL));
+    ck_assert(writer_finish(open_simple("a.prof", "first"), NULL, NULL));
     writer_discard(open_simple("a.prof", "discarded"));
     expect_host("a.prof", "first");
 
     struct writer *second = open_simple("a.prof", "second");
     expect_error(open_simple("a.prof", "third"), "another prof-sample");
-    ck_assert(writer_finish(second, NULL));
+    ck_assert(writer_finish(second, NULL, NULL));
     expect_host("a.prof", "second");
     expect_host("a.prof.old", "first");
 
@@ -253,7 +254,7 @@ START_TEST(no_other_file_is_lost)
     expect_host("a.prof", "second");
 
     save("empty", "", 0);
-    ck_assert(writer_finish(open_simple("empty", "in place"), NULL));
+    ck_assert(writer_finish(open_simple("empty", "in place"), NULL, NULL));
     expect_host("empty", "in place");
     expect_error(open_simple("missing/a.prof", ""), "cannot write");
 }
@@ -262,7 +263,7 @@ START_TEST(a_discarded_recording_still_gives_a_summary)
 {
     struct writer *writer = open_simple("/dev/null", "nowhere");
     g_autofree char *path = writer_readable_path(writer);
-    ck_assert(writer_finish(writer, NULL));
+    ck_assert(writer_finish(writer, NULL, NULL));
     expect_host(path, "nowhere");
 }
 
@@ -278,7 +279,7 @@ START_TEST(a_full_disk_keeps_what_fitted)
         writer_add_sample(writer, &(struct recording_sample){.weight = 1});
         stored += writer_flush(writer);
     }
-    const bool is_finished = writer_finish(writer, &error);
+    const bool is_finished = writer_finish(writer, NULL, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
     ck_assert(!is_finished && stored > 0 && stored < 100);
     expect_error(NULL, "cannot write a.prof");
@@ -320,7 +321,7 @@ START_TEST(any_order_or_grouping_merges_alike)
             group[i] = g_ptr_array_steal_index(files, g_rand_int(random) % files->len);
         g_ptr_array_add(files, g_strdup_printf("merged%d.prof", step));
         ck_assert(merge_recordings(files->pdata[files->len - 1], (const char **)group,
-                                   &(struct merge){.warnings = warnings}, NULL));
+                                   &(struct merge){name_all_modules, .warnings = warnings}, NULL));
         for (size_t i = 0; i < RANKS; i++)
             g_free(group[i]);
     }

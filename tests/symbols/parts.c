@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "base/ranges.h"
-#include "symbols/demangle.h"
 #include "symbols/listing.h"
+#include "symbols/names/demangle.h"
 #include "symbols/object/debuginfod.h"
+#include "symbols/symbols.h"
 #include "tests/support/suite.h"
 
 static const struct {

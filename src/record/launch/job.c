@@ -173,11 +173,8 @@ struct writer *job_open_writer(const struct job *job, struct recording_run run, 
     run.rank = job->rank.number;
     run.rank_count = job->rank.count;
     struct writer *writer = writer_open(job->path, &run, error);
-    if (writer != NULL && job->is_rank) {
-        writer_share_names(writer);
-        if (job->sampled_ranks != NULL)
-            writer_set_metadata(writer, SAMPLED_RANKS_KEY, job->sampled_ranks);
-    }
+    if (writer != NULL && job->is_rank && job->sampled_ranks != NULL)
+        writer_set_metadata(writer, SAMPLED_RANKS_KEY, job->sampled_ranks);
     return writer;
 }
 

@@ -16,6 +16,7 @@
 #include "src/record/launch/supervise.h"
 #include "src/record/recorder/regions.h"
 #include "src/record/session/spawn.h"
+#include "symbols/naming.h"
 
 enum {
     NOTABLE_SWITCHES = 1000,
@@ -193,5 +194,7 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
         return false;
     }
     outcome->readable_path = writer_readable_path(writer);
-    return writer_finish(writer, error);
+    /* A rank leaves to its job the names that any rank can look up. */
+    return writer_finish(writer, options->job->is_rank ? name_local_modules : name_all_modules,
+                         error);
 }

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "symbols/symbols.h"
+#include "symbols/names/frame.h"
 
 /*
  * Sets frame->name and frame->full_name, stored in `strings`, from a C, C++, Rust or Fortran
