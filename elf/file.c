@@ -7,10 +7,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elf/handler/truncation.h"
+
+static struct sigaction inherited_bus_action;
+
 /* Before any thread starts: the version is a global of libelf's. */
-__attribute__((constructor)) static void start_libelf(void)
+__attribute__((constructor)) static void prepare_to_read(void)
 {
     elf_version(EV_CURRENT);
+    const struct sigaction action = {.sa_sigaction = replace_truncated_page,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(SIGBUS, &action, &inherited_bus_action);
+}
+
+void elf_file_restore_sigbus(void)
+{
+    sigaction(SIGBUS, &inherited_bus_action, NULL);
 }
 
 static struct elf_file *checked(struct elf_file *file)
@@ -131,4 +143,27 @@ struct cursor elf_section_bytes(const struct elf_section *section)
     if (!data || !data->d_buf)
         return (struct cursor){0};
     return cursor_over(data->d_buf, data->d_size);
+}
+
+struct cursor elf_file_bytes(const struct elf_file *file)
+{
+    size_t size = 0;
+    const char *bytes = elf_rawfile(file->elf, &size);
+    return cursor_over(bytes, size);
+}
+
+bool elf_file_needs_library(const struct elf_file *file, const char *prefix)
+{
+    struct elf_section dynamic;
+    if (!elf_file_find_section(file, ".dynamic", &dynamic))
+        return false;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(elf_getdata(dynamic.handle, NULL), i, &entry) != NULL; i++) {
+        const char *name = entry.d_tag == DT_NEEDED
+                               ? elf_strptr(file->elf, dynamic.header.sh_link, entry.d_un.d_val)
+                               : NULL;
+        if (name != NULL && g_str_has_prefix(name, prefix))
+            return true;
+    }
+    return false;
 }

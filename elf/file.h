@@ -1,4 +1,8 @@
-/* An ELF file, open for reading. Its contents are untrusted. */
+/*
+ * The one way to open an ELF file. Its contents are untrusted, and may even change while it is
+ * open. It is mapped, so a thread that reads one must leave SIGBUS unblocked (see
+ * handler/truncation.h).
+ */
 #pragma once
 
 #include <gelf.h>
@@ -32,6 +36,15 @@ struct elf_file *elf_file_from_image(GBytes *image);
 struct elf_file *elf_file_open_vdso(void);
 
 void elf_file_close(struct elf_file *file);
+
+/* In a child, before it execs: gives SIGBUS back the action that this process inherited. */
+void elf_file_restore_sigbus(void);
+
+/* All of the file. */
+struct cursor elf_file_bytes(const struct elf_file *file);
+
+/* Whether it is linked directly against a library whose name starts with `prefix`. */
+bool elf_file_needs_library(const struct elf_file *file, const char *prefix);
 
 struct build_id elf_file_build_id(const struct elf_file *file);
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);

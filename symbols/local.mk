@@ -14,8 +14,7 @@ libreport_a_SOURCES += \
 	symbols/object/debug_file.h \
 	symbols/object/debuginfod.c \
 	symbols/object/debuginfod.h \
-	elf/extents.c \
-	elf/extents.h \
+	elf/eh_frame.c elf/go_table.c elf/image.c elf/handler/truncation.c \
 	elf/file.c \
 	elf/file.h \
 	symbols/object/plt.c \

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "elf/extents.h"
+#include "elf/eh_frame.h"
+#include "elf/go_table.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/listing.h"
 #include "symbols/names/demangle.h"
@@ -23,9 +24,7 @@ struct symbols {
     bool is_go;
     struct symtab *symtab;
     struct debug_info *debug_info; /* Or NULL. */
-    /* Read when the symbols first miss an address. */
-    struct ranges unwind_extents;
-    struct ranges go_functions;
+    struct image *image;           /* Of the binary, once the symbols have missed an address. */
 };
 
 /* Takes over `module_name`. */
@@ -147,34 +146,50 @@ static bool in_one_section(const struct elf_file *file, uint64_t start, uint64_t
     return elf_file_code_section(file, address, &section) && start >= section.header.sh_addr;
 }
 
-/* For an address that no sized symbol holds. The nearest symbol would be a guess, so is not used.
- */
+/* The last function that starts at or before an address, as the run-time tables know it. */
+struct nearest_function {
+    uint64_t start; /* 0 if there is none. */
+    bool holds_address;
+    const char *go_name; /* Or NULL. */
+};
+
+static struct nearest_function find_nearest(struct symbols *symbols, uint64_t address)
+{
+    if (symbols->binary && !symbols->image)
+        symbols->image = image_new(symbols->binary);
+    const struct image *image = symbols->image;
+    const size_t index = image ? image_function_at(image, address) : 0;
+    if (!image || !image->function_count || image_function_start(image, index) > address)
+        return (struct nearest_function){0};
+    const uint64_t start = image_function_start(image, index);
+    if (!image_is_go(image, start))
+        return (struct nearest_function){
+            start, address - start < eh_frame_function_size(image, index), NULL};
+    const char *name = go_function(image, index).name;
+    const bool holds = image_is_go(image, address);
+    return (struct nearest_function){start, holds, holds && *name ? name : NULL};
+}
+
+/* For an address that no sized symbol holds. The nearest symbol would be only a guess. */
 static struct symbol_frame frame_without_symbol(struct symbols *symbols, uint64_t address)
 {
-    if (symbols->binary && !symbols->unwind_extents.sorted) {
-        extents_from_eh_frame(symbols->binary, &symbols->unwind_extents);
-        extents_from_go_table(symbols->binary, &symbols->go_functions);
-        ranges_sort(&symbols->unwind_extents);
-        ranges_sort(&symbols->go_functions);
-    }
-    const struct range *go_function = ranges_find(&symbols->go_functions, address);
-    if (go_function)
-        return frame_named((const char *)(uintptr_t)go_function->value);
+    const struct nearest_function nearest = find_nearest(symbols, address);
+    if (nearest.go_name)
+        return frame_named(nearest.go_name);
 
     /* A symbol without a size reaches to the next function, if all functions are known. */
-    const struct range *extent = ranges_find(&symbols->unwind_extents, address);
-    const struct range *before = extent ?: ranges_floor(&symbols->unwind_extents, address);
     const struct elf_file *file = symbols->debug ?: symbols->binary;
     struct elf_section table;
     uint64_t start;
     const char *label = symtab_find_label(symbols->symtab, address, &start);
-    if (label && (!before || before->start <= start) &&
-        (extent || elf_file_find_section(file, ".symtab", &table)) &&
+    if (label && nearest.start <= start &&
+        (nearest.holds_address || elf_file_find_section(file, ".symtab", &table)) &&
         in_one_section(file, start, address))
         return frame_of_symbol(symbols, label);
 
-    return frame_named(keep(symbols, g_strdup_printf("%s+0x%" PRIx64, symbols->module_name,
-                                                     extent ? extent->start : address)));
+    return frame_named(
+        keep(symbols, g_strdup_printf("%s+0x%" PRIx64, symbols->module_name,
+                                      nearest.holds_address ? nearest.start : address)));
 }
 
 static struct symbol_frame frame_of_stub(struct symbols *symbols, const char *target)
@@ -213,8 +228,7 @@ void symbols_close(struct symbols *symbols)
         return;
     debug_info_close(symbols->debug_info);
     symtab_free(symbols->symtab);
-    ranges_clear(&symbols->unwind_extents);
-    ranges_clear(&symbols->go_functions);
+    g_clear_pointer(&symbols->image, image_free);
     elf_file_close(symbols->mini_debug);
     elf_file_close(symbols->debug);
     elf_file_close(symbols->binary);

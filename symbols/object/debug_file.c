@@ -32,9 +32,8 @@ static bool matches(const struct search *search, const struct elf_file *file)
 {
     if (search->id.size)
         return elf_file_has_build_id(file, search->id);
-    size_t size;
-    const char *bytes = search->crc ? elf_rawfile(file->elf, &size) : NULL;
-    return bytes && crc32_z(0, (const Bytef *)bytes, size) == *search->crc;
+    const struct cursor bytes = elf_file_bytes(file);
+    return search->crc && crc32_z(0, bytes.at, cursor_left(&bytes)) == *search->crc;
 }
 
 /* Takes over `path`, which may be NULL. */

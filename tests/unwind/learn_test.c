@@ -65,9 +65,8 @@ static bool compare_with(Dwarf_Frame *frame, const struct unwind_rule *rule, uin
 START_TEST(rules_agree_with_libdw)
 {
     const int fd = open_libc();
-    struct image *image = image_open(fd);
+    struct image *image = image_new(elf_file_open(NULL, fd));
     g_autofree struct unwind_table *table = learn_all(image);
-    elf_version(EV_CURRENT);
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
 
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
@@ -93,7 +92,7 @@ END_TEST
 START_TEST(damaged_tables_are_survived)
 {
     const int libc = open_libc();
-    struct image *whole = image_open(libc);
+    struct image *whole = image_new(elf_file_open(NULL, libc));
     const size_t size = (size_t)lseek(libc, 0, SEEK_END);
     g_autofree uint8_t *bytes = g_malloc(size);
     ck_assert_int_eq(pread(libc, bytes, size, 0), size);
@@ -103,7 +102,7 @@ START_TEST(damaged_tables_are_survived)
 
     const int fd = memfd_create("damaged", 0);
     ck_assert_int_eq(write(fd, bytes, size), size);
-    g_autofree struct unwind_table *table = learn_all(image_open(fd));
+    g_autofree struct unwind_table *table = learn_all(image_new(elf_file_open(NULL, fd)));
     ck_assert_uint_ne(table_find_rule(table, unwind_frame_at(MODULE, whole->code_end - 1)),
                       RULE_NOT_LEARNED);
 }

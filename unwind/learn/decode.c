@@ -63,9 +63,12 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
     } else if (address == TABLE_ADDRESS) {
         memcpy(word, decoder->function, sizeof *word);
     } else if (symbol_of(address) == 0) {
-        /* Only a personality routine's pointer lies outside the file, and we have no use for it. */
-        if (!image_read(decoder->image, address, word, sizeof *word))
-            *word = 0;
+        /*
+         * A table's last word may reach past its segment. Only a personality routine's pointer lies
+         * outside the file altogether, and we have no use for it.
+         */
+        struct cursor rest = image_bytes_from(decoder->image, address);
+        *word = cursor_get_fixed(&rest, MIN(sizeof *word, cursor_left(&rest)));
         decoder->last_address = address;
         decoder->last_word = *word;
     } else if (decoder->load_count < MAX_LOADS) {

@@ -1,8 +1,6 @@
 #include "src/record/events/plan.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <string.h>
@@ -12,6 +10,7 @@
 #include "base/error.h"
 #include "base/proc.h"
 #include "base/quantity.h"
+#include "elf/file.h"
 #include "src/record/events/budget.h"
 #include "src/record/events/machine.h"
 #include "src/record/events/papi_names.h"
@@ -23,33 +22,11 @@ enum {
     FIRST_HARDWARE_PERIOD = 1000, /* For a rate; threads lengthen it from there. */
 };
 
-static bool needs_library(Elf *elf, const char *prefix)
-{
-    GElf_Shdr header;
-    GElf_Dyn entry;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        if (gelf_getshdr(section, &header) == NULL || header.sh_type != SHT_DYNAMIC)
-            continue;
-        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry) != NULL; i++) {
-            const char *name =
-                entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-            if (name != NULL && g_str_has_prefix(name, prefix))
-                return true;
-        }
-    }
-    return false;
-}
-
 static bool uses_papi(const char *program)
 {
-    const int fd = program != NULL ? open(program, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return false;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    const bool uses = needs_library(elf, "libpapi.");
-    elf_end(elf);
-    close(fd);
+    struct elf_file *file = program != NULL ? elf_file_open(program, -1) : NULL;
+    const bool uses = file != NULL && elf_file_needs_library(file, "libpapi.");
+    elf_file_close(file);
     return uses;
 }
 

@@ -39,6 +39,9 @@ static _Noreturn void be_witness(int socket, pid_t launcher)
 {
     /* Under another name, `pkill prof-sample` still counts as a signal to us alone. */
     prctl(PR_SET_NAME, "signal-witness");
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     struct request request;

@@ -1,6 +1,5 @@
 #include "src/record/recorder/modules.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -21,8 +20,8 @@ struct module {
     char *path;
     uint8_t build_id[MAX_BUILD_ID];
     size_t build_id_size;
-    int fd;
-    struct image *image;
+    struct elf_file *file; /* NULL if it cannot be read. */
+    struct image *image;   /* NULL until it is needed. */
     uint32_t recording_id; /* 0 until a sample needs it. */
     bool is_sampler;
 };
@@ -38,28 +37,19 @@ struct modules {
 /* Opens the file if it has the module's build id, or gives the module its own if it has none. */
 static bool try_file(struct module *module, const char *path)
 {
-    struct stat status;
-    const int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                       ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-                       : -1;
-    if (fd < 0)
+    struct elf_file *file = elf_file_open(path, -1);
+    const struct build_id wanted = {module->build_id, module->build_id_size};
+    if (file == NULL || (wanted.size != 0 && !elf_file_has_build_id(file, wanted))) {
+        elf_file_close(file);
         return false;
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    const void *build_id = NULL;
-    const ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id);
-    const bool same = module->build_id_size == 0 ||
-                      (size == (ssize_t)module->build_id_size &&
-                       memcmp(build_id, module->build_id, module->build_id_size) == 0);
-    if (same && size > 0 && size <= MAX_BUILD_ID) {
-        module->build_id_size = (size_t)size;
-        memcpy(module->build_id, build_id, (size_t)size);
     }
-    elf_end(elf);
-    if (same)
-        module->fd = fd;
-    else
-        close(fd);
-    return same;
+    const struct build_id id = elf_file_build_id(file);
+    if (id.size != 0 && id.size <= MAX_BUILD_ID) {
+        module->build_id_size = id.size;
+        memcpy(module->build_id, id.bytes, id.size);
+    }
+    module->file = file;
+    return true;
 }
 
 /* The file may be deleted by now, or lie in another mount namespace. */
@@ -100,7 +90,7 @@ static struct module *module_new(const char *path)
 {
     struct module *module = g_new0(struct module, 1);
     module->path = g_strdup(path);
-    module->fd = -1;
+    module->file = strcmp(path, VDSO) == 0 ? elf_file_open_vdso() : NULL;
     module->is_sampler = g_str_has_suffix(path, "/" SAMPLER_LIBRARY);
     return module;
 }
@@ -110,17 +100,16 @@ static void module_free(gpointer data)
     struct module *module = data;
     if (module == NULL)
         return;
-    g_clear_pointer(&module->image, image_close);
-    if (module->fd >= 0)
-        close(module->fd);
+    g_clear_pointer(&module->image, image_free);
+    elf_file_close(module->file);
     g_free(module->path);
     g_free(module);
 }
 
 static struct image *image_of(struct module *module)
 {
-    if (module->image == NULL && (module->fd >= 0 || strcmp(module->path, VDSO) == 0))
-        module->image = image_open(module->fd);
+    if (module->image == NULL && module->file != NULL)
+        module->image = image_new(module->file);
     return module->image;
 }
 
@@ -194,8 +183,8 @@ uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t
     struct module *module = module_at(modules, number);
     if (module != NULL && module->recording_id == 0) {
         /* The writer may close the descriptor that it is given, if it knows the module already. */
-        const struct module_file file = {module->path, module->build_id, module->build_id_size,
-                                         fcntl(module->fd, F_DUPFD_CLOEXEC, 0)};
+        const int fd = module->file != NULL ? fcntl(module->file->fd, F_DUPFD_CLOEXEC, 0) : -1;
+        const struct module_file file = {module->path, module->build_id, module->build_id_size, fd};
         module->recording_id = writer_add_module(modules->writer, &file);
     }
     if (module != NULL)
@@ -222,7 +211,6 @@ bool modules_is_sampler(struct modules *modules, uint32_t number)
 
 struct modules *modules_new(const struct control *control, struct writer *writer)
 {
-    elf_version(EV_CURRENT);
     struct modules *modules = g_new(struct modules, 1);
     *modules = (struct modules){
         .control = control,

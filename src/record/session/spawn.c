@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "elf/file.h"
 #include "sampler/setup/executable.h"
 #include "src/record/session/helper_path.h"
 
@@ -48,7 +49,8 @@ void spawn_take_over_process(void)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &inherited.mask);
+    sigdelset(&all, SIGBUS);
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     inherited.on_child = signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &inherited.descriptors);
     const rlim_t most = inherited.descriptors.rlim_max;
@@ -68,6 +70,7 @@ static _Noreturn void become(const struct spawn *spawn, char *const *environment
         dup2(spawn->stdout_fd, STDOUT_FILENO);
         fcntl(STDOUT_FILENO, F_SETFD, 0);
     }
+    elf_file_restore_sigbus();
     if (inherited.taken_over) {
         setrlimit(RLIMIT_NOFILE, &inherited.descriptors);
         signal(SIGCHLD, inherited.on_child);

@@ -12,8 +12,8 @@
 char *spawn_find_program(const char *name, int *status, GError **error);
 
 /*
- * Blocks every signal and raises the limit on descriptors, for the launcher's own sake. Programs
- * spawned afterwards get all of that back as it was.
+ * Blocks every signal but SIGBUS (see elf/file.h) and raises the limit on descriptors, for the
+ * launcher's own sake. Programs spawned afterwards get all of that back as it was.
  */
 void spawn_take_over_process(void);
 

@@ -29,7 +29,7 @@ struct tap {
 
 struct taps {
     const struct plan *plan;
-    const struct buffers *buffers;
+    const struct cpu_buffers *buffers;
     GHashTable *by_tid; /* struct tap */
     GHashTable *by_id;  /* struct descriptor */
     uint64_t periods[MAX_EVENTS];
@@ -44,7 +44,7 @@ static uint32_t stack_size(const struct taps *taps)
 static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, bool from_next_exec)
 {
     const struct event_config *config = &taps->plan->config.events[event];
-    struct perf_event_attr attr = buffers_base_attr();
+    struct perf_event_attr attr = cpu_buffers_base_attr();
     attr.type = config->perf_type;
     attr.config = config->perf_config[0];
     attr.config1 = config->perf_config[1];
@@ -67,7 +67,7 @@ static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, 
 }
 
 static int open_descriptor(struct taps *taps, struct tap *tap, struct tapped_event what,
-                           const struct buffer *buffer, bool from_next_exec)
+                           const struct cpu_buffer *buffer, bool from_next_exec)
 {
     const struct perf_event_attr attr = attr_for(taps, what.event, from_next_exec);
     const int fd =
@@ -105,8 +105,9 @@ int taps_add(struct taps *taps, uint32_t tid, bool from_next_exec)
     int failure = 0;
     for (uint32_t event = 0; event < taps->plan->config.event_count; event++)
         for (guint i = 0; i < buffers->len && failure == 0; i++)
-            failure = open_descriptor(taps, tap, (struct tapped_event){.tid = tid, .event = event},
-                                      &g_array_index(buffers, struct buffer, i), from_next_exec);
+            failure =
+                open_descriptor(taps, tap, (struct tapped_event){.tid = tid, .event = event},
+                                &g_array_index(buffers, struct cpu_buffer, i), from_next_exec);
     if (failure == 0)
         g_hash_table_insert(taps->by_tid, GUINT_TO_POINTER(tid), tap);
     else
@@ -168,7 +169,7 @@ uint64_t taps_patience_ns(const struct taps *taps)
     return MIN(MIN(interval_ns, UINT32_MAX) * held / 8, LONGEST_PATIENCE_NS);
 }
 
-struct taps *taps_new(const struct plan *plan, const struct buffers *buffers)
+struct taps *taps_new(const struct plan *plan, const struct cpu_buffers *buffers)
 {
     struct taps *taps = g_new(struct taps, 1);
     *taps = (struct taps){plan, buffers, g_hash_table_new(NULL, NULL),

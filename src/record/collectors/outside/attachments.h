@@ -16,7 +16,7 @@ struct tapped_event {
     uint64_t fixed_period; /* 0 if the kernel adapts it; each sample then has its own. */
 };
 
-struct taps *taps_new(const struct plan *plan, const struct buffers *buffers);
+struct taps *taps_new(const struct plan *plan, const struct cpu_buffers *buffers);
 
 /* Returns 0 or the error number. With `from_next_exec`, only programs exec'd later are sampled. */
 int taps_add(struct taps *taps, uint32_t tid, bool from_next_exec);

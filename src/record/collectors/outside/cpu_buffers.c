@@ -13,7 +13,7 @@ enum {
     LARGEST_RECORD = 1 << 16,
 };
 
-struct perf_event_attr buffers_base_attr(void)
+struct perf_event_attr cpu_buffers_base_attr(void)
 {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
@@ -26,31 +26,31 @@ struct perf_event_attr buffers_base_attr(void)
     };
 }
 
-static size_t mapping_size(const struct buffers *buffers)
+static size_t mapping_size(const struct cpu_buffers *buffers)
 {
     return (size_t)getpagesize() + buffers->data_size;
 }
 
-static void close_each(struct buffers *buffers)
+static void close_each(struct cpu_buffers *buffers)
 {
     for (guint i = 0; i < buffers->each->len; i++) {
-        const struct buffer *buffer = &g_array_index(buffers->each, struct buffer, i);
+        const struct cpu_buffer *buffer = &g_array_index(buffers->each, struct cpu_buffer, i);
         munmap(buffer->page, mapping_size(buffers));
         close(buffer->fd);
     }
     g_array_set_size(buffers->each, 0);
 }
 
-static bool open_each(struct buffers *buffers, int cpu_count)
+static bool open_each(struct cpu_buffers *buffers, int cpu_count)
 {
     /* An event of our own that never fires holds each buffer, so that targets can come and go. */
-    struct perf_event_attr attr = buffers_base_attr();
+    struct perf_event_attr attr = cpu_buffers_base_attr();
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_DUMMY;
     attr.disabled = 1;
     for (int cpu = 0; cpu < cpu_count; cpu++) {
-        struct buffer buffer = {cpu, .fd = (int)syscall(SYS_perf_event_open, &attr, getpid(), cpu,
-                                                        -1, PERF_FLAG_FD_CLOEXEC)};
+        struct cpu_buffer buffer = {cpu, .fd = (int)syscall(SYS_perf_event_open, &attr, getpid(),
+                                                            cpu, -1, PERF_FLAG_FD_CLOEXEC)};
         if (buffer.fd < 0 && errno == ENODEV)
             continue;
         buffer.page =
@@ -67,23 +67,23 @@ static bool open_each(struct buffers *buffers, int cpu_count)
     return true;
 }
 
-struct buffers *buffers_new(void)
+struct cpu_buffers *cpu_buffers_new(void)
 {
     const int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
-    struct buffers *buffers = g_new(struct buffers, 1);
-    buffers->each = g_array_new(FALSE, FALSE, sizeof(struct buffer));
+    struct cpu_buffers *buffers = g_new(struct cpu_buffers, 1);
+    buffers->each = g_array_new(FALSE, FALSE, sizeof(struct cpu_buffer));
     buffers->unwrapped = g_malloc(LARGEST_RECORD);
     for (buffers->data_size = LARGEST_SIZE; buffers->data_size >= SMALLEST_SIZE;
          buffers->data_size /= 2)
         if (buffers->data_size * (size_t)cpu_count <= LARGEST_TOTAL &&
             open_each(buffers, cpu_count))
             return buffers;
-    buffers_free(buffers);
+    cpu_buffers_free(buffers);
     return NULL;
 }
 
-static void copy_out(const struct buffers *buffers, const struct buffer *buffer, size_t offset,
-                     void *to, size_t size)
+static void copy_out(const struct cpu_buffers *buffers, const struct cpu_buffer *buffer,
+                     size_t offset, void *to, size_t size)
 {
     const char *data = (const char *)buffer->page + getpagesize();
     const size_t start = (buffer->tail + offset) % buffers->data_size;
@@ -92,8 +92,8 @@ static void copy_out(const struct buffers *buffers, const struct buffer *buffer,
     memcpy((char *)to + first, data, size - first);
 }
 
-static struct perf_event_header peek(const struct buffers *buffers, const struct buffer *buffer,
-                                     struct record_id *id)
+static struct perf_event_header peek(const struct cpu_buffers *buffers,
+                                     const struct cpu_buffer *buffer, struct record_id *id)
 {
     struct perf_event_header header;
     copy_out(buffers, buffer, 0, &header, sizeof header);
@@ -104,11 +104,11 @@ static struct perf_event_header peek(const struct buffers *buffers, const struct
 }
 
 /* The buffer whose next record is the oldest, if that is older than `until_ns`. */
-static struct buffer *oldest(struct buffers *buffers, uint64_t until_ns)
+static struct cpu_buffer *oldest(struct cpu_buffers *buffers, uint64_t until_ns)
 {
-    struct buffer *found = NULL;
+    struct cpu_buffer *found = NULL;
     for (guint i = 0; i < buffers->each->len; i++) {
-        struct buffer *buffer = &g_array_index(buffers->each, struct buffer, i);
+        struct cpu_buffer *buffer = &g_array_index(buffers->each, struct cpu_buffer, i);
         struct record_id id;
         if (buffer->tail == buffer->head)
             continue;
@@ -121,15 +121,15 @@ static struct buffer *oldest(struct buffers *buffers, uint64_t until_ns)
     return found;
 }
 
-void buffers_read(struct buffers *buffers, uint64_t until_ns, perf_record_callback *callback,
-                  void *context)
+void cpu_buffers_read(struct cpu_buffers *buffers, uint64_t until_ns,
+                      perf_record_callback *callback, void *context)
 {
     /* Acquire, then release below: the protocol of perf's ring. */
     for (guint i = 0; i < buffers->each->len; i++) {
-        struct buffer *buffer = &g_array_index(buffers->each, struct buffer, i);
+        struct cpu_buffer *buffer = &g_array_index(buffers->each, struct cpu_buffer, i);
         buffer->head = __atomic_load_n(&buffer->page->data_head, __ATOMIC_ACQUIRE);
     }
-    for (struct buffer *buffer; (buffer = oldest(buffers, until_ns)) != NULL;) {
+    for (struct cpu_buffer *buffer; (buffer = oldest(buffers, until_ns)) != NULL;) {
         struct record_id id;
         const size_t size = peek(buffers, buffer, &id).size,
                      start = buffer->tail % buffers->data_size;
@@ -144,7 +144,7 @@ void buffers_read(struct buffers *buffers, uint64_t until_ns, perf_record_callba
     }
 }
 
-void buffers_free(struct buffers *buffers)
+void cpu_buffers_free(struct cpu_buffers *buffers)
 {
     close_each(buffers);
     g_array_unref(buffers->each);

@@ -17,29 +17,29 @@ struct record_id {
     uint64_t id;
 };
 
-struct buffer {
+struct cpu_buffer {
     int cpu, fd;
     struct perf_event_mmap_page *page;
     uint64_t tail, head;
 };
 
-struct buffers {
-    GArray *each; /* struct buffer */
+struct cpu_buffers {
+    GArray *each; /* struct cpu_buffer */
     size_t data_size;
     uint64_t *unwrapped;
 };
 
 /* The largest that this user may lock. NULL, with errno set, if there can be none. */
-struct buffers *buffers_new(void);
+struct cpu_buffers *cpu_buffers_new(void);
 
 /* What an event must have to write to them. */
-struct perf_event_attr buffers_base_attr(void);
+struct perf_event_attr cpu_buffers_base_attr(void);
 
 typedef void perf_record_callback(const struct perf_event_header *record,
                                   const struct record_id *id, void *context);
 
 /* Passes on the records made before `until_ns`. */
-void buffers_read(struct buffers *buffers, uint64_t until_ns, perf_record_callback *callback,
-                  void *context);
+void cpu_buffers_read(struct cpu_buffers *buffers, uint64_t until_ns,
+                      perf_record_callback *callback, void *context);
 
-void buffers_free(struct buffers *buffers);
+void cpu_buffers_free(struct cpu_buffers *buffers);

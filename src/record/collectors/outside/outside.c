@@ -20,7 +20,7 @@ enum {
 struct outside {
     struct ledger *ledger;
     struct tasks *tasks;
-    struct buffers *buffers; /* NULL until first needed. */
+    struct cpu_buffers *buffers; /* NULL until first needed. */
     struct taps *taps;
     bool follows_strangers;
     uint64_t announced_ns[MAX_STRANGERS];
@@ -92,7 +92,7 @@ static bool open_buffers(struct outside *outside, GError **error)
 {
     if (outside->buffers != NULL)
         return true;
-    outside->buffers = buffers_new();
+    outside->buffers = cpu_buffers_new();
     if (outside->buffers == NULL)
         return fail(error,
                     "cannot map the kernel's sample buffers: %s.\n"
@@ -197,7 +197,7 @@ uint64_t outside_collect(struct outside *outside)
     if (sweeps)
         taps_find_ended(outside->taps);
     const uint64_t now_ns = monotonic_ns();
-    buffers_read(outside->buffers, now_ns, take_record, outside);
+    cpu_buffers_read(outside->buffers, now_ns, take_record, outside);
     if (sweeps) {
         taps_close_ended(outside->taps);
         outside->swept_ns = now_ns;
@@ -222,7 +222,7 @@ struct outside *outside_new(struct ledger *ledger)
 void outside_free(struct outside *outside)
 {
     g_clear_pointer(&outside->taps, taps_free);
-    g_clear_pointer(&outside->buffers, buffers_free);
+    g_clear_pointer(&outside->buffers, cpu_buffers_free);
     tasks_free(outside->tasks);
     g_free(outside);
 }
