@@ -27,7 +27,7 @@ EXTRA_DIST = LICENSE NEWS README.md bootstrap docs/architecture.md docs/performa
 OFFLINE_TESTS =
 TESTS = $(OFFLINE_TESTS)
 
-libreport_a_SOURCES = base/error.c base/error.h base/json.c base/json_table.c base/message.c base/proc.c base/quantity.c base/arguments.c base/text.c base/text.h
+libreport_a_SOURCES = base/error.c base/error.h unwind/arch/x86_64/plt.c unwind/arch/aarch64/plt.c base/json.c base/json_table.c base/message.c base/proc.c base/quantity.c base/arguments.c base/text.c base/text.h
 nodist_libreport_a_SOURCES =
 OFFLINE_LIBS = libreport.a $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 

@@ -3,7 +3,7 @@ WALK_SOURCES = unwind/arch/handler/registers.h unwind/arch/aarch64/handler/regis
 	unwind/walk/table.h unwind/walk/walk.c unwind/walk/walk.h
 
 noinst_LIBRARIES += libunwinder.a
-libunwinder_a_SOURCES = $(WALK_SOURCES) unwind/learn/decode.c unwind/learn/decode.h \
+libunwinder_a_SOURCES = unwind/arch/x86_64/code.c unwind/arch/x86_64/kernel.c $(WALK_SOURCES) unwind/learn/decode.c unwind/learn/decode.h \
 	elf/image.h unwind/learn/learn.c unwind/learn/learn.h unwind/learn/go.c unwind/learn/go.h \
 	unwind/learn/calls.c unwind/learn/calls.h unwind/learn/frame_search.c unwind/learn/frame_search.h
 

@@ -63,7 +63,7 @@ static void init_once(void)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     is_held = true;
-    control.uses_counter = clock_counter_is_steady();
+    control.uses_counter = arch_ticks_are_steady();
     control.start = clock_instant(control.uses_counter);
     threads_init();
     if (launcher_connect()) {

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "unwind/arch/ticks.h"
 
 /* A reading of both clocks. Two of them give the counter's rate, with no wait to calibrate it. */
 struct instant {
@@ -19,24 +20,10 @@ struct timescale {
     double ns_per_tick;
 };
 
-static inline uint64_t clock_counter(void)
-{
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-    return ticks;
-#endif
-}
-
 static inline uint64_t clock_ticks(bool use_counter)
 {
-    return __builtin_expect(use_counter, 1) ? clock_counter() : clock_ns(CLOCK_MONOTONIC);
+    return __builtin_expect(use_counter, 1) ? arch_ticks() : clock_ns(CLOCK_MONOTONIC);
 }
-
-/* Whether the counter runs at one rate, and in step on all processors. Reads a file. */
-bool clock_counter_is_steady(void);
 
 struct instant clock_instant(bool use_counter);
 

@@ -1,51 +1,6 @@
 #include "symbols/object/plt.h"
 
-/*
- * Linkers differ in the order and size of stubs, so the stub's own code is asked which slot of
- * the global offset table it jumps through. Both functions return 0 if it is no such code.
- */
-
-static uint64_t x86_64_slot(const struct elf_section *section, uint64_t offset)
-{
-    static const uint8_t indirect_jump[] = {0xff, 0x25}, nop[] = {0x66, 0x90};
-    const struct cursor code = elf_section_bytes(section);
-    /* A jump of six bytes and a filler of two make a short stub. */
-    const bool is_short = cursor_left(&code) >= 8 && memcmp(code.at, indirect_jump, 2) == 0 &&
-                          memcmp(code.at + 6, nop, 2) == 0;
-    const uint64_t size = is_short ? 8 : 16;
-    struct cursor rest = cursor_from(code, offset - offset % size);
-    const struct cursor stub = cursor_take(&rest, size);
-    const uint8_t *jump =
-        !stub.failed ? memmem(stub.at, cursor_left(&stub), indirect_jump, 2) : NULL;
-    if (!jump)
-        return 0;
-    struct cursor operand = cursor_from(stub, (uint64_t)(jump - stub.at) + 2);
-    const int32_t distance = (int32_t)cursor_get_fixed(&operand, 4);
-    return operand.failed
-               ? 0
-               : section->header.sh_addr + (uint64_t)(operand.at - code.at) + (uint64_t)distance;
-}
-
-static uint64_t aarch64_slot(const struct elf_section *section, uint64_t offset)
-{
-    const uint64_t bti_c = 0xd503245f, longest_stub = 24;
-    const struct cursor code = elf_section_bytes(section);
-    offset -= offset % 4;
-    struct cursor here = cursor_from(code, offset);
-    if (cursor_get_fixed(&here, 4) == bti_c)
-        offset += 4;
-    for (uint64_t back = 0; back < longest_stub && back <= offset; back += 4) {
-        struct cursor stub = cursor_from(code, offset - back);
-        const uint64_t adrp = cursor_get_fixed(&stub, 4), ldr = cursor_get_fixed(&stub, 4);
-        /* adrp x16, PAGE; ldr x17, [x16, OFFSET] */
-        if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
-            continue;
-        const uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), sign = 1 << 20;
-        const uint64_t page = (section->header.sh_addr + offset - back) >> 12;
-        return ((page + (pages ^ sign) - sign) << 12) + (ldr >> 10 & 0xfff) * 8;
-    }
-    return 0;
-}
+#include "unwind/arch/plt.h"
 
 static const char *relocation_target(const struct elf_file *file, struct symtab *symtab,
                                      const GElf_Shdr *relocations, const GElf_Rela *relocation)
@@ -69,8 +24,7 @@ const char *plt_target(const struct elf_file *file, struct symtab *symtab, uint6
         !(g_str_has_prefix(section.name, ".plt") || strcmp(section.name, ".iplt") == 0))
         return NULL;
     const uint64_t offset = address - section.header.sh_addr;
-    const uint64_t slot = header.e_machine == EM_AARCH64 ? aarch64_slot(&section, offset)
-                                                         : x86_64_slot(&section, offset);
+    const uint64_t slot = arch_plt_slot_reader(header.e_machine)(&section, offset);
     /* The short table of the stubs' own relocations first. */
     static const char *const tables[] = {".rela.plt", ".rela.dyn"};
     for (size_t table = 0; slot && table < G_N_ELEMENTS(tables); table++) {

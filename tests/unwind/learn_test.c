@@ -17,7 +17,7 @@ enum {
     MODULE = 5
 };
 
-static struct image *image_of(uint32_t module, void *image)
+static const struct image *image_of(uint32_t module, void *image)
 {
     return module == MODULE ? image : NULL;
 }

@@ -1,4 +1,4 @@
-/* Checks return addresses against the code before them. It reads x86-64 instructions only. */
+/* Checks return addresses against the code before them. */
 #pragma once
 
 #include "unwind/learn/learn.h"
@@ -9,9 +9,6 @@ enum call_fit {
     MAY_CALL_IT, /* Through a pointer or the PLT, or by a jump from what it calls. */
     CALLS_IT,
 };
-
-/* Whether the bytes before `return_address` look like a call. */
-bool call_ends_at(struct image *image, uint64_t return_address);
 
 /* Whether the instruction at `caller` can have led into the function around `callee`. */
 enum call_fit call_fit(const struct learner *learner, unwind_frame caller, unwind_frame callee);

@@ -30,7 +30,7 @@ static const unw_word_t TABLE_ADDRESS = (unw_word_t)1 << SYMBOL_SHIFT;
 
 struct decoder {
     unw_addr_space_t space;
-    struct image *image;
+    const struct image *image;
     const struct image_function *function;
     uint64_t start, end;
     decoded_row_callback *callback;
@@ -205,7 +205,7 @@ static gpointer create_space(gpointer unused G_GNUC_UNUSED)
     return unw_create_addr_space(&accessors, 0);
 }
 
-void decode_function(struct image *image, size_t index, uint64_t start, uint64_t end,
+void decode_function(const struct image *image, size_t index, uint64_t start, uint64_t end,
                      decoded_row_callback *callback, void *context)
 {
     static GOnce space = G_ONCE_INIT;

@@ -16,5 +16,5 @@ typedef void decoded_row_callback(const struct decoded_row *row, void *context);
  * Calls back, in order, for each row of image->functions[index], cut to [start, end). Rows that
  * cannot be decoded are left out.
  */
-void decode_function(struct image *image, size_t index, uint64_t start, uint64_t end,
+void decode_function(const struct image *image, size_t index, uint64_t start, uint64_t end,
                      decoded_row_callback *callback, void *context);

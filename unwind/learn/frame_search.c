@@ -1,47 +1,15 @@
-/* The search reads x86-64 instructions. Elsewhere frames are found through the stack pointer. */
-
 #include "unwind/learn/frame_search.h"
 
 #include <string.h>
 
+#include "unwind/arch/code.h"
 #include "unwind/learn/calls.h"
 
 enum {
     WORD = sizeof(uint64_t),
     FRAME_ALIGNMENT = 16,
     SEARCHED_BYTES = 64 << 10,
-    PROLOGUE_SIZE = 64,
-    LONGEST_INSTRUCTION = 7,
 };
-
-/* What the prologue takes from the stack after it has set the frame pointer, as far as shows. */
-static uint64_t least_frame_size(struct image *image, uint64_t function, uint64_t pc)
-{
-    uint8_t code[PROLOGUE_SIZE + LONGEST_INSTRUCTION];
-    const size_t length = pc - function < PROLOGUE_SIZE ? pc - function : PROLOGUE_SIZE;
-    const uint8_t *at = image_read(image, function, code, sizeof code)
-                            ? memmem(code, length, "\x48\x89\xe5", 3)
-                            : NULL;
-    if (at == NULL)
-        return 0;
-    uint64_t size = 0;
-    for (at += 3; at < code + length; size += WORD) {
-        const bool pushes_high_register = at[0] == 0x41 && (at[1] & 0xfc) == 0x54;
-        if (!pushes_high_register && at[0] != 0x53)
-            break;
-        at += pushes_high_register ? 2 : 1;
-    }
-    /* Other instructions are scheduled among the pushes, and stack probes split the subtraction. */
-    for (; at < code + length && at[0] != 0xe8; at++) {
-        int32_t large;
-        memcpy(&large, at + 3, sizeof large);
-        if (memcmp(at, "\x48\x83\xec", 3) == 0 && at[3] < 0x80)
-            size += at[3];
-        else if (memcmp(at, "\x48\x81\xec", 3) == 0 && large > 0)
-            size += (uint64_t)large;
-    }
-    return size;
-}
 
 struct search {
     struct learner *learner;
@@ -115,19 +83,21 @@ static bool find_frame(const struct search *search)
 enum unwind_end walk_without_frame_pointer(struct learner *learner, struct unwind_walk *walk)
 {
     const enum unwind_end end = learner_walk(learner, walk);
-    if (ARCH_LINK_REGISTER >= 0 || end != UNWIND_BROKEN || walk->depth == 0 ||
+    if (end != UNWIND_BROKEN || walk->depth == 0 ||
         walk->registers.known & UINT64_C(1) << REGISTER_FP)
         return end;
     const unwind_frame stuck = walk->frames[walk->depth - 1];
-    struct image *image = learner_image(learner, unwind_frame_module(stuck));
+    const struct image *image = learner_image(learner, unwind_frame_module(stuck));
     if (image == NULL || image->function_count == 0 ||
         table_find_rule(walk->table, stuck) < RULE_FIRST)
         return end;
 
     const uint64_t pc = unwind_frame_address(stuck);
     const uint64_t function = image_function_start(image, image_function_at(image, pc));
-    const uint64_t lowest =
-        walk->registers.value[REGISTER_SP] + least_frame_size(image, function, pc);
+    uint64_t frame_size;
+    if (!arch_least_frame_size(image, function, pc, &frame_size))
+        return end;
+    const uint64_t lowest = walk->registers.value[REGISTER_SP] + frame_size;
     const struct search search = {learner, walk, stuck, lowest, walk->registers, walk->depth - 1};
     if (find_frame(&search))
         return UNWIND_WHOLE;

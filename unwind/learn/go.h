@@ -6,5 +6,5 @@
 #include "unwind/learn/decode.h"
 
 /* As decode_function(), for a function of Go's. */
-void go_decode_function(struct image *image, size_t index, uint64_t start, uint64_t end,
+void go_decode_function(const struct image *image, size_t index, uint64_t start, uint64_t end,
                         decoded_row_callback *callback, void *context);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "unwind/learn/calls.h"
+#include "unwind/arch/code.h"
 #include "unwind/learn/go.h"
 
 enum {
@@ -72,30 +72,21 @@ static bool mark_outermost(struct learner *learner, uint64_t address)
     return true;
 }
 
-static void mark_signal_return(struct learner *learner G_GNUC_UNUSED,
-                               struct image *image G_GNUC_UNUSED)
+/* Gives what rule it can to the byte at `offset`, for which the unwind tables have none. */
+static void fill_gap(struct learner *learner, const struct image *image, size_t offset)
 {
-#ifdef ARCH_SIGNAL_RETURN
-#define SAVED(number)                                                                              \
-    {                                                                                              \
-        .base = REGISTER_SP, .offset = ARCH_SIGNAL_SLOT(number), .loads = true                     \
-    }
-    static const struct unwind_rule rule = {SAVED(REGISTER_SP), SAVED(REGISTER_PC),
-                                            SAVED(REGISTER_FP), SAVED(REGISTER_SPARE)};
-    uint64_t code;
-    for (size_t offset = 4; offset + sizeof code <= PAGE_SIZE; offset += 4) {
-        if (learner->rules[offset] != RULE_NONE ||
-            !image_read(image, learner->page_start + offset, &code, sizeof code) ||
-            code != ARCH_SIGNAL_RETURN)
-            continue;
-        /* A return address is looked up one byte early. */
-        for (size_t byte = offset - 1; byte < offset + sizeof code; byte++)
-            learner->rules[byte] = intern_rule(learner, &rule);
-    }
-#endif
+    const uint64_t address = learner->page_start + offset;
+    struct unwind_rule rule;
+    uint64_t target;
+    const size_t size = offset != 0 ? arch_signal_return(image, address, &rule) : 0;
+    /* A return address is looked up one byte early. */
+    for (size_t byte = offset - 1; size != 0 && byte < MIN(offset + size, PAGE_SIZE); byte++)
+        learner->rules[byte] = intern_rule(learner, &rule);
+    if (size == 0 && arch_read_call(image, address + 1, &target))
+        learner->rules[offset] = RULE_NONE_AT_CALL;
 }
 
-static void decode_page(struct learner *learner, struct image *image)
+static void decode_page(struct learner *learner, const struct image *image)
 {
     const uint64_t start = learner->page_start, end = start + PAGE_SIZE;
     if (end <= image->code_start || start >= image->code_end)
@@ -110,14 +101,13 @@ static void decode_page(struct learner *learner, struct image *image)
         mark_outermost(learner, image_function_start(image, i) - 1);
         decode_function(image, i, start, end, on_row, learner);
     }
-    mark_signal_return(learner, image);
     for (uint64_t address = MAX(image->entry_point, start);
          image->entry_point != 0 && address < image->entry_point + ENTRY_STUB_SIZE; address++)
         if (!mark_outermost(learner, address))
             break;
     for (size_t offset = 0; offset < PAGE_SIZE; offset++)
-        if (learner->rules[offset] == RULE_NONE && call_ends_at(image, start + offset + 1))
-            learner->rules[offset] = RULE_NONE_AT_CALL;
+        if (learner->rules[offset] == RULE_NONE)
+            fill_gap(learner, image, offset);
 }
 
 static bool publish_page(struct learner *learner, unwind_frame frame)
@@ -148,13 +138,13 @@ static bool learn_page(struct learner *learner, unwind_frame frame)
     learner->page_start = unwind_frame_address(frame) / PAGE_SIZE * PAGE_SIZE;
     for (size_t offset = 0; offset < PAGE_SIZE; offset++)
         learner->rules[offset] = RULE_NONE;
-    struct image *image = learner_image(learner, unwind_frame_module(frame));
+    const struct image *image = learner_image(learner, unwind_frame_module(frame));
     if (image != NULL)
         decode_page(learner, image);
     return publish_page(learner, frame);
 }
 
-struct image *learner_image(const struct learner *learner, uint32_t module)
+const struct image *learner_image(const struct learner *learner, uint32_t module)
 {
     return learner->image_of(module, learner->context);
 }

@@ -7,13 +7,13 @@
 struct learner;
 
 /* Returns the module's image, which must outlive the learner; NULL if there is none. */
-typedef struct image *learner_image_callback(uint32_t module, void *context);
+typedef const struct image *learner_image_callback(uint32_t module, void *context);
 
 /* `table` must be zero at first. */
 struct learner *learner_new(struct unwind_table *table, learner_image_callback *image_of,
                             void *context);
 
-struct image *learner_image(const struct learner *learner, uint32_t module);
+const struct image *learner_image(const struct learner *learner, uint32_t module);
 
 /* The index of the rule at `frame`, learned if need be. */
 uint16_t learner_rule(struct learner *learner, unwind_frame frame);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "unwind/arch/handler/registers.h"
+#include "unwind/arch/handler/rules.h"
 
 /* A place in the code of a run: a module's number above its own (ELF virtual) address. */
 typedef uint64_t unwind_frame;
@@ -33,31 +33,6 @@ static inline uint64_t unwind_frame_address(unwind_frame frame)
 {
     return unwind_frame_at(0, frame);
 }
-
-enum {
-    BASE_CALLER_SP = REGISTER_COUNT, /* The result of the same rule's `sp`. */
-    BASE_UNKNOWN,
-};
-
-/* base + offset; or, if `loads`, the word at that address plus addend. */
-struct unwind_value {
-    int32_t offset;
-    int16_t addend;
-    uint8_t base; /* A register of the callee, or a BASE_ value. */
-    bool loads;
-};
-
-/* How to get the caller's registers from the callee's. */
-struct unwind_rule {
-    struct unwind_value sp, pc, fp, spare;
-};
-
-static const struct unwind_rule FRAME_POINTER_RULE = {
-    .sp = {.base = REGISTER_FP, .offset = 2 * sizeof(uint64_t)},
-    .pc = {.base = REGISTER_FP, .offset = sizeof(uint64_t), .loads = true},
-    .fp = {.base = REGISTER_FP, .loads = true},
-    .spare = {.base = REGISTER_SPARE},
-};
 
 /* Indexes into `rules` that stand for no rule. */
 enum {

@@ -7,7 +7,6 @@ enum {
     RECENT_MAPPINGS = 4,
     CACHE_LINE = 64,
     PREFETCHED_STACK = 4096,
-    SCANNED_WORDS = 32,              /* How far up a return address is sought without a rule. */
     LARGEST_GUESS = 1 << 20,         /* A frame pointer further up than this is some other value. */
     STEPPED = UNWIND_NOT_LEARNED + 1 /* Beside enum unwind_end: the walk goes on. */
 };
@@ -134,16 +133,7 @@ static int try_rule(struct unwind_walk *walk, struct recent *recent, const struc
 /* Steps as if the function had no frame and its return address were `slot` words up. */
 static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int32_t slot)
 {
-    struct unwind_rule rule = {
-        .sp = {.base = REGISTER_SP, .offset = (slot + 1) * WORD},
-        .pc = {.base = BASE_CALLER_SP, .offset = -WORD, .loads = true},
-        .fp = {.base = REGISTER_FP},
-        .spare = {.base = REGISTER_SPARE},
-    };
-    if (ARCH_LINK_REGISTER >= 0) {
-        rule.sp.offset = 0;
-        rule.pc = (struct unwind_value){.base = (uint8_t)ARCH_LINK_REGISTER};
-    }
+    const struct unwind_rule rule = arch_frameless_rule(slot);
     return try_rule(walk, recent, &rule);
 }
 
@@ -172,9 +162,9 @@ static int guess(struct unwind_walk *walk, struct recent *recent, unwind_frame f
     if (status == UNWIND_BROKEN)
         status = guess_frame_pointer(walk, recent);
     /* A caller in no module may itself be a wrong guess, and is not worth another. */
-    if (ARCH_LINK_REGISTER >= 0 || (!is_leaf && unwind_frame_module(frame) == UNWIND_NO_MODULE))
+    if (!is_leaf && unwind_frame_module(frame) == UNWIND_NO_MODULE)
         return status;
-    for (int32_t slot = is_leaf; slot < SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
+    for (int32_t slot = is_leaf; slot < ARCH_SCANNED_WORDS && status == UNWIND_BROKEN; slot++)
         status = guess_frameless(walk, recent, slot);
     return status;
 }

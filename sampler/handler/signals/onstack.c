@@ -1,6 +1,7 @@
 #include "sampler/handler/signals/onstack.h"
 
 #include "sampler/handler/modules/registry.h"
+#include "unwind/arch/handler/signals.h"
 
 enum {
     OWN_FRAME_SIZE = 1024, /* At least what this file's functions use of our stack. */
@@ -17,32 +18,12 @@ struct move {
 };
 
 /*
- * Calls function(argument) on another stack. The old stack pointer lies at the top of the new
- * stack, and the escape tells unwinders so: the frame's base is that word plus 16.
+ * Calls function(argument) on the stack that ends at `top`.
  */
 __attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*function)(void *),
                                                          uintptr_t top);
-#if defined(__x86_64__)
-#define CALL_ON_STACK                                                                              \
-    "sub $8, %rsp\n .cfi_def_cfa_offset 16\n"                                                      \
-    "mov %rsp, -16(%rdx)\n"                                                                        \
-    "lea -16(%rdx), %rsp\n .cfi_escape 0x0f, 5, 0x77, 0, 0x06, 0x23, 16\n"                         \
-    "call *%rsi\n"                                                                                 \
-    "mov (%rsp), %rsp\n .cfi_def_cfa %rsp, 16\n"                                                   \
-    "add $8, %rsp\n .cfi_def_cfa_offset 8\n"
-#elif defined(__aarch64__)
-#define CALL_ON_STACK                                                                              \
-    "stp x29, x30, [sp, -16]!\n .cfi_def_cfa_offset 16\n"                                          \
-    ".cfi_offset x29, -16\n .cfi_offset x30, -8\n"                                                 \
-    "mov x29, sp\n"                                                                                \
-    "str x29, [x2, -16]!\n"                                                                        \
-    "mov sp, x2\n .cfi_escape 0x0f, 5, 0x8f, 0, 0x06, 0x23, 16\n"                                  \
-    "blr x1\n"                                                                                     \
-    "mov sp, x29\n .cfi_def_cfa sp, 16\n"                                                          \
-    "ldp x29, x30, [sp], 16\n .cfi_def_cfa_offset 0\n .cfi_restore x29\n .cfi_restore x30\n"
-#endif
 __asm__(".pushsection .text\n .balign 16\n .type call_on_stack, %function\n"
-        "call_on_stack:\n .cfi_startproc\n" CALL_ON_STACK "ret\n .cfi_endproc\n"
+        "call_on_stack:\n .cfi_startproc\n" ARCH_CALL_ON_STACK "ret\n .cfi_endproc\n"
         ".size call_on_stack, . - call_on_stack\n .popsection");
 
 bool is_go_code(signal_handler *handler)

@@ -1,6 +1,7 @@
 #include "sampler/handler/signals/restart.h"
 
 #include "sampler/handler/signals/foreign.h"
+#include "unwind/arch/handler/signals.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 32
@@ -8,41 +9,16 @@ enum {
 
 THREAD_LOCAL volatile bool sampled_at_interruption;
 
-/* The registers of a system call, in a saved context. */
-struct call {
-    long long *result, *pc;
-    long long number, second_argument;
-    int instruction_size; /* 0 unless the kernel may have wound the call back. */
-};
-
-static struct call call_in(ucontext_t *context)
+static bool is_at_call_instruction(const struct saved_syscall *call)
 {
-#if defined(__x86_64__)
-    /* The instruction leaves the address that follows it in rcx. */
-    greg_t *r = context->uc_mcontext.gregs;
-    return (struct call){&r[REG_RAX], &r[REG_RIP], r[REG_RAX], r[REG_RSI],
-                         r[REG_RCX] == r[REG_RIP] + 2 ? 2 : 0};
-#elif defined(__aarch64__)
-    long long *r = (long long *)context->uc_mcontext.regs;
-    return (struct call){&r[0], (long long *)&context->uc_mcontext.pc, r[8], r[1], 4};
-#endif
-}
-
-static bool is_at_call_instruction(const struct call *call)
-{
-#if defined(__x86_64__)
-    static const uint8_t instruction[] = {0x0f, 0x05};
-#elif defined(__aarch64__)
-    static const uint8_t instruction[] = {0x01, 0x00, 0x00, 0xd4};
-#endif
     bool is = is_readable((uint64_t)*call->pc);
-    for (size_t i = 0; i < sizeof instruction && is; i++)
-        is = ((const uint8_t *)*call->pc)[i] == instruction[i];
+    for (size_t i = 0; i < sizeof ARCH_SYSCALL_INSTRUCTION && is; i++)
+        is = ((const uint8_t *)*call->pc)[i] == ARCH_SYSCALL_INSTRUCTION[i];
     return is;
 }
 
 /* Those that signal(7) says SA_RESTART decides on. Others restart always, or never. */
-static bool heeds_sa_restart(const struct call *call)
+static bool heeds_sa_restart(const struct saved_syscall *call)
 {
     static const short CALLS[] = {
         SYS_read,     SYS_readv,     SYS_write,        SYS_writev,          SYS_ioctl,
@@ -71,7 +47,7 @@ static bool claim(int number)
 
 void keep_interruption(ucontext_t *context)
 {
-    const struct call call = call_in(context);
+    const struct saved_syscall call = arch_saved_syscall(context);
     if (*call.result == -EINTR)
         sampled_at_interruption = true;
     if (call.instruction_size == 0 || process.is_confined || !heeds_sa_restart(&call))

@@ -106,7 +106,7 @@ static void module_free(gpointer data)
     g_free(module);
 }
 
-static struct image *image_of(struct module *module)
+static const struct image *image_of(struct module *module)
 {
     if (module->image == NULL && module->file != NULL)
         module->image = image_new(module->file);
@@ -170,7 +170,7 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
         g_ptr_array_add(modules->by_number, module);
         g_hash_table_insert(modules->own_numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));
     }
-    struct image *image = modules_image(number, modules);
+    const struct image *image = modules_image(number, modules);
     uint64_t address;
     if (image == NULL || !image_code_address(image, mapped->offset, &address))
         return false;
@@ -197,7 +197,7 @@ uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t
     return GPOINTER_TO_UINT(id);
 }
 
-struct image *modules_image(uint32_t number, void *modules)
+const struct image *modules_image(uint32_t number, void *modules)
 {
     struct module *module = module_at(modules, number);
     return module != NULL ? image_of(module) : NULL;

@@ -21,7 +21,7 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
 uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid);
 
 /* NULL if the file that ran cannot be read. `modules` is a struct modules. */
-struct image *modules_image(uint32_t number, void *modules);
+const struct image *modules_image(uint32_t number, void *modules);
 
 bool modules_is_sampler(struct modules *modules, uint32_t number);
 

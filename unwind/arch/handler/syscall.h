@@ -1,6 +1,10 @@
 /*
  * System calls and memcpy() without libc. They leave errno alone, are no cancellation points, and
  * bypass whatever else is preloaded: a sanitizer's memcpy() would object to a copy of the stack.
+ * Each <cpu>/handler/syscall.h defines:
+ *
+ *   raw_syscall6(number, a, b, c, d, e, f)   makes the call, and returns what the kernel does
+ *   raw_copy(to, from, size)                 copies bytes between places that do not overlap
  */
 #pragma once
 

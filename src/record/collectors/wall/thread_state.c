@@ -8,9 +8,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "unwind/arch/kernel.h"
+
 enum {
     LINE_SIZE = 256,
-    FIRST_ARGUMENT_REGISTER = 5, /* On x86-64. */
 };
 
 static int open_file(const struct sleeper *sleeper, const char *name)
@@ -80,11 +81,11 @@ enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_reg
         .known = UINT64_C(1) << REGISTER_SP | UINT64_C(1) << REGISTER_PC,
         .interrupted = 1,
     };
-    /* vfork() keeps its return address in the register of a call's first argument. */
+    const int first = arch_first_argument_register();
     const char *argument = strchr(line, ' ');
-    if (ARCH_LINK_REGISTER < 0 && argument != sp) {
-        registers->value[FIRST_ARGUMENT_REGISTER] = strtoull(argument, NULL, 16);
-        registers->known |= UINT64_C(1) << FIRST_ARGUMENT_REGISTER;
+    if (first >= 0 && argument != sp) {
+        registers->value[first] = strtoull(argument, NULL, 16);
+        registers->known |= UINT64_C(1) << first;
     }
     return registers->value[REGISTER_PC] != 0 ? SLEEPER_BLOCKED : SLEEPER_GONE;
 }

@@ -1,3 +1,4 @@
+/* unwind/arch/handler/registers.h says what this has to define. */
 #pragma once
 
 #include <signal.h>
@@ -5,26 +6,18 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-/* DWARF numbers. SPARE is the one other register that a caller's frame is often found through. */
 enum {
     REGISTER_FP = 29,
-    REGISTER_SPARE = 30,
+    REGISTER_LINK = 30,
+    REGISTER_SPARE = REGISTER_LINK,
     REGISTER_SP = 31,
     REGISTER_PC = 32,
     REGISTER_COUNT = 33,
 };
 
 enum {
-    ARCH_RED_ZONE = 0,      /* Live bytes below the stack pointer. */
-    ARCH_LINK_REGISTER = 30 /* Where a call leaves its return address; -1 for the stack. */
+    ARCH_RED_ZONE = 0
 };
-
-/* A handler returns to `mov x8, #139; svc #0` in the vDSO, which has no unwind entry. */
-#define ARCH_SIGNAL_RETURN UINT64_C(0xd4000001d2801168)
-/* How far above the stack pointer a register of the interrupted code then lies. */
-#define ARCH_SIGNAL_SLOT(number)                                                                   \
-    (int32_t)(sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) +                         \
-              (number) * sizeof(uint64_t))
 
 /* Pointer authentication signs the high bits. */
 static inline uint64_t arch_code_address(uint64_t return_address)

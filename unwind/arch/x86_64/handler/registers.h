@@ -1,11 +1,11 @@
+/* unwind/arch/handler/registers.h says what this has to define. */
 #pragma once
 
 #include <stdint.h>
 #include <ucontext.h>
 
-/* DWARF numbers. SPARE is the one other register that a caller's frame is often found through. */
 enum {
-    REGISTER_SPARE = 3,
+    REGISTER_SPARE = 3, /* rbx, through which a realigned frame is often found. */
     REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_PC = 16,
@@ -13,8 +13,7 @@ enum {
 };
 
 enum {
-    ARCH_RED_ZONE = 128,    /* Live bytes below the stack pointer. */
-    ARCH_LINK_REGISTER = -1 /* Where a call leaves its return address; -1 for the stack. */
+    ARCH_RED_ZONE = 128
 };
 
 static inline uint64_t arch_code_address(uint64_t return_address)

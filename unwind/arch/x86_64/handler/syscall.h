@@ -1,3 +1,4 @@
+/* unwind/arch/handler/syscall.h says what this has to define. */
 #pragma once
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
