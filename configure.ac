@@ -16,11 +16,13 @@ AM_PROG_AR
 LT_INIT([disable-static])
 PKG_INSTALLDIR
 AC_ARG_VAR([STRICT], [further flags for the source but not the tests, such as -Werror])
+AC_ARG_VAR([SANITIZE], [flags such as -fsanitize=address, for all but what runs in a target])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "${FC:-no}" != no])
 
 AS_CASE([$host_cpu], [x86_64|aarch64], [],
         [AC_MSG_ERROR([prof-sample runs on x86_64 and aarch64, not on $host_cpu])])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([glibc 2.35 or later is needed])])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])

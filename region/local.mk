@@ -1,28 +1,40 @@
-REGION_SHARED_FILES = region/shared/area.h region/shared/clock.c region/shared/clock.h \
+REGION_CFLAGS = $(AM_CFLAGS) $(HIDDEN_CFLAGS) -fno-plt
+
+# The launcher links this too.
+noinst_LTLIBRARIES += region/libshared.la
+region_libshared_la_SOURCES = \
+	region/shared/area.h \
+	region/shared/clock.c region/shared/clock.h \
 	region/shared/meter.h
+region_libshared_la_CFLAGS = $(REGION_CFLAGS)
 
 noinst_LTLIBRARIES += libregion.la
-libregion_la_SOURCES = $(REGION_SHARED_FILES) $(CONTAINER_FILES) sampler/wrap/hooks.h \
-	region/support/array.h \
-	region/support/attributes.c region/support/attributes.h \
-	region/support/errors.c region/support/errors.h \
-	region/support/paths.c region/support/paths.h \
-	region/stream/decoder.c region/stream/decoder.h \
-	region/stream/records.h region/stream/snapshot.c \
-	region/stream/stream.c region/stream/stream.h \
+libregion_la_SOURCES = \
+	region/channel/channel.c \
+	region/channel/chunks.c region/channel/chunks.h \
+	region/channel/input.c \
+	region/channel/output.c region/channel/output.h \
 	region/mark/control.c region/mark/control.h \
-	region/mark/events.h region/mark/regions.c region/mark/values.c \
+	region/mark/events.h \
 	region/mark/launcher.c region/mark/launcher.h \
 	region/mark/metadata.c region/mark/metadata.h \
+	region/mark/regions.c \
 	region/mark/thread.c region/mark/thread.h \
+	region/mark/values.c \
 	region/profile/profile.c \
 	region/profile/table.c region/profile/table.h \
 	region/profile/tally.c region/profile/tally.h \
 	region/profile/times.c region/profile/times.h \
-	region/channel/channel.c region/channel/input.c \
-	region/channel/chunks.c region/channel/chunks.h \
-	region/channel/output.c region/channel/output.h
-libregion_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt
+	region/stream/decoder.c region/stream/decoder.h \
+	region/stream/records.h \
+	region/stream/snapshot.c \
+	region/stream/stream.c region/stream/stream.h \
+	region/support/array.h \
+	region/support/attributes.c region/support/attributes.h \
+	region/support/errors.c region/support/errors.h \
+	region/support/paths.c region/support/paths.h
+libregion_la_CFLAGS = $(REGION_CFLAGS)
+libregion_la_LIBADD = region/libshared.la format/libcontainer.la base/libbytes.la
 
 lib_LTLIBRARIES += libprof-sample.la
 libprof_sample_la_SOURCES =
@@ -35,8 +47,6 @@ include_HEADERS = region/prof-sample.h
 region/embedded.o: libregion.la
 	$(AM_V_GEN)$(CC) -r -nostdlib -o $@ -Wl,--whole-archive .libs/libregion.a && \
 		"$$($(CC) -print-prog-name=objcopy)" --localize-hidden -R '.gnu.*lto_*' $@
-prof_sample_LDADD += region/embedded.o
-prof_sample_SOURCES += src/commands/trace.c src/commands/bench_flush.c
 CLEANFILES += region/embedded.o
 
 # So does the static library; libtool's would clash with a program's own names.
@@ -64,13 +74,3 @@ fortran_DATA = prof_sample.mod $(libprof_sample_fortran_la_SOURCES)
 pkgconfig_DATA += region/fortran/prof-sample-fortran.pc
 CLEANFILES += prof_sample.mod prof_sample_bindings.mod
 endif
-
-dist_man_MANS += man/prof-sample.3 man/prof-sample-trace.1
-EXTRA_DIST += examples/regions/heat.c examples/regions/sort.cpp examples/regions/pi.f90
-
-noinst_PROGRAMS += bench/compare/regions
-bench_compare_regions_SOURCES = bench/compare/regions.c bench/region_cost.c bench/region_cost.h
-bench_compare_regions_LDADD = libprof-sample.la
-bench_compare_regions_LDFLAGS = -no-install
-
-include tests/region/local.mk

@@ -1,43 +1,75 @@
+IN_TARGET_CFLAGS = $(WARNING_CFLAGS) $(HIDDEN_CFLAGS) -U_FORTIFY_SOURCE
+# Binding at load keeps the dynamic loader out of the handler.
+IN_TARGET_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,-Bsymbolic-functions
+
+# The launcher builds these too.
+SPAWN_SOURCES = \
+	sampler/setup/environment.c sampler/setup/environment.h \
+	sampler/setup/executable.c sampler/setup/executable.h
+UNKNOWN_CPU_SOURCES = sampler/papi/unknown_cpu.c
+
 # What a signal handler can reach. It must call nothing behind our back, not even memcpy().
 noinst_LTLIBRARIES += libhandler.la
-libhandler_la_SOURCES = $(WALK_SOURCES) sampler/handler/capture.c sampler/handler/capture.h \
-	sampler/handler/handler.c sampler/handler/handler.h sampler/handler/memory.c \
-	sampler/handler/weights.c sampler/handler/weights.h sampler/handler/modules/mappings.c \
-	sampler/handler/modules/mappings.h sampler/handler/modules/registry.c \
-	sampler/handler/modules/registry.h sampler/handler/ring.c sampler/handler/ring.h \
+libhandler_la_SOURCES = \
+	$(WALK_SOURCES) \
+	sampler/handler/encoding.h \
+	sampler/handler/memory.c \
+	sampler/handler/modules/mappings.c sampler/handler/modules/mappings.h \
+	sampler/handler/modules/registry.c sampler/handler/modules/registry.h \
+	sampler/handler/protocol.h \
+	sampler/handler/ring.c sampler/handler/ring.h \
+	sampler/handler/sample/capture.c sampler/handler/sample/capture.h \
+	sampler/handler/sample/pacing.c sampler/handler/sample/pacing.h \
+	sampler/handler/sample/sample.c sampler/handler/sample/sample.h \
+	sampler/handler/sample/weights.c sampler/handler/sample/weights.h \
+	sampler/handler/signals/entry.c sampler/handler/signals/entry.h \
 	sampler/handler/signals/foreign.c sampler/handler/signals/foreign.h \
 	sampler/handler/signals/masks.c sampler/handler/signals/masks.h \
 	sampler/handler/signals/onstack.c sampler/handler/signals/onstack.h \
 	sampler/handler/signals/restart.c sampler/handler/signals/restart.h \
-	unwind/arch/handler/syscall.h unwind/arch/aarch64/handler/syscall.h unwind/arch/x86_64/handler/syscall.h \
-	sampler/handler/protocol.h sampler/handler/sources/private_fds.c sampler/handler/sources/private_fds.h sampler/handler/sources/counter.c \
-	sampler/handler/sources/counter.h sampler/handler/sources/papi.c sampler/setup/papi.h sampler/handler/sources/perf.c \
-	sampler/handler/sources/source.h sampler/handler/sources/timer.c sampler/handler/state.h
+	sampler/handler/sources/papi.c \
+	sampler/handler/sources/papi_plugin.h \
+	sampler/handler/sources/perf.c \
+	sampler/handler/sources/perf_buffer.c sampler/handler/sources/perf_buffer.h \
+	sampler/handler/sources/private_fds.c sampler/handler/sources/private_fds.h \
+	sampler/handler/sources/source.h \
+	sampler/handler/sources/timer.c \
+	sampler/handler/state.c sampler/handler/state.h
 libhandler_la_CFLAGS = $(IN_TARGET_CFLAGS) -fno-builtin
 
-IN_TARGET_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -U_FORTIFY_SOURCE
-# Binding at load keeps the dynamic loader out of the handler.
-IN_TARGET_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,-Bsymbolic-functions
-
-pkglib_LTLIBRARIES += libprof-sample-preload.la libprof-sample-papi.la
-libprof_sample_preload_la_SOURCES = sampler/setup/environment.c sampler/setup/environment.h \
-	sampler/setup/executable.c sampler/setup/executable.h sampler/wrap/hooks.c sampler/wrap/hooks.h sampler/setup/process.c \
-	sampler/setup/process.h sampler/setup/session.c sampler/setup/session.h sampler/setup/papi.c \
-	sampler/setup/thread.c sampler/setup/thread.h sampler/wrap/exec.c sampler/wrap/exec.h \
-	sampler/wrap/fork.c sampler/setup/fork.h sampler/wrap/loader.c sampler/wrap/sandbox.c \
-	sampler/wrap/sandbox.h sampler/wrap/shell.c sampler/wrap/signals/actions.c \
-	sampler/wrap/signals/altstack.c sampler/wrap/signals/masks.c sampler/wrap/signals/masks.h \
-	sampler/wrap/syscall.c sampler/wrap/threads.c sampler/setup/interpose.h
+pkglib_LTLIBRARIES = libprof-sample-preload.la libprof-sample-papi.la
+libprof_sample_preload_la_SOURCES = \
+	$(SPAWN_SOURCES) \
+	sampler/setup/arm.c sampler/setup/arm.h \
+	sampler/setup/fork.c sampler/setup/fork.h \
+	sampler/setup/interpose.h \
+	sampler/setup/papi.c sampler/setup/papi.h \
+	sampler/setup/process.c sampler/setup/process.h \
+	sampler/setup/session.c sampler/setup/session.h \
+	sampler/setup/thread.c sampler/setup/thread.h \
+	sampler/wrap/exec.c sampler/wrap/exec.h \
+	sampler/wrap/fork.c \
+	sampler/wrap/hooks.c sampler/wrap/hooks.h \
+	sampler/wrap/loader.c \
+	sampler/wrap/sandbox.c sampler/wrap/sandbox.h \
+	sampler/wrap/shell.c \
+	sampler/wrap/signals/actions.c \
+	sampler/wrap/signals/altstack.c \
+	sampler/wrap/signals/masks.c sampler/wrap/signals/masks.h \
+	sampler/wrap/syscall.c \
+	sampler/wrap/threads.c
 libprof_sample_preload_la_CFLAGS = $(IN_TARGET_CFLAGS)
 libprof_sample_preload_la_LDFLAGS = $(IN_TARGET_LDFLAGS) \
 	-Wl,--version-script=$(top_srcdir)/sampler/wrap/versions.map
-EXTRA_DIST += sampler/wrap/versions.map
 libprof_sample_preload_la_LIBADD = libhandler.la
+EXTRA_DIST += sampler/wrap/versions.map
 
-libprof_sample_papi_la_SOURCES = sampler/papi/calls.c sampler/handler/papi/state.h \
-	sampler/papi/plugin.c sampler/handler/sources/papi_plugin.h sampler/papi/unknown_cpu.c
+libprof_sample_papi_la_SOURCES = \
+	$(UNKNOWN_CPU_SOURCES) \
+	sampler/handler/papi/dispatch.c \
+	sampler/handler/papi/state.h \
+	sampler/papi/plugin.c \
+	sampler/papi/stand_ins.c
 libprof_sample_papi_la_CFLAGS = $(IN_TARGET_CFLAGS)
 libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS)
 libprof_sample_papi_la_LIBADD = $(PAPI_LIBS)
-
-include tests/sampler/local.mk

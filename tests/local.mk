@@ -9,4 +9,31 @@ AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_to
 TEST_EXTENSIONS = .sh
 LOG_COMPILER = timeout -k 5 300
 SH_LOG_COMPILER = timeout -k 5 300 bash
-EXTRA_DIST += tests/support/lib.sh
+EXTRA_DIST += tests/support/json.sh tests/support/lib.sh
+
+# CI runs the first kind again under the sanitizers. The rest would spend that time in compilers and
+# browsers, or test what runs inside a target.
+SANITIZED_TESTS =
+OTHER_TESTS =
+TESTS = $(SANITIZED_TESTS) $(OTHER_TESTS)
+EXTRA_DIST += $(filter %.sh %.py,$(TESTS))
+
+include tests/base/local.mk
+include tests/elf/local.mk
+include tests/format/local.mk
+include tests/unwind/local.mk
+include tests/symbols/local.mk
+include tests/sampler/local.mk
+include tests/region/local.mk
+include tests/report/local.mk
+include tests/bench/local.mk
+include tests/src/local.mk
+include tests/pmu/local.mk
+
+.PHONY: check-sanitized check-install
+check-sanitized:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)'
+
+EXTRA_DIST += tests/install.sh
+check-install: dist
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install.sh $(abs_builddir)/$(distdir).tar.gz

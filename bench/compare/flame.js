@@ -1,7 +1,7 @@
 'use strict';
 // flame.js PAGE...: times opening, zooming and searching in headless Chromium, up to the painted frame.
 
-const {Browser} = require('../../tests/flame/browser.js');
+const {Browser} = require('../../tests/report/flame/browser.js');
 
 function report(label, results) {
   const figures = ['elapsed', 'cpu'].map(key => {

@@ -5,7 +5,7 @@ set -euo pipefail
 
 here=$(dirname "$0") work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-python3 "$here/../../tests/flame/stacks.py" 100000 >"$work/generated"
+python3 "$here/../../tests/report/flame/stacks.py" 100000 >"$work/generated"
 for input in "$work/generated" "$@"; do
     page=$work/$(basename "$input").html
     /usr/bin/time -f 'written in %e s, with %M KB of memory' ./prof-sample flame -o "$page" "$input"

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#define PROBE_PROGRAM "prof-sample-probe"
+#define PROBE_PROGRAM "prof-sample-workload"
 
 enum {
     PROBE_PERIOD_NS = 100000

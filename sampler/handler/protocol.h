@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdalign.h>
 
+#include "sampler/handler/encoding.h"
 #include "unwind/walk/walk.h"
 
 enum {
@@ -57,8 +58,7 @@ struct event_config {
     bool is_time;
     bool includes_kernel;
     bool only_in_kernel; /* Context switches and the like. */
-    uint32_t perf_type;
-    uint64_t perf_config[3];
+    struct event_encoding encoding;
     char papi_name[256];
 
     uint64_t threshold; /* As asked. A longer period counts as throttling, unless follows_rate. */

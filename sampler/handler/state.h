@@ -43,7 +43,8 @@ struct meter {
 };
 
 enum {
-    REMEMBERED_FRAMES = 64
+    REMEMBERED_FRAMES = 64,
+    PAPI_TLS_SIZE = 16 << 10,
 };
 
 struct thread {
@@ -64,6 +65,8 @@ struct thread {
     signal_bits first_mask; /* As the program sees it. */
 
     struct meter meters[MAX_EVENTS];
+    /* PAPI's thread-local storage (see handler/papi/state.h). Untouched pages cost nothing. */
+    alignas(64) char papi_tls[PAPI_TLS_SIZE];
 };
 
 /* A thread's struct lies at the top of a block that holds these stacks below it. */
@@ -94,6 +97,7 @@ struct process {
     _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
+    const struct papi_plugin *papi; /* NULL unless it is loaded. */
     struct unwind_cache cache;
 
     /* The C library's own, not those of another preloaded library. */

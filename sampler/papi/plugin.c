@@ -10,13 +10,11 @@
 
 #include "sampler/handler/papi/state.h"
 
-static void *libpapi;
-
-static void on_overflow(int event_set, void *address, long long vector, void *context)
-{
-    (void)event_set, (void)address, (void)vector, (void)context;
-    papi_calls.overflowed = true;
-}
+/* What each thread's copy of libpapi's thread-local storage starts as. */
+static struct {
+    const void *initial;
+    size_t initial_size, size;
+} tls;
 
 /* PAPI cuts an id to an int when it looks for a thread's event sets to free. */
 static unsigned long thread_id(void)
@@ -30,29 +28,34 @@ static int find_papi_tls(struct dl_phdr_info *library, size_t size, void *unused
     for (size_t i = 0; i < library->dlpi_phnum && strstr(library->dlpi_name, "/libpapi.so") != NULL;
          i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type == PT_TLS && segment->p_memsz <= PAPI_TLS_ROOM)
-            papi_tls = (struct papi_tls){library->dlpi_tls_modid,
-                                         (const void *)(library->dlpi_addr + segment->p_vaddr),
-                                         segment->p_filesz};
+        if (segment->p_type != PT_TLS)
+            continue;
+        papi_tls_module = library->dlpi_tls_modid;
+        tls.initial = (const void *)(library->dlpi_addr + segment->p_vaddr);
+        tls.initial_size = segment->p_filesz;
+        tls.size = segment->p_memsz;
     }
     return 0;
 }
 
+__attribute__((constructor)) static void prepare_tls(void)
+{
+    dl_iterate_phdr(find_papi_tls, NULL);
+}
+
 static bool initialise(void)
 {
-    if (libpapi != NULL)
+    static bool is_initialised;
+    if (is_initialised)
         return true;
     /* This C library is never told that a thread has ended, so it would keep an arena for each. */
     mallopt(M_ARENA_MAX, 1);
-    dl_iterate_phdr(find_papi_tls, NULL);
-    Dl_info library;
-    if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT ||
-        PAPI_thread_init(thread_id) != PAPI_OK ||
-        dladdr1((void *)PAPI_library_init, &library, &libpapi, RTLD_DL_LINKMAP) == 0)
-        return false;
+    is_initialised = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
+                     PAPI_thread_init(thread_id) == PAPI_OK;
     /* The target's C library may free the array that this one was given. */
-    environ = NULL;
-    return true;
+    if (is_initialised)
+        environ = NULL;
+    return is_initialised;
 }
 
 static bool start_event_set(int event_set, const struct papi_counter *counters, size_t count)
@@ -64,7 +67,8 @@ static bool start_event_set(int event_set, const struct papi_counter *counters, 
     if (PAPI_list_events(event_set, codes, &listed) != PAPI_OK)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (PAPI_overflow(event_set, codes[i], counters[i].threshold, 0, on_overflow) != PAPI_OK)
+        if (PAPI_overflow(event_set, codes[i], counters[i].threshold, 0, papi_note_overflow) !=
+            PAPI_OK)
             return false;
 
     bool all_mapped = papi_calls.opened == count;
@@ -78,20 +82,27 @@ static void forget_thread(void)
     papi_calls.forgetting = true;
     PAPI_unregister_thread();
     papi_calls.forgetting = false;
+    papi_calls.tls = NULL;
 }
 
-static bool start(pid_t tid, int signal, struct papi_counter *counters, size_t count)
+static bool start(struct thread *thread, int signal, struct papi_counter *counters, size_t count)
 {
     /* Sets up this C library's character tables in a thread that the other one created. */
     uselocale(LC_GLOBAL_LOCALE);
-    papi_calls = (struct papi_calls){tid, signal, counters, .capacity = count};
-    int event_set = PAPI_NULL;
-    if (!initialise() || PAPI_create_eventset(&event_set) != PAPI_OK)
+    if (tls.size > sizeof thread->papi_tls)
         return false;
+    memset(mempcpy(thread->papi_tls, tls.initial, tls.initial_size), 0,
+           tls.size - tls.initial_size);
+    papi_calls = (struct papi_calls){thread->tid, signal, counters, .capacity = count,
+                                     .tls = thread->papi_tls};
+    int event_set = PAPI_NULL;
+    if (!initialise() || PAPI_create_eventset(&event_set) != PAPI_OK) {
+        papi_calls.tls = NULL;
+        return false;
+    }
 
     const bool started = start_event_set(event_set, counters, count);
     if (started) {
-        dlinfo(libpapi, RTLD_DI_TLS_DATA, &papi_calls.papi_tls);
         for (size_t i = 0; i < count; i++)
             close(counters[i].descriptor);
     } else {
@@ -102,16 +113,5 @@ static bool start(pid_t tid, int signal, struct papi_counter *counters, size_t c
     return started;
 }
 
-static bool dispatch(int descriptor, ucontext_t *context)
-{
-    siginfo_t info;
-    info.si_fd = descriptor;
-    papi_calls.overflowed = false;
-    papi_calls.dispatching = true;
-    papi_signal_handler(papi_calls.signal, &info, context);
-    papi_calls.dispatching = false;
-    return papi_calls.overflowed;
-}
-
 __attribute__((visibility("default")))
-const struct papi_plugin prof_sample_papi_plugin = {start, dispatch, forget_thread};
+const struct papi_plugin prof_sample_papi_plugin = {start, papi_dispatch, forget_thread};

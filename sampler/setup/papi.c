@@ -7,15 +7,13 @@
 
 #include "sampler/handler/sources/private_fds.h"
 
-const struct papi_plugin *papi_plugin;
-
 /* Held only while a thread starts or ends, or across a fork; never by the handler. */
 static pthread_mutex_t plugin_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int holders_cancel_state;
 
 struct arming {
-    pid_t tid;
+    struct thread *thread;
     struct papi_counter counters[MAX_EVENTS];
     size_t count;
     bool succeeded;
@@ -34,13 +32,13 @@ void papi_load(const char *library_path)
              library_path);
     void *library = dlmopen(LM_ID_NEWLM, path, RTLD_NOW);
     if (library != NULL)
-        papi_plugin = dlsym(library, PAPI_PLUGIN_SYMBOL);
+        process.papi = dlsym(library, PAPI_PLUGIN_SYMBOL);
     dlerror();
 }
 
 void papi_hold(void)
 {
-    if (papi_plugin == NULL)
+    if (process.papi == NULL)
         return;
     pthread_mutex_lock(&plugin_lock);
     /* PAPI calls close() and read(), which would act on a pending pthread_cancel(). */
@@ -49,7 +47,7 @@ void papi_hold(void)
 
 void papi_release(void)
 {
-    if (papi_plugin == NULL)
+    if (process.papi == NULL)
         return;
     const int cancel_state = holders_cancel_state;
     pthread_mutex_unlock(&plugin_lock);
@@ -60,18 +58,18 @@ static void start_counters(void *argument)
 {
     struct arming *arming = argument;
     arming->succeeded =
-        papi_plugin->start(arming->tid, process.signal, arming->counters, arming->count);
+        process.papi->start(arming->thread, process.signal, arming->counters, arming->count);
 }
 
-uint32_t papi_arm(struct thread *thread, uint32_t wanted, bool alone)
+bool papi_arm(struct thread *thread, uint32_t wanted, bool alone)
 {
-    if (papi_plugin == NULL)
-        return 0;
+    if (process.papi == NULL)
+        return false;
     /* Static, to spare a small stack; the lock guards it. */
     static struct arming arming;
     struct meter *meters[MAX_EVENTS];
     papi_hold();
-    arming.tid = thread->tid;
+    arming.thread = thread;
     arming.count = 0;
     arming.succeeded = false;
     for (uint32_t event = 0; event < MAX_EVENTS; event++) {
@@ -95,7 +93,7 @@ uint32_t papi_arm(struct thread *thread, uint32_t wanted, bool alone)
         meters[i]->tail = 0;
     }
     papi_release();
-    return thread->has_papi_state ? wanted : 0;
+    return thread->has_papi_state;
 }
 
 void papi_forget_thread(struct thread *thread)
@@ -103,7 +101,7 @@ void papi_forget_thread(struct thread *thread)
     if (!thread->has_papi_state)
         return;
     papi_hold();
-    papi_plugin->forget_thread();
+    process.papi->forget_thread();
     papi_release();
     thread->has_papi_state = false;
 }

@@ -4,14 +4,12 @@
 #include "sampler/handler/sources/papi_plugin.h"
 #include "sampler/handler/sources/source.h"
 
-/* NULL until it is loaded. */
-extern const struct papi_plugin *papi_plugin;
-
 /* Loads the plugin from beside `library_path`, if any event needs it. */
 void papi_load(const char *library_path);
 
-/* The source's `arm`. */
-uint32_t papi_arm(struct thread *thread, uint32_t wanted, bool alone);
+/* Arms, all or none, the thread's counters for which `wanted` has a bit. Otherwise as arm_meters().
+ */
+bool papi_arm(struct thread *thread, uint32_t wanted, bool alone);
 
 /* Once the thread's meters are disarmed. */
 void papi_forget_thread(struct thread *thread);

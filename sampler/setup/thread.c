@@ -3,19 +3,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "sampler/handler/handler.h"
 #include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/pacing.h"
+#include "sampler/handler/sample/sample.h"
+#include "sampler/handler/sample/weights.h"
 #include "sampler/handler/signals/foreign.h"
-#include "sampler/handler/weights.h"
+#include "sampler/setup/arm.h"
 #include "sampler/setup/papi.h"
 #include "sampler/setup/session.h"
-
-static const struct source *const SOURCES[SOURCE_COUNT] = {
-    [SOURCE_PAPI] = &papi_source,
-    [SOURCE_PERF] = &perf_source,
-    [SOURCE_TIMER] = &timer_source,
-};
 
 enum {
     GUARD_SIZE = SHARED_ALIGNMENT,
@@ -42,38 +38,13 @@ void thread_free(struct thread *thread)
     SYSCALL(munmap, (char *)thread - BELOW_THREAD, BLOCK_SIZE);
 }
 
-/* Arms each meter that is not yet armed through its source, or with `fallback` through that. */
-static void arm_through(struct thread *thread, bool fallback, bool alone)
-{
-    uint32_t wanted[SOURCE_COUNT] = {0};
-    for (uint32_t event = 0; event < process.config.event_count; event++) {
-        const struct meter *meter = &thread->meters[event];
-        const enum source_id id = fallback ? meter->config->fallback : meter->config->source;
-        if (meter->source == NULL && id < SOURCE_COUNT)
-            wanted[id] |= 1U << event;
-    }
-    for (size_t id = SOURCE_NONE + 1; id < SOURCE_COUNT; id++) {
-        const uint32_t armed = wanted[id] != 0 ? SOURCES[id]->arm(thread, wanted[id], alone) : 0;
-        for (uint32_t event = 0; event < process.config.event_count; event++) {
-            if (armed & 1U << event) {
-                thread->meters[event].source = SOURCES[id];
-                thread->meters[event].tally->fell_back |= fallback;
-            }
-        }
-    }
-}
-
 static void arm(struct thread *thread, enum remainder time_so_far, bool alone)
 {
     struct meter *const end = thread->meters + process.config.event_count;
     for (struct meter *meter = thread->meters; meter < end; meter++)
         meter_reset_period(meter, safe_clock_ns(CLOCK_MONOTONIC));
     thread->is_resting = false;
-    arm_through(thread, false, alone);
-    /* The program's own table of descriptors may be full. */
-    if (alone)
-        arm_through(thread, false, false);
-    arm_through(thread, true, false);
+    arm_meters(thread, alone);
 
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (struct meter *meter = thread->meters; meter < end; meter++) {

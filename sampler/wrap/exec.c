@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "sampler/handler/handler.h"
+#include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"

@@ -6,11 +6,6 @@
 #include "src/count/formula.h"
 #include "src/record/events/machine.h"
 
-static struct event event_of(const struct perf_event_attr *attr)
-{
-    return (struct event){.perf_type = attr->type, .perf_config = {attr->config}};
-}
-
 enum papi_name recipe_find(const char *name, bool only_user, struct recipe *recipe, GError **error)
 {
     *recipe = (struct recipe){0};
@@ -20,12 +15,7 @@ enum papi_name recipe_find(const char *name, bool only_user, struct recipe *reci
     if (event_resolve(name, &event, &unresolved) && !event.named_by_papi) {
         *parts = (struct papi_definition){.term_count = 1, .formula = "N0|"};
         g_strlcpy(parts->name, event.name, sizeof parts->name);
-        parts->terms[0] = (struct perf_event_attr){
-            .type = event.perf_type,
-            .config = event.perf_config[0],
-            .exclude_kernel = only_user || !machine_allows_kernel(),
-            .exclude_hv = 1,
-        };
+        parts->terms[0] = encoding_attr(&event.encoding, !only_user && machine_allows_kernel());
     } else {
         const enum papi_name found = papi_define(name, parts, error);
         if (found == PAPI_NAME_UNKNOWN)
@@ -33,7 +23,7 @@ enum papi_name recipe_find(const char *name, bool only_user, struct recipe *reci
         if (found != PAPI_NAME_RESOLVED)
             return found;
     }
-    event = event_of(&parts->terms[0]);
+    event.encoding = encoding_of(&parts->terms[0]);
     recipe->is_time = event_is_time(&event);
     recipe->is_hardware = event_is_hardware(&event);
     /* Without the kernel these would open, and count nothing. */

@@ -30,7 +30,7 @@ struct runner {
     struct plan plan;
     struct session *session;
     struct writer *writer;
-    struct drain *drain;
+    struct collector *rings;
     struct ledger *ledger;
     uint64_t interrupts;
     pid_t worker;
@@ -47,7 +47,7 @@ static bool start_sampler(struct runner *runner, GError **error)
     runner->session->control->paused = runner->workload->has_empty_handler;
     runner->ledger =
         ledger_new(runner->session, &runner->plan, runner->writer, monotonic_ns(), NULL);
-    runner->drain = drain_new(runner->ledger);
+    runner->rings = ring_collector_new(runner->ledger);
     return true;
 }
 
@@ -92,7 +92,8 @@ void runner_free(struct runner *runner)
     stop_worker(runner);
     if (runner->socket >= 0)
         close(runner->socket);
-    g_clear_pointer(&runner->drain, drain_free);
+    if (runner->rings != NULL)
+        runner->rings->free(runner->rings);
     g_clear_pointer(&runner->ledger, ledger_free);
     g_clear_pointer(&runner->writer, writer_discard);
     g_clear_pointer(&runner->session, session_free);
@@ -110,9 +111,9 @@ static bool await(struct runner *runner, int fd, clockid_t clock, double patienc
     const double end = seconds_on(clock) + patience;
     const double latest = seconds_on(CLOCK_MONOTONIC) + patience + LONGEST_SLICE_SECONDS;
     while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, DRAIN_INTERVAL_MS) <= 0) {
-        if (runner->drain == NULL)
+        if (runner->rings == NULL)
             continue;
-        drain_rings(runner->drain);
+        runner->rings->collect(runner->rings, false);
         if (seconds_on(clock) > end || seconds_on(CLOCK_MONOTONIC) > latest)
             return false;
     }
@@ -176,9 +177,9 @@ bool runner_run(struct runner *runner, double seconds, struct slice *slice, GErr
     if (!(runner->workload->program != NULL ? run_command : run_own_work)(runner, seconds, slice,
                                                                           error))
         return false;
-    if (runner->drain == NULL)
+    if (runner->rings == NULL)
         return true;
-    drain_rings(runner->drain);
+    runner->rings->collect(runner->rings, false);
     if (runner->ledger->thread_count == 0)
         return fail(error, "the sampler did not start in the workload: it may be static, setuid or "
                            "in Go.\nName another command, or none for the built-in work.");

@@ -1,8 +1,8 @@
 #!/bin/bash
 # `bench overflow`, `timers` and `multiplex`.
-# shellcheck source=tests/bench/lib.sh
-. "$SOURCE_DIR/tests/bench/lib.sh"
-compile deny tests/record/programs/deny_perf.c
+# shellcheck source=tests/support/json.sh
+. "$SOURCE_DIR/tests/support/json.sh"
+compile deny tests/src/record/programs/deny_perf.c
 
 refuses "no mode 'trottle'" bench trottle
 expect_match stderr '^  throttle '
@@ -13,11 +13,11 @@ expect_true overflow.json '.passed and (.rows | length == 6 and all(.result == "
 # With a target that does not do what the checks expect, they have to fail.
 mkdir broken
 cp "$BUILD_DIR/prof-sample" "$BUILD_DIR"/.libs/libprof-sample-*.so broken
-cat >broken/prof-sample-probe <<END
+cat >broken/prof-sample-workload <<END
 #!/bin/bash
-[[ \$1 == scene ]] || exec "$BUILD_DIR/prof-sample-probe" "\$@"
+[[ \$1 == scene ]] || exec "$BUILD_DIR/prof-sample-workload" "\$@"
 END
-chmod +x broken/prof-sample-probe
+chmod +x broken/prof-sample-workload
 expect_status 1 ./deny errno broken/prof-sample bench overflow --json
 expect_true stdout '[.rows[].result] == ["skip", "skip"] + [range(6) | "FAIL"]'
 

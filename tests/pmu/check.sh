@@ -3,8 +3,8 @@
 # cycle, so the true counts are known.
 work=$(realpath -m "$2")
 tree=$(realpath "$1")
-# shellcheck source=tests/bench/lib.sh
-. "$SOURCE_DIR/tests/bench/lib.sh"
+# shellcheck source=tests/support/json.sh
+. "$SOURCE_DIR/tests/support/json.sh"
 need qemu-system-aarch64 aarch64-linux-gnu-gcc apt-get dpkg cpio
 
 "$SOURCE_DIR/tests/pmu/boot.sh" "$tree" "$work" "$SOURCE_DIR/tests/pmu/guest.sh"

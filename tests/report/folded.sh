@@ -49,7 +49,7 @@ expect_json 10000 '.tree | length' --top-down deep
 expect_json 10000 '.tree | length' --bottom-up deep
 
 # What fold writes reads back the same.
-describe known.prof <"$SOURCE_DIR/tests/report/known.json"
+describe known.prof <"$SOURCE_DIR/tests/format/known.json"
 prof-sample fold -e cpu-time known.prof >folded
 prof-sample fold folded | cmp - folded
 

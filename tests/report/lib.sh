@@ -7,7 +7,7 @@ exec </dev/null
 
 # describe FILE <JSON
 describe() {
-    python3 -B "$SOURCE_DIR/tests/report/write_recording.py" "$1"
+    python3 -B "$SOURCE_DIR/tests/format/write_recording.py" "$1"
 }
 
 # expect_json EXPECTED FILTER REPORT_ARGUMENT...

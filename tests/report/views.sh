@@ -2,7 +2,7 @@
 # Every table and filter, against figures worked out from known.json.
 # shellcheck source=tests/report/lib.sh
 source "$SOURCE_DIR/tests/report/lib.sh"
-describe prof-sample.prof <"$SOURCE_DIR/tests/report/known.json"
+describe prof-sample.prof <"$SOURCE_DIR/tests/format/known.json"
 
 dot='app;main;solve;dot 400' deep='app;main;solve;solve;solve 100' write='app;main;write 50'
 run='app;run;dot 300' tool='tool;[broken stack];write 50' kernel='app;[kernel time] 100'

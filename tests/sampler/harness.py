@@ -202,7 +202,7 @@ def once(check):
 
 def copy_build(folder):
     folder.chmod(0o1777)
-    for pattern in ("prof-sample", "prof-sample-probe", "sampler-target",
+    for pattern in ("prof-sample", "prof-sample-workload", "sampler-target",
                     ".libs/libprof-sample-*.so"):
         for file in BUILD.glob(pattern):
             shutil.copy(file, folder)

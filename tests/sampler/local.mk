@@ -1,10 +1,15 @@
 check_PROGRAMS += sampler-target
-sampler_target_SOURCES = tests/sampler/targets/target.h tests/sampler/targets/main.c \
-	tests/sampler/targets/calls.c tests/sampler/targets/libraries.c \
-	tests/sampler/targets/processes.c tests/sampler/targets/signals.c \
-	tests/sampler/targets/stacks.c tests/sampler/targets/threads.c
+sampler_target_SOURCES = \
+	tests/sampler/targets/calls.c \
+	tests/sampler/targets/libraries.c \
+	tests/sampler/targets/main.c \
+	tests/sampler/targets/processes.c \
+	tests/sampler/targets/signals.c \
+	tests/sampler/targets/stacks.c \
+	tests/sampler/targets/target.h \
+	tests/sampler/targets/threads.c
 KEEP_FRAMES = -fno-optimize-sibling-calls -U_FORTIFY_SOURCE
-sampler_target_CFLAGS = $(TEST_CFLAGS) $(KEEP_FRAMES)
+sampler_target_CFLAGS = -std=gnu11 -Wall $(KEEP_FRAMES)
 # Lazy binding would not fit on its smallest stacks.
 sampler_target_LDFLAGS = -Wl,-z,now -Wl,--enable-new-dtags -Wl,-rpath,'$$ORIGIN/plugins'
 
@@ -20,16 +25,14 @@ sampler_throw_la_SOURCES = tests/sampler/targets/throw.cc
 sampler_throw_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
 
 check_PROGRAMS += sampler-ring
-sampler_ring_SOURCES = tests/sampler/ring.c sampler/handler/ring.c src/record/session/ring_reader.c
+sampler_ring_SOURCES = tests/sampler/ring.c sampler/handler/ring.c
 sampler_ring_CFLAGS = $(TEST_CFLAGS)
-sampler_ring_LDADD = $(SUITE_LIBS) $(GLIB_LIBS)
-OFFLINE_TESTS += sampler-ring
+sampler_ring_LDADD = $(SUITE_LIBS) $(RECORD_LIBS)
+SANITIZED_TESTS += sampler-ring
 
-SAMPLER_CHECKS = tests/sampler/programs.py tests/sampler/accounting.py \
-	tests/sampler/survival.py tests/sampler/runtimes.py tests/sampler/names.sh
-TESTS += $(SAMPLER_CHECKS)
-EXTRA_DIST += $(SAMPLER_CHECKS) tests/sampler/harness.py tests/sampler/long.py \
-	tests/sampler/runtimes
+OTHER_TESTS += tests/sampler/programs.py tests/sampler/accounting.py tests/sampler/survival.py \
+	tests/sampler/runtimes.py tests/sampler/names.sh
+EXTRA_DIST += tests/sampler/harness.py tests/sampler/long.py tests/sampler/runtimes
 
 SAMPLER_TARGETS = all sampler-target sampler-first.la sampler-second.la sampler-throw.la
 SOAK_ROUNDS = 50

@@ -31,12 +31,11 @@ needed=$(awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' headers)
 expect_equal "libraries needed" "$needed" libc.so.6
 expect_match headers '^ +(FLAGS|BIND_NOW) '
 
-# papi_arm is only named in a table, since the handler never arms; papi_plugin is data. The rest of
-# those let through are the compiler's.
+# Those let through are the compiler's.
 handler=$BUILD_DIR/.libs/libhandler.a
 imports=$(LC_ALL=C comm -23 <(nm --undefined-only --format=just-symbols "$handler" | sorted) \
     <({
         nm --defined-only --format=just-symbols "$handler"
-        echo papi_arm _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __stack_chk_guard papi_plugin
+        echo _GLOBAL_OFFSET_TABLE_ __stack_chk_fail __stack_chk_guard
     } | sorted) | grep -v '^__aarch64_' | xargs)
 expect_equal "the handler's imports" "$imports" "__clone __errno_location _dl_find_object"

@@ -92,7 +92,7 @@ unprivileged() {
     fi
     if [[ ! -d $SCRATCH/bin ]]; then
         mkdir "$SCRATCH/bin"
-        cp "$BUILD_DIR"/prof-sample{,-probe} "$BUILD_DIR"/.libs/libprof-sample-*.so "$SCRATCH/bin"
+        cp "$BUILD_DIR"/prof-sample{,-workload} "$BUILD_DIR"/.libs/libprof-sample-*.so "$SCRATCH/bin"
         chmod a+rwx "$SCRATCH"
     fi
     PATH="$SCRATCH/bin:/usr/bin:/bin" HOME=$SCRATCH \

@@ -8,7 +8,7 @@ import profilers as p
 from rounds import Series, beside, interleave, scratch
 from running import BUILT, WATCH, Usage, run
 
-PROGRAMS = pathlib.Path(__file__).resolve().parents[3] / "tests/record/programs"
+PROGRAMS = pathlib.Path(__file__).resolve().parents[3] / "tests/src/record/programs"
 SYNTHETIC = BUILT / "workload"
 HERTZ = 1000
 SLOW_SECONDS = 3

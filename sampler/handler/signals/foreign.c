@@ -1,9 +1,9 @@
 #include "sampler/handler/signals/foreign.h"
 
-#include "sampler/handler/handler.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/pacing.h"
+#include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/onstack.h"
-#include "sampler/handler/weights.h"
 
 THREAD_LOCAL _Atomic bool signal_is_owed;
 

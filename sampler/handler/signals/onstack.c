@@ -88,3 +88,10 @@ void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *in
     const uintptr_t top = is_nested ? sp - ARCH_RED_ZONE : (uintptr_t)its.ss_sp + its.ss_size;
     call_on_stack(&move, arrive, top & -(uintptr_t)STACK_ALIGNMENT);
 }
+
+struct original originals[NSIG];
+
+void enter_on_altstack(int number, siginfo_t *info, void *context)
+{
+    call_on_program_altstack(originals[number].handler, number, info, context);
+}

@@ -21,3 +21,13 @@ bool wants_own_altstack(signal_handler *handler, int flags);
 /* From a handler on our alternate stack. Samples go on meanwhile, in a free part of ours. */
 void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *info,
                               ucontext_t *context);
+
+/* What we changed in the action of each of the other signals. */
+extern struct original {
+    signal_handler *handler; /* If the real one is enter_on_altstack(). */
+    bool lacks_siginfo;
+    signal_bits paired_mask; /* What the stand-in means in its sa_mask; 0 for itself. */
+} originals[NSIG];
+
+/* Installed in place of such a handler of the program's, which it finds in `originals`. */
+signal_handler enter_on_altstack;

@@ -1,17 +1,17 @@
 /* PAPI_overflow(). PAPI opens and starts the counters, and its dispatcher names each overflow. */
 
-#include "sampler/setup/papi.h"
+#include "sampler/handler/sources/papi_plugin.h"
 
-#include "sampler/handler/sources/counter.h"
+#include "sampler/handler/sources/perf_buffer.h"
 
 static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
 {
     (void)info;
     /* One signal can stand for several counters, so each that has a new record gets its call. */
     if (meter->mapping->data_head == meter->tail ||
-        !papi_plugin->dispatch(meter->papi_descriptor, context))
+        !process.papi->dispatch(meter->papi_descriptor, context))
         return (struct overflow){0};
     return counter_read_records(meter);
 }
 
-const struct source papi_source = {papi_arm, counter_close, counter_retune, weigh};
+const struct source papi_source = {counter_close, counter_retune, weigh};

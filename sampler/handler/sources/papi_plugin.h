@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sampler/handler/state.h"
+
 #define PAPI_PLUGIN_FILE "libprof-sample-papi.so"
 #define PAPI_PLUGIN_SYMBOL "prof_sample_papi_plugin"
 
@@ -26,8 +28,8 @@ struct papi_counter {
 
 /* Only `dispatch` may be called by two threads at once, or during a fork. */
 struct papi_plugin {
-    /* Arms PAPI_overflow() for the thread `tid`, whose thread-local storage this runs with. */
-    bool (*start)(pid_t tid, int signal, struct papi_counter *counters, size_t count);
+    /* Arms PAPI_overflow() for `thread`, whose thread-local storage this runs with. */
+    bool (*start)(struct thread *thread, int signal, struct papi_counter *counters, size_t count);
 
     /* Runs PAPI's signal handler. True if that called our overflow handler. Signal-safe. */
     bool (*dispatch)(int descriptor, ucontext_t *context);

@@ -10,15 +10,8 @@ struct overflow {
     uint64_t throttled_periods; /* An estimate of those that the kernel's throttle hid. */
 };
 
+/* What the handler asks of an armed counter's source. sampler/setup/arm.c does the arming. */
 struct source {
-    /*
-     * Starts, each at its meter->period, those of the thread's meters that `wanted` has a bit for,
-     * and returns the bits of those that it did. `alone`: the process has no other thread.
-     */
-    uint32_t (*arm)(struct thread *thread, uint32_t wanted, bool alone);
-
-    /* The rest are signal-safe, as is the timer's `arm`. */
-
     void (*disarm)(struct meter *meter);
     /* Moves to a new meter->period. After a failure the meter is disarmed. */
     bool (*retune)(struct thread *thread, struct meter *meter);
@@ -26,6 +19,15 @@ struct source {
 };
 
 extern const struct source papi_source, perf_source, timer_source;
+
+/* Starts a timer for the calling thread, at meter->period. False if the kernel refuses. */
+bool timer_arm(struct thread *thread, struct meter *meter);
+
+/*
+ * Opens meter->attr as perf_buffer_open() does. If this process may no longer sample the kernel, it
+ * leaves the kernel out.
+ */
+bool perf_open(struct thread *thread, struct meter *meter, bool alone);
 
 /* Comes with the signal of a timer or of perf's sigtrap, to tell it from the program's own. */
 enum {

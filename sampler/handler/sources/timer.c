@@ -19,27 +19,19 @@ static bool retune(struct thread *thread, struct meter *meter)
     return false;
 }
 
-static uint32_t arm(struct thread *thread, uint32_t wanted, bool alone)
+bool timer_arm(struct thread *thread, struct meter *meter)
 {
-    (void)alone;
-    uint32_t armed = 0;
-    for (uint32_t event = 0; event < MAX_EVENTS; event++) {
-        if (!(wanted & 1U << event))
-            continue;
-        struct meter *meter = &thread->meters[event];
-        const struct sigevent notice = {
-            .sigev_value.sival_ptr = (void *)(uintptr_t)(SIGNAL_TAG + event),
-            .sigev_signo = process.signal,
-            .sigev_notify = SIGEV_THREAD_ID,
-            ._sigev_un._tid = thread->tid,
-        };
-        if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &meter->timer) == 0 &&
-            retune(thread, meter)) {
-            meter->attr.exclude_kernel = 0;
-            armed |= 1U << event;
-        }
-    }
-    return armed;
+    const struct sigevent notice = {
+        .sigev_value.sival_ptr = (void *)(uintptr_t)(SIGNAL_TAG + meter->event),
+        .sigev_signo = process.signal,
+        .sigev_notify = SIGEV_THREAD_ID,
+        ._sigev_un._tid = thread->tid,
+    };
+    if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &meter->timer) != 0 ||
+        !retune(thread, meter))
+        return false;
+    meter->attr.exclude_kernel = 0;
+    return true;
 }
 
 static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
@@ -50,4 +42,4 @@ static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontex
     return (struct overflow){.periods = 1 + (uint64_t)info->si_overrun, .periods_are_exact = true};
 }
 
-const struct source timer_source = {arm, disarm, retune, weigh};
+const struct source timer_source = {disarm, retune, weigh};

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "sampler/handler/handler.h"
+#include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/handler/signals/onstack.h"
 #include "sampler/setup/interpose.h"
@@ -19,13 +19,6 @@ WRAPS(signal);
 WRAPS(sysv_signal);
 WRAPS(sigset);
 WRAPS(sigignore);
-
-/* What we changed in the action of each of the other signals. */
-static struct original {
-    signal_handler *handler; /* If the real one is enter_on_altstack(). */
-    bool lacks_siginfo;
-    signal_bits paired_mask; /* What the stand-in means in its sa_mask; 0 for itself. */
-} originals[NSIG];
 
 /* A vfork child shares our memory but has its own handlers, and takes no samples. */
 static bool is_ours(int number)
@@ -50,11 +43,6 @@ static void exchange_action(const struct sigaction *action, struct sigaction *be
     change_mask(SIG_SETMASK, mask);
     if (before != NULL)
         *before = previous;
-}
-
-static void enter_on_altstack(int number, siginfo_t *info, void *context)
-{
-    call_on_program_altstack(originals[number].handler, number, info, context);
 }
 
 /* Time in the program's handlers is sampled like any other, so ours is never in their masks. */

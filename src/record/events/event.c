@@ -118,8 +118,7 @@ bool event_resolve(const char *name, struct event *event, GError **error)
             continue;
         g_strlcpy(event->name, generic->name, sizeof event->name);
         g_strlcpy(event->papi_name, generic->papi_name, sizeof event->papi_name);
-        event->perf_type = generic->perf_type;
-        event->perf_config[0] = generic->perf_config;
+        event->encoding = (struct event_encoding){generic->perf_type, {generic->perf_config}};
         return true;
     }
     switch (papi_resolve(name, event, error)) {
@@ -134,7 +133,7 @@ bool event_resolve(const char *name, struct event *event, GError **error)
 
 static bool is(const struct event *event, uint32_t type, uint64_t config)
 {
-    return event->perf_type == type && event->perf_config[0] == config;
+    return event->encoding.type == type && event->encoding.config[0] == config;
 }
 
 bool event_is_time(const struct event *event)
@@ -144,7 +143,8 @@ bool event_is_time(const struct event *event)
 
 bool event_is_hardware(const struct event *event)
 {
-    return event->perf_type != PERF_TYPE_SOFTWARE && event->perf_type != PERF_TYPE_TRACEPOINT;
+    return event->encoding.type != PERF_TYPE_SOFTWARE &&
+           event->encoding.type != PERF_TYPE_TRACEPOINT;
 }
 
 bool event_is_cycles(const struct event *event)
@@ -156,5 +156,5 @@ bool event_is_cycles(const struct event *event)
 bool event_is_only_in_kernel(const struct event *event)
 {
     return is(event, SOFTWARE(CONTEXT_SWITCHES)) || is(event, SOFTWARE(CPU_MIGRATIONS)) ||
-           event->perf_type == PERF_TYPE_TRACEPOINT;
+           event->encoding.type == PERF_TYPE_TRACEPOINT;
 }

@@ -5,13 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sampler/handler/encoding.h"
+
 struct event {
     char name[256]; /* As we spell it. */
     char papi_name[256];
     bool named_by_papi; /* A preset or a native name, not one of perf's generic ones. */
     bool is_wall;       /* CPU time as far as the sources go; the launcher adds the waits. */
-    uint32_t perf_type;
-    uint64_t perf_config[3];
+    struct event_encoding encoding;
 };
 
 struct generic_event {

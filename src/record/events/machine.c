@@ -13,17 +13,9 @@
 
 int machine_try_event(const struct event *event, bool include_kernel)
 {
-    const struct perf_event_attr attr = {
-        .type = event->perf_type,
-        .size = sizeof attr,
-        .config = event->perf_config[0],
-        .config1 = event->perf_config[1],
-        .config2 = event->perf_config[2],
-        .sample_period = 1 << 30,
-        .disabled = 1,
-        .exclude_kernel = !include_kernel,
-        .exclude_hv = 1,
-    };
+    struct perf_event_attr attr = encoding_attr(&event->encoding, include_kernel);
+    attr.sample_period = 1 << 30;
+    attr.disabled = 1;
     /* In a child, because a seccomp filter may answer by killing. */
     const pid_t child = fork();
     if (child == 0) {
@@ -41,8 +33,7 @@ int machine_try_event(const struct event *event, bool include_kernel)
 static int try_once(int *failure, uint32_t type, uint64_t config, bool include_kernel)
 {
     if (*failure < 0)
-        *failure = machine_try_event(&(struct event){.perf_type = type, .perf_config = {config}},
-                                     include_kernel);
+        *failure = machine_try_event(&(struct event){.encoding = {type, {config}}}, include_kernel);
     return *failure;
 }
 

@@ -118,10 +118,7 @@ enum papi_name papi_resolve(const char *name, struct event *event, GError **erro
         return PAPI_NAME_UNUSABLE;
     }
     event->named_by_papi = true;
-    event->perf_type = definition.terms[0].type;
-    event->perf_config[0] = definition.terms[0].config;
-    event->perf_config[1] = definition.terms[0].config1;
-    event->perf_config[2] = definition.terms[0].config2;
+    event->encoding = encoding_of(&definition.terms[0]);
     g_strlcpy(event->name, definition.name, sizeof event->name);
     g_strlcpy(event->papi_name, definition.name, sizeof event->papi_name);
     return PAPI_NAME_RESOLVED;

@@ -140,11 +140,11 @@ static bool try_source(struct plan *plan, const struct event *event, struct even
      */
     const bool tries_sigtrap = config->source == SOURCE_PERF && !plan->sigtrap_was_tried;
     if (tries_sigtrap) {
-        const struct event_config clock = {.source = SOURCE_PERF,
-                                           .is_time = true,
-                                           .includes_kernel = config->includes_kernel,
-                                           .perf_type = PERF_TYPE_SOFTWARE,
-                                           .perf_config = {PERF_COUNT_SW_TASK_CLOCK}};
+        const struct event_config clock = {
+            .source = SOURCE_PERF,
+            .is_time = true,
+            .includes_kernel = config->includes_kernel,
+            .encoding = {PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_TASK_CLOCK}}};
         if (!probe_event(&clock, true, true, probed, error))
             return false;
         plan->sigtrap_was_tried = true;
@@ -175,9 +175,8 @@ static bool add_event(struct plan *plan, const struct request *request, const st
         .source = source,
         .is_time = event_is_time(event),
         .only_in_kernel = event_is_only_in_kernel(event),
-        .perf_type = event->perf_type,
+        .encoding = event->encoding,
     };
-    memcpy(config.perf_config, event->perf_config, sizeof config.perf_config);
     g_strlcpy(config.papi_name, event->papi_name, sizeof config.papi_name);
     if ((threshold != NULL &&
          !parse_threshold(event, threshold, source, &config.threshold, error)) ||

@@ -64,10 +64,10 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
 static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
                                  struct probe_result *result)
 {
-    const struct event_config cycles = {.source = source,
-                                        .perf_type = PERF_TYPE_HARDWARE,
-                                        .perf_config = {PERF_COUNT_HW_CPU_CYCLES},
-                                        .papi_name = "perf::CYCLES"};
+    const struct event_config cycles = {
+        .source = source,
+        .encoding = {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CPU_CYCLES}},
+        .papi_name = "perf::CYCLES"};
     struct probe_result costs;
     if (!probe_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
         return;
@@ -104,8 +104,8 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
     };
     if (spin && result->works && trial.report.spacing_ns != 0)
         result->per_cpu_second = (uint64_t)(1e9 * CYCLES_PERIOD / (double)trial.report.spacing_ns);
-    if (!steady && result->works && event->perf_type != PERF_TYPE_SOFTWARE &&
-        event->perf_type != PERF_TYPE_TRACEPOINT)
+    if (!steady && result->works && event->encoding.type != PERF_TYPE_SOFTWARE &&
+        event->encoding.type != PERF_TYPE_TRACEPOINT)
         take_costs_of_cycles(event->source, may_use_sigtrap, result);
     return true;
 }

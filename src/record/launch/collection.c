@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "src/record/collectors/outside/outside.h"
+#include "src/record/collectors/ring/ring_collector.h"
 #include "src/record/collectors/wall/wall.h"
+#include "src/record/events/budget.h"
 
 enum {
     /* Until we have learned a page of code, each sample in it costs a copy of the stack. */
@@ -15,48 +18,60 @@ enum {
     LONGEST_FLUSH_INTERVAL_NS = 900000000,
 };
 
-static struct recording_totals with_times(const struct collector *collector,
+/* The wall collector comes last, since it follows the threads that the others find. */
+static collector_constructor *const CONSTRUCTORS[] = {ring_collector_new, outside_collector_new,
+                                                      wall_collector_new};
+
+struct collection {
+    struct ledger *ledger;
+    struct collector *collectors[G_N_ELEMENTS(CONSTRUCTORS) + 1]; /* Ends with NULL. */
+    struct budget budget;
+    GThread *thread;
+    uint64_t start_cpu_ns;
+    _Atomic bool is_over;
+};
+
+static struct recording_totals with_times(const struct collection *collection,
                                           struct recording_totals totals)
 {
     const uint64_t now_ns = monotonic_ns();
-    totals.elapsed_ns = now_ns - collector->ledger->start_ns;
-    totals.paused_ns = gate_paused_ns(collector->gate, now_ns);
-    totals.launcher_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - collector->start_cpu_ns;
+    totals.elapsed_ns = now_ns - collection->ledger->start_ns;
+    totals.paused_ns = gate_paused_ns(collection->ledger->gate, now_ns);
+    totals.launcher_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - collection->start_cpu_ns;
     return totals;
 }
 
-/* Returns how long the samplers can be left alone. */
-static uint64_t collect(struct collector *collector, bool is_last)
+/* Returns how long the collectors can be left alone. */
+static uint64_t collect(struct collection *collection, bool is_last)
 {
-    drain_rings(collector->drain);
-    const uint64_t patience_ns = outside_collect(collector->outside);
-    if (collector->waits == NULL)
-        return patience_ns;
-    const uint64_t next_look_ns =
-        waits_collect(collector->waits, gate_paused_ns(collector->gate, monotonic_ns()), is_last);
-    return MIN(patience_ns, next_look_ns);
+    uint64_t patience_ns = UINT64_MAX;
+    for (struct collector **each = collection->collectors; *each != NULL; each++) {
+        const uint64_t its_ns = (*each)->collect(*each, is_last);
+        patience_ns = MIN(patience_ns, its_ns);
+    }
+    return patience_ns;
 }
 
 static gpointer keep_collecting(gpointer argument)
 {
-    struct collector *collector = argument;
-    struct ledger *ledger = collector->ledger;
+    struct collection *collection = argument;
+    struct ledger *ledger = collection->ledger;
     _Atomic uint32_t *asleep = &ledger->session->control->launcher_asleep;
     uint64_t flush_due_ns = ledger->start_ns + FIRST_FLUSH_NS, sleep_ns = LEARNING_SLEEP_NS;
     for (;;) {
         /* Set first: whoever clears it from here on has made work for the next round. */
         *asleep = 1;
-        if (collector->is_over)
+        if (collection->is_over)
             return NULL;
-        const uint64_t patience_ns = collect(collector, false);
-        budget_follow(&collector->budget, ledger->plan, ledger->sums,
+        const uint64_t patience_ns = collect(collection, false);
+        budget_follow(&collection->budget, ledger->plan, ledger->sums,
                       ledger->session->control->periods);
         sleep_ns = stacks_keep_learning(ledger->stacks) ? LEARNING_SLEEP_NS
                                                         : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
         const uint64_t now_ns = monotonic_ns();
         if (now_ns >= flush_due_ns) {
             ledger_write_totals(
-                ledger, with_times(collector, (struct recording_totals){.wait_status = -1}));
+                ledger, with_times(collection, (struct recording_totals){.wait_status = -1}));
             writer_flush(ledger->writer);
             flush_due_ns = now_ns + MIN(2 * (now_ns - ledger->start_ns), LONGEST_FLUSH_INTERVAL_NS);
         }
@@ -65,45 +80,52 @@ static gpointer keep_collecting(gpointer argument)
     }
 }
 
-struct collector *collector_new(struct ledger *ledger, const struct gate *gate)
+struct collection *collection_new(struct ledger *ledger)
 {
-    struct collector *collector = g_new(struct collector, 1);
-    *collector =
-        (struct collector){ledger, gate, drain_new(ledger), .outside = outside_new(ledger)};
-    for (uint32_t event = 0; event < ledger->plan->config.event_count; event++)
-        if (ledger->plan->events[event].event.is_wall)
-            collector->waits = waits_new(ledger, event);
-    return collector;
+    struct collection *collection = g_new0(struct collection, 1);
+    collection->ledger = ledger;
+    struct collector **next = collection->collectors;
+    for (size_t i = 0; i < G_N_ELEMENTS(CONSTRUCTORS); i++)
+        if ((*next = CONSTRUCTORS[i](ledger)) != NULL)
+            next++;
+    return collection;
 }
 
-void collector_start(struct collector *collector)
+bool collection_follow(struct collection *collection, uint32_t pid, GError **error)
 {
-    collector->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    collector->thread = g_thread_new("collector", keep_collecting, collector);
+    for (struct collector **each = collection->collectors; *each != NULL; each++)
+        if ((*each)->follow != NULL && !(*each)->follow(*each, pid, error))
+            return false;
+    return true;
 }
 
-void collector_finish(struct collector *collector, struct recording_totals totals,
-                      const struct recording_thread *target)
+void collection_start(struct collection *collection)
 {
-    _Atomic uint32_t *asleep = &collector->ledger->session->control->launcher_asleep;
-    collector->is_over = true;
+    collection->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    collection->thread = g_thread_new("collector", keep_collecting, collection);
+}
+
+void collection_finish(struct collection *collection, struct recording_totals totals,
+                       const struct recording_thread *target)
+{
+    _Atomic uint32_t *asleep = &collection->ledger->session->control->launcher_asleep;
+    collection->is_over = true;
     *asleep = 0;
     syscall(SYS_futex, asleep, FUTEX_WAKE, 1);
-    g_thread_join(collector->thread);
+    g_thread_join(collection->thread);
 
-    collect(collector, true);
-    if (totals.wait_status != -1)
-        totals.processes_left_running =
-            drain_process_count(collector->drain) + outside_process_count(collector->outside);
-    totals = with_times(collector, totals);
-    ledger_close_accounts(collector->ledger, &totals, target);
-    ledger_write_totals(collector->ledger, totals);
+    collect(collection, true);
+    for (struct collector **each = collection->collectors; *each != NULL; each++)
+        if (totals.wait_status != -1 && (*each)->process_count != NULL)
+            totals.processes_left_running += (*each)->process_count(*each);
+    totals = with_times(collection, totals);
+    ledger_close_accounts(collection->ledger, &totals, target);
+    ledger_write_totals(collection->ledger, totals);
 }
 
-void collector_free(struct collector *collector)
+void collection_free(struct collection *collection)
 {
-    g_clear_pointer(&collector->waits, waits_free);
-    outside_free(collector->outside);
-    drain_free(collector->drain);
-    g_free(collector);
+    for (struct collector **each = collection->collectors; *each != NULL; each++)
+        (*each)->free(*each);
+    g_free(collection);
 }

@@ -1,31 +1,24 @@
-/* The launcher's second thread: it runs every sampler's collecting end while the first waits. */
+/* The launcher's second thread: it runs every collector while the first waits for the target. */
 #pragma once
 
-#include "src/record/collectors/outside/outside.h"
-#include "src/record/collectors/ring/ring_collector.h"
-#include "src/record/events/budget.h"
-#include "src/record/session/pause.h"
+#include "src/record/recorder/recorder.h"
 
-struct collector {
-    struct ledger *ledger;
-    const struct gate *gate;
-    struct drain *drain;
-    struct outside *outside;
-    struct waits *waits; /* NULL without a wall event. */
-    struct budget budget;
+struct collection;
 
-    GThread *thread;
-    uint64_t start_cpu_ns;
-    _Atomic bool is_over;
-};
+/* Makes the collectors that the recorder's plan needs. Borrows `ledger` until collection_free(). */
+struct collection *collection_new(struct ledger *ledger);
 
-struct collector *collector_new(struct ledger *ledger, const struct gate *gate);
+/* Has each collector start on `pid`, as struct collector's `follow` says. */
+bool collection_follow(struct collection *collection, uint32_t pid, GError **error);
 
-/* From here until collector_finish(), only that thread may use the ledger or its writer. */
-void collector_start(struct collector *collector);
+/* Starts the thread. Until collection_finish(), no other may use the recorder or its writer. */
+void collection_start(struct collection *collection);
 
-/* Takes in what is left and closes the accounts. `totals` holds the target's times and status. */
-void collector_finish(struct collector *collector, struct recording_totals totals,
-                      const struct recording_thread *target);
+/*
+ * Ends the thread, takes in what is left and writes the last totals. `totals` holds the target's
+ * times and status. `target` names it, in case none of its threads was ever seen.
+ */
+void collection_finish(struct collection *collection, struct recording_totals totals,
+                       const struct recording_thread *target);
 
-void collector_free(struct collector *collector);
+void collection_free(struct collection *collection);

@@ -27,7 +27,7 @@ struct run {
     const struct run_options *options;
     struct run_outcome *outcome;
     struct ledger *ledger;
-    struct collector *collector;
+    struct collection *collection;
     struct gate gate;
 };
 
@@ -71,8 +71,8 @@ static void finish(struct run *run, struct recording_totals totals, uint32_t pid
 {
     session_close(run->ledger->session);
     const char *program = basename(run->options->argv[0]);
-    collector_finish(run->collector, totals,
-                     &(struct recording_thread){pid, pid, program, program});
+    collection_finish(run->collection, totals,
+                      &(struct recording_thread){pid, pid, program, program});
     if (run->options->only_region != NULL && !regions_saw_only_region(run->ledger->regions))
         print_message("no region named '%s' was entered, so nothing was kept.\n"
                       "Record without --region to see the names.",
@@ -109,7 +109,7 @@ static bool follow_command(struct run *run, GError **error)
 {
     const struct run_options *options = run->options;
     const bool from_outside = options->plan->from_outside;
-    if (from_outside && !outside_follow_children(run->collector->outside, error))
+    if (!collection_follow(run->collection, 0, error))
         return false;
     /* Orphans then come to us, and with them their CPU time. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -125,12 +125,12 @@ static bool follow_command(struct run *run, GError **error)
         return false;
     }
     let_go_of_stdin_and_stdout();
-    collector_start(run->collector);
+    collection_start(run->collection);
     struct supervision supervision = {
         .target = target,
         .relay = &relay,
         .gate = &run->gate,
-        .drain = run->collector->drain,
+        .last_activity_ns = &run->ledger->last_activity_ns,
         .wait_for_all = options->wait_for_all,
         .quiet = options->quiet,
     };
@@ -151,9 +151,9 @@ static bool follow_command(struct run *run, GError **error)
 static bool follow_process(struct run *run, GError **error)
 {
     const struct run_options *options = run->options;
-    if (!outside_attach(run->collector->outside, options->pid, error))
+    if (!collection_follow(run->collection, options->pid, error))
         return false;
-    collector_start(run->collector);
+    collection_start(run->collection);
     g_autofree char *children = proc_children(options->pid);
     if (children[0] != '\0' && !options->quiet)
         print_message("the children that process %u already has are not sampled: %s", options->pid,
@@ -184,10 +184,11 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
                           ledger_new(session, plan, writer, monotonic_ns(), options->only_region)};
     gate_init(&run.gate, session->control, run.ledger->start_ns, options->delay_ns,
               options->pid == 0 ? options->duration_ns : 0);
-    run.collector = collector_new(run.ledger, &run.gate);
+    run.ledger->gate = &run.gate;
+    run.collection = collection_new(run.ledger);
     const bool has_run =
         options->pid != 0 ? follow_process(&run, error) : follow_command(&run, error);
-    collector_free(run.collector);
+    collection_free(run.collection);
     ledger_free(run.ledger);
     if (!has_run) {
         writer_discard(writer);

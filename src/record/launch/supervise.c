@@ -86,7 +86,7 @@ static void on_signal(struct watch *watch, const siginfo_t *info)
 static void judge_lingerers(struct watch *watch, uint64_t now_ns)
 {
     const struct supervision *run = watch->run;
-    const uint64_t active_ns = MAX(watch->target_ended_ns, drain_last_activity_ns(run->drain));
+    const uint64_t active_ns = MAX(watch->target_ended_ns, *run->last_activity_ns);
     watch->is_done |= !run->wait_for_all && now_ns > active_ns + IDLE_NS;
     if (!watch->is_done && !watch->has_told && !run->quiet &&
         now_ns > watch->target_ended_ns + IDLE_NS) {

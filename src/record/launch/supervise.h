@@ -1,7 +1,6 @@
 /* Waits for the target's process tree, standing in for the target towards shell and terminal. */
 #pragma once
 
-#include "src/record/collectors/ring/ring_collector.h"
 #include "src/record/launch/relay.h"
 #include "src/record/session/pause.h"
 
@@ -9,7 +8,7 @@ struct supervision {
     pid_t target;
     struct relay *relay;
     struct gate *gate;
-    const struct drain *drain;
+    const _Atomic uint64_t *last_activity_ns; /* When any of its threads was last seen to run. */
     bool wait_for_all; /* Even for processes that outlive the target and are idle. */
     bool quiet;
 

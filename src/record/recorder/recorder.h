@@ -4,6 +4,7 @@
 #include "format/writer.h"
 #include "src/record/events/plan.h"
 #include "src/record/recorder/stacks.h"
+#include "src/record/session/pause.h"
 #include "src/record/session/session.h"
 
 /* A thread whose waits can be followed. */
@@ -23,6 +24,7 @@ struct thread_watcher {
 struct ledger {
     const struct plan *plan;
     struct session *session;
+    const struct gate *gate;
     struct writer *writer;
     struct modules *modules;
     struct stacks *stacks;

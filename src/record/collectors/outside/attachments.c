@@ -44,11 +44,8 @@ static uint32_t stack_size(const struct taps *taps)
 static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, bool from_next_exec)
 {
     const struct event_config *config = &taps->plan->config.events[event];
-    struct perf_event_attr attr = cpu_buffers_base_attr();
-    attr.type = config->perf_type;
-    attr.config = config->perf_config[0];
-    attr.config1 = config->perf_config[1];
-    attr.config2 = config->perf_config[2];
+    struct perf_event_attr attr = cpu_buffers_attr(
+        &config->encoding, config->includes_kernel && config->source == SOURCE_PERF);
     attr.freq = config->follows_rate && config->min_interval_ns != 0;
     attr.sample_period =
         attr.freq ? MAX(1000000000 / config->min_interval_ns, 1) : taps->periods[event];
@@ -57,10 +54,8 @@ static struct perf_event_attr attr_for(const struct taps *taps, uint32_t event, 
                         PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = perf_register_mask();
     attr.sample_stack_user = stack_size(taps);
-    attr.exclude_kernel = !(config->includes_kernel && config->source == SOURCE_PERF);
     attr.exclude_callchain_kernel = !taps->plan->has_kernel_frames;
     attr.inherit = 1;
-    attr.disabled = 1;
     attr.enable_on_exec = from_next_exec;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = event == 0;
     return attr;

@@ -13,17 +13,13 @@ enum {
     LARGEST_RECORD = 1 << 16,
 };
 
-struct perf_event_attr cpu_buffers_base_attr(void)
+struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding, bool includes_kernel)
 {
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .sample_type = COMMON_SAMPLE_TYPE,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
+    struct perf_event_attr attr = encoding_attr(encoding, includes_kernel);
+    attr.sample_type = COMMON_SAMPLE_TYPE;
+    attr.sample_id_all = attr.use_clockid = attr.disabled = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    return attr;
 }
 
 static size_t mapping_size(const struct cpu_buffers *buffers)
@@ -44,10 +40,8 @@ static void close_each(struct cpu_buffers *buffers)
 static bool open_each(struct cpu_buffers *buffers, int cpu_count)
 {
     /* An event of our own that never fires holds each buffer, so that targets can come and go. */
-    struct perf_event_attr attr = cpu_buffers_base_attr();
-    attr.type = PERF_TYPE_SOFTWARE;
-    attr.config = PERF_COUNT_SW_DUMMY;
-    attr.disabled = 1;
+    const struct perf_event_attr attr = cpu_buffers_attr(
+        &(struct event_encoding){PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_DUMMY}}, false);
     for (int cpu = 0; cpu < cpu_count; cpu++) {
         struct cpu_buffer buffer = {cpu, .fd = (int)syscall(SYS_perf_event_open, &attr, getpid(),
                                                             cpu, -1, PERF_FLAG_FD_CLOEXEC)};

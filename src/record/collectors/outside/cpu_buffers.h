@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sampler/handler/encoding.h"
+
 /* Every record has these fields: a sample at its start, the others at their end. */
 enum {
     COMMON_SAMPLE_TYPE = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID
@@ -32,8 +34,9 @@ struct cpu_buffers {
 /* The largest that this user may lock. NULL, with errno set, if there can be none. */
 struct cpu_buffers *cpu_buffers_new(void);
 
-/* What an event must have to write to them. */
-struct perf_event_attr cpu_buffers_base_attr(void);
+/* As encoding_attr(), disabled, and with what an event must have to write to these buffers. */
+struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding,
+                                        bool includes_kernel);
 
 typedef void perf_record_callback(const struct perf_event_header *record,
                                   const struct record_id *id, void *context);

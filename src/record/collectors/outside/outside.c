@@ -18,6 +18,7 @@ enum {
 };
 
 struct outside {
+    struct collector collector;
     struct ledger *ledger;
     struct tasks *tasks;
     struct cpu_buffers *buffers; /* NULL until first needed. */
@@ -118,7 +119,7 @@ static bool explain(int failure, uint32_t pid, GError **error)
                 pid, g_strerror(failure));
 }
 
-bool outside_follow_children(struct outside *outside, GError **error)
+static bool follow_children(struct outside *outside, GError **error)
 {
     if (!open_buffers(outside, error))
         return false;
@@ -126,7 +127,7 @@ bool outside_follow_children(struct outside *outside, GError **error)
     return failure == 0 || explain(failure, (uint32_t)getpid(), error);
 }
 
-bool outside_attach(struct outside *outside, uint32_t pid, GError **error)
+static bool attach(struct outside *outside, uint32_t pid, GError **error)
 {
     /* The second round finds threads that an untapped one started during the first. */
     enum {
@@ -151,6 +152,14 @@ bool outside_attach(struct outside *outside, uint32_t pid, GError **error)
     return tapped_any || explain(ESRCH, pid, error);
 }
 
+static bool follow(struct collector *collector, uint32_t pid, GError **error)
+{
+    struct outside *outside = (struct outside *)collector;
+    if (pid != 0)
+        return attach(outside, pid, error);
+    return !outside->ledger->plan->from_outside || follow_children(outside, error);
+}
+
 /* True once there is nothing more to wait for. */
 static bool meet_stranger(struct outside *outside, uint32_t pid)
 {
@@ -161,7 +170,7 @@ static bool meet_stranger(struct outside *outside, uint32_t pid)
     if (executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
         return false;
     /* If this fails, its time still shows, as unprofiled. */
-    outside_attach(outside, pid, NULL);
+    attach(outside, pid, NULL);
     return true;
 }
 
@@ -188,8 +197,9 @@ static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
     return patience_ns;
 }
 
-uint64_t outside_collect(struct outside *outside)
+static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
 {
+    struct outside *outside = (struct outside *)collector;
     const uint64_t patience_ns = meet_strangers(outside, monotonic_ns());
     if (outside->taps == NULL)
         return patience_ns;
@@ -205,24 +215,26 @@ uint64_t outside_collect(struct outside *outside)
     return MIN(patience_ns, taps_patience_ns(outside->taps));
 }
 
-uint32_t outside_process_count(const struct outside *outside)
+static uint32_t process_count(const struct collector *collector)
 {
-    return tasks_process_count(outside->tasks);
+    return tasks_process_count(((const struct outside *)collector)->tasks);
 }
 
-struct outside *outside_new(struct ledger *ledger)
+static void free_collector(struct collector *collector)
+{
+    struct outside *outside = (struct outside *)collector;
+    g_clear_pointer(&outside->taps, taps_free);
+    g_clear_pointer(&outside->buffers, cpu_buffers_free);
+    tasks_free(outside->tasks);
+    g_free(outside);
+}
+
+struct collector *outside_collector_new(struct ledger *ledger)
 {
     struct outside *outside = g_new0(struct outside, 1);
     outside->ledger = ledger;
     outside->tasks = tasks_new(ledger);
     outside->follows_strangers = ledger->plan->config.events[0].source != SOURCE_TIMER;
-    return outside;
-}
-
-void outside_free(struct outside *outside)
-{
-    g_clear_pointer(&outside->taps, taps_free);
-    g_clear_pointer(&outside->buffers, cpu_buffers_free);
-    tasks_free(outside->tasks);
-    g_free(outside);
+    outside->collector = (struct collector){follow, collect, process_count, free_collector};
+    return &outside->collector;
 }

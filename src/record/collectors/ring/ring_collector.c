@@ -21,6 +21,7 @@ struct reader {
 };
 
 struct drain {
+    struct collector collector;
     struct ledger *ledger;
     struct reader *readers[MAX_RINGS];
 };
@@ -147,8 +148,9 @@ static void drain_ring(struct drain *drain, uint32_t index)
     atomic_store_explicit(&session->control->ring_states[index], RING_FREE, memory_order_release);
 }
 
-void drain_rings(struct drain *drain)
+static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
 {
+    struct drain *drain = (struct drain *)collector;
     const struct session *session = drain->ledger->session;
     const struct control *control = session->control;
     const uint32_t reached = control->rings_reached;
@@ -157,15 +159,13 @@ void drain_rings(struct drain *drain)
         if (atomic_load_explicit(&control->ring_states[index], memory_order_acquire) == RING_LIVE ||
             drain->readers[index] != NULL)
             drain_ring(drain, index);
+    /* A thread wakes us when its ring starts to fill. */
+    return UINT64_MAX;
 }
 
-uint64_t drain_last_activity_ns(const struct drain *drain)
+static uint32_t process_count(const struct collector *collector)
 {
-    return drain->ledger->last_activity_ns;
-}
-
-uint32_t drain_process_count(const struct drain *drain)
-{
+    const struct drain *drain = (const struct drain *)collector;
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     for (uint32_t index = 0; index < MAX_RINGS; index++)
         if (drain->readers[index] != NULL)
@@ -173,16 +173,19 @@ uint32_t drain_process_count(const struct drain *drain)
     return g_hash_table_size(pids);
 }
 
-struct drain *drain_new(struct ledger *ledger)
+static void free_collector(struct collector *collector)
 {
-    struct drain *drain = g_new0(struct drain, 1);
-    drain->ledger = ledger;
-    return drain;
-}
-
-void drain_free(struct drain *drain)
-{
+    struct drain *drain = (struct drain *)collector;
     for (size_t index = 0; index < MAX_RINGS; index++)
         g_clear_pointer(&drain->readers[index], reader_free);
     g_free(drain);
+}
+
+struct collector *ring_collector_new(struct ledger *ledger)
+{
+    struct drain *drain = g_new0(struct drain, 1);
+    drain->ledger = ledger;
+    drain->collector = (struct collector){
+        .collect = collect, .process_count = process_count, .free = free_collector};
+    return &drain->collector;
 }

@@ -45,6 +45,7 @@ struct watched {
 };
 
 struct waits {
+    struct collector collector;
     struct ledger *ledger;
     uint32_t event;
     uint64_t period_ns;
@@ -240,9 +241,10 @@ static gboolean visit(gpointer tid G_GNUC_UNUSED, gpointer value, gpointer conte
     return FALSE;
 }
 
-uint64_t waits_collect(struct waits *waits, uint64_t paused_ns, bool at_all)
+static uint64_t collect(struct collector *collector, bool at_all)
 {
-    waits->paused_ns = paused_ns;
+    struct waits *waits = (struct waits *)collector;
+    waits->paused_ns = gate_paused_ns(waits->ledger->gate, monotonic_ns());
     waits->before_ns = waits->now_ns;
     waits->now_ns = monotonic_ns();
     if (at_all || waits->now_ns >= waits->next_due_ns) {
@@ -308,10 +310,31 @@ static void on_activity(uint32_t tid, void *context)
     }
 }
 
-struct waits *waits_new(struct ledger *ledger, uint32_t event)
+static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer waits)
 {
+    release(waits, watched);
+}
+
+static void free_collector(struct collector *collector)
+{
+    struct waits *waits = (struct waits *)collector;
+    waits->ledger->watcher = NULL;
+    g_hash_table_foreach(waits->threads, release_entry, waits);
+    g_hash_table_unref(waits->threads);
+    g_hash_table_unref(waits->spaces);
+    g_free(waits);
+}
+
+struct collector *wall_collector_new(struct ledger *ledger)
+{
+    uint32_t event = 0;
+    while (!ledger->plan->events[event].event.is_wall)
+        if (++event == ledger->plan->config.event_count)
+            return NULL;
+
     struct waits *waits = g_new(struct waits, 1);
     *waits = (struct waits){
+        .collector = {.collect = collect, .free = free_collector},
         .ledger = ledger,
         .event = event,
         .period_ns = ledger->plan->events[event].period,
@@ -320,19 +343,5 @@ struct waits *waits_new(struct ledger *ledger, uint32_t event)
     };
     waits->watcher = (struct thread_watcher){on_thread, on_activity, waits};
     ledger->watcher = &waits->watcher;
-    return waits;
-}
-
-static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer waits)
-{
-    release(waits, watched);
-}
-
-void waits_free(struct waits *waits)
-{
-    waits->ledger->watcher = NULL;
-    g_hash_table_foreach(waits->threads, release_entry, waits);
-    g_hash_table_unref(waits->threads);
-    g_hash_table_unref(waits->spaces);
-    g_free(waits);
+    return &waits->collector;
 }

@@ -1,0 +1,7 @@
+noinst_LIBRARIES += elf/libobject.a
+elf_libobject_a_SOURCES = \
+	elf/eh_frame.c elf/eh_frame.h \
+	elf/file.c elf/file.h \
+	elf/go_table.c elf/go_table.h \
+	elf/handler/truncation.c elf/handler/truncation.h \
+	elf/image.c elf/image.h

@@ -1,0 +1,143 @@
+#include "sampler/handler/sample/capture.h"
+
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/ring.h"
+#include "unwind/arch/handler/syscall.h"
+
+enum {
+    PROBE_SIZE = 4096, /* The smallest page. */
+    LARGEST_SAMPLE = sizeof(struct sample_record) + UNWIND_MAX_DEPTH * sizeof(unwind_frame) +
+                     sizeof(struct stack_copy),
+    LARGEST_FOREIGN_COPY = 32 << 10, /* Of a stack whose end we do not know: a fibre's. */
+    KEPT_FREE_OF_COPIES = RING_SIZE / 4,
+    BACKLOG_THAT_WAKES = RING_SIZE / 8,
+};
+
+static bool is_on_own_stack(const struct thread *thread, uint64_t address)
+{
+    return address >= thread->stack_low && address < thread->stack_high;
+}
+
+static bool reach(struct unwind_walk *walk, uint64_t address)
+{
+    const struct thread *thread = walk->context;
+    const uint64_t sp = walk->registers.value[REGISTER_SP];
+    /* A stack pointer from a wrong rule may point at a part that is not mapped yet. */
+    const uint64_t page = address & -(uint64_t)PROBE_SIZE;
+    if (!is_readable(page))
+        return false;
+    walk->low = page;
+    walk->high = is_on_own_stack(thread, sp) && is_on_own_stack(thread, address)
+                     ? thread->stack_high
+                     : page + PROBE_SIZE;
+    return true;
+}
+
+static bool find_mapping(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found)
+{
+    (void)walk;
+    return mappings_find(address, found);
+}
+
+/* Returns the size of what it wrote: the registers, and at most `room` bytes of the stack. */
+static size_t copy_stack(const struct thread *thread, const struct unwind_registers *registers,
+                         struct stack_copy *copy, size_t room)
+{
+    const uint64_t sp = registers->value[REGISTER_SP];
+    const uint64_t wanted = is_on_own_stack(thread, sp) ? thread->stack_high - sp + ARCH_RED_ZONE
+                                                        : LARGEST_FOREIGN_COPY;
+    uint64_t start = (sp - ARCH_RED_ZONE) & -sizeof(uint64_t);
+    const uint64_t limit = (start + (wanted < room ? wanted : room)) & -sizeof(uint64_t);
+
+    /* Even a thread's own stack may hold a guard page: a fibre's stack can be carved from it. */
+    uint64_t end = start & -(uint64_t)PROBE_SIZE;
+    for (; end < limit; end += PROBE_SIZE) {
+        if (is_readable(end))
+            continue;
+        if (end + PROBE_SIZE > sp)
+            break;
+        start = end + PROBE_SIZE;
+    }
+    end = end < limit ? end : limit;
+    const size_t size = end > start ? end - start : 0;
+
+    raw_copy(&copy->registers, registers, sizeof *registers);
+    copy->address = start;
+    raw_copy(copy->words, (const void *)start, size);
+    return sizeof *copy + size;
+}
+
+/* To finish a walk, the launcher must know where the modules lay at the time. */
+static void send_mappings(struct thread *thread)
+{
+    const uint64_t generation = mappings_generation();
+    if (thread->mappings_sent == generation)
+        return;
+    const size_t count = mappings_copy(NULL, 0);
+    const size_t size = sizeof(struct record) + count * sizeof(struct unwind_mapping);
+    size_t room;
+    struct record *record = ring_reserve(thread->ring, size, &room);
+    if (record == NULL)
+        return;
+    mappings_copy((struct unwind_mapping *)(record + 1), count);
+    ring_commit(thread->ring, record, RECORD_MAPPINGS, size);
+    thread->mappings_sent = generation;
+}
+
+static size_t room_for_copy(const struct ring *ring, size_t contiguous)
+{
+    const size_t backlog = ring_backlog(ring) + KEPT_FREE_OF_COPIES;
+    const size_t spare = backlog < RING_SIZE ? RING_SIZE - backlog : 0;
+    const size_t room = spare < contiguous ? spare : contiguous;
+    return room < LARGEST_STACK_COPY ? room : LARGEST_STACK_COPY;
+}
+
+bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t event,
+                    uint64_t weight, uint64_t time_ns)
+{
+    struct ring *ring = thread->ring;
+    send_mappings(thread);
+    size_t room;
+    struct sample_record *sample = ring_reserve(ring, LARGEST_SAMPLE, &room);
+    if (sample == NULL)
+        return false;
+
+    struct unwind_walk walk;
+    arch_read_context(context, walk.registers.value);
+    unwind_start(&walk.registers);
+    const uint64_t sp = walk.registers.value[REGISTER_SP];
+    walk.low = sp - ARCH_RED_ZONE;
+    walk.high = is_on_own_stack(thread, sp) ? thread->stack_high : 0;
+    walk.shift = 0;
+    walk.reach = reach;
+    walk.find_mapping = find_mapping;
+    walk.context = thread;
+    walk.table = &process.control->table;
+    walk.cache = &process.cache;
+    walk.frames = sample->frames;
+    walk.depth = 0;
+    walk.capacity = UNWIND_MAX_DEPTH;
+    unwind_prefetch(&walk, thread->last_frames, thread->last_depth);
+    const enum unwind_end end = unwind_walk(&walk);
+    if (end != UNWIND_NOT_LEARNED) {
+        thread->last_depth = walk.depth < REMEMBERED_FRAMES ? walk.depth : REMEMBERED_FRAMES;
+        for (uint32_t i = 0; i < thread->last_depth; i++)
+            thread->last_frames[i] = walk.frames[i];
+    }
+
+    sample->time_ns = time_ns;
+    sample->weight = weight;
+    sample->region = thread->region != NULL ? *thread->region : 0;
+    sample->event = (uint8_t)event;
+    sample->end = (uint8_t)end;
+    sample->depth = (uint16_t)walk.depth;
+    size_t size = sizeof *sample + walk.depth * sizeof(unwind_frame);
+    if (end == UNWIND_NOT_LEARNED)
+        size += copy_stack(thread, &walk.registers, (void *)&sample->frames[walk.depth],
+                           room_for_copy(ring, room - size - sizeof(struct stack_copy)));
+    ring_commit(ring, &sample->header, RECORD_SAMPLE, size);
+
+    if (ring_backlog(ring) > BACKLOG_THAT_WAKES)
+        ring_wake_launcher(process.control);
+    return true;
+}

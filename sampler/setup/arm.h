@@ -1,0 +1,11 @@
+/* Starts a thread's interrupts. */
+#pragma once
+
+#include "sampler/handler/state.h"
+
+/*
+ * Arms each of the calling thread's counters at its `period`, through its event's source or else
+ * its fallback. One that cannot be armed keeps a NULL `source`. `alone`: the process has no other
+ * thread. Every signal must be blocked.
+ */
+void arm_meters(struct thread *thread, bool alone);

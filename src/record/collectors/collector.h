@@ -1,0 +1,28 @@
+/*
+ * A collector brings samples from one kind of place to the recorder: the rings in the target, the
+ * kernel's buffers, or /proc. launch/collection.c lists them and takes them in turn, on one thread.
+ */
+#pragma once
+
+#include "src/record/recorder/recorder.h"
+
+/* The first member of each kind's own struct. Only `collect` and `free` may not be NULL. */
+struct collector {
+    /*
+     * Before any `collect`: starts on the running process `pid` or, if that is 0, on the programs
+     * that the calling thread will start. False, with *error, if the run cannot go on.
+     */
+    bool (*follow)(struct collector *collector, uint32_t pid, GError **error);
+    /*
+     * Passes on what has come since the last call. `is_last`: no other call follows. Returns the
+     * nanoseconds within which to call again, or UINT64_MAX.
+     */
+    uint64_t (*collect)(struct collector *collector, bool is_last);
+    /* How many processes that only this collector knows of still run. */
+    uint32_t (*process_count)(const struct collector *collector);
+    /* Leaves every process as it was. */
+    void (*free)(struct collector *collector);
+};
+
+/* Borrows `recorder` until `free`. NULL if the recorder's plan has no use for this kind. */
+typedef struct collector *collector_constructor(struct ledger *recorder);

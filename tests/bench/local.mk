@@ -1,0 +1,1 @@
+OTHER_TESTS += tests/bench/modes.sh

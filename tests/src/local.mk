@@ -1,0 +1,23 @@
+check_PROGRAMS += tests/src/record/region_area_test
+tests_src_record_region_area_test_SOURCES = tests/src/record/region_area_test.c
+tests_src_record_region_area_test_CFLAGS = $(TEST_CFLAGS)
+tests_src_record_region_area_test_LDADD = $(SUITE_LIBS) $(RECORD_LIBS)
+SANITIZED_TESTS += tests/src/record/region_area_test
+
+check_PROGRAMS += tests/src/sweep/figures_test
+tests_src_sweep_figures_test_SOURCES = tests/src/sweep/figures_test.c
+tests_src_sweep_figures_test_CFLAGS = $(TEST_CFLAGS)
+tests_src_sweep_figures_test_LDADD = $(SUITE_LIBS) $(RECORD_LIBS)
+SANITIZED_TESTS += tests/src/sweep/figures_test
+
+SANITIZED_TESTS += tests/src/record/faults.sh tests/src/record/real_programs.sh \
+	tests/src/record/split.sh tests/src/record/jobs/directories.sh \
+	tests/src/record/outside/attach.sh tests/src/record/outside/go.sh \
+	tests/src/record/outside/static.sh tests/src/record/outside/wall.sh
+OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
+	tests/src/count/stat.sh tests/src/record/budget.sh tests/src/record/command_line.sh \
+	tests/src/record/jobs/launchers.sh tests/src/record/jobs/mpich.sh \
+	tests/src/record/jobs/openmpi.sh tests/src/sweep/throttle.sh
+EXTRA_DIST += tests/src/commands/type.py tests/src/record/jobs/imbalance.c \
+	tests/src/record/jobs/mpi_job.sh tests/src/record/outside/expect_split.sh \
+	tests/src/record/outside/programs tests/src/record/programs

@@ -1,0 +1,51 @@
+#!/bin/bash
+# --max-overhead keeps the reported overhead within its budget, and the shares true.
+# shellcheck source=tests/support/json.sh
+. "$SOURCE_DIR/tests/support/json.sh"
+
+for percent in 0 -1 51 two 2x ''; do
+    refuses 'takes a percentage' --max-overhead "$percent" true
+done
+need_perf
+compile split examples/split.c
+compile faults tests/src/record/programs/touch.c
+
+record() {
+    prof-sample -q -o run.prof "$@" >/dev/null
+    prof-sample report --json run.prof >run.json
+    prof-sample fold run.prof >run.folded
+}
+
+# The budgets leave room for what a busy machine's preemptions add.
+record -e cpu-time --max-overhead '8 %' ./split 1
+expect_between "overhead" "$(jq .overhead_percent run.json)" 0.3 8
+expect_between "share of solve()" "$(folded_percent run.folded ';solve')" 47 53
+expect_true run.json '.throttle_percent == 0'
+
+record -e cpu-time -F 50k --max-overhead 8 ./split 0.5
+expect_between "overhead when asked for too much" "$(jq .overhead_percent run.json)" 0.3 8
+expect_between "throttling" "$(jq .throttle_percent run.json)" 20 100
+expect_between "seconds" "$(jq '.events[0].total' run.json)" 0.49 0.6
+
+record -e cpu-time -F 100 --max-overhead 20 ./split 0.3
+expect_between "samples at an affordable rate" "$(jq .samples run.json)" 24 36
+
+# Stacks of 4,000 frames cost many times what the first period allows for.
+record -e cpu-time --max-overhead 8 sh -c "for _ in 1 2 3 4 5; do '$BUILD_DIR/prof-sample-workload' scene deep; done"
+expect_between "overhead with deep stacks" "$(jq .overhead_percent run.json)" 0.5 8
+expect_true run.json '.events[0] | .samples * .threshold < 0.8 * .total'
+expect_between "share of scene_first()" "$(folded_percent run.folded ';scene_first' ';scene_')" 68 82
+
+record -e page-faults@1 --max-overhead 2 ./faults 200000
+expect_between "overhead with page faults" "$(jq .overhead_percent run.json)" 0 2
+expect_between "page faults" "$(jq '.events[0].total' run.json)" 390000 410000
+
+# Where a context switch costs more with an event than without, the overhead has to show it.
+compile pingpong tests/src/record/programs/pingpong.c
+for _ in 1 2 3; do
+    record --source timer ./pingpong
+    plain=$(jq .cpu_seconds run.json)
+    record --source perf ./pingpong
+    jq ".overhead_percent - 100 * (1 - $plain / .cpu_seconds) | fabs" run.json
+done >errors
+expect_between "points between reported and real overhead" "$(jq -s min errors)" 0 30

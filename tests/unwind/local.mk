@@ -1,0 +1,8 @@
+check_PROGRAMS += tests/unwind/learn_test
+tests_unwind_learn_test_SOURCES = tests/unwind/learn_test.c
+tests_unwind_learn_test_CFLAGS = $(TEST_CFLAGS)
+tests_unwind_learn_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
+SANITIZED_TESTS += tests/unwind/learn_test
+
+SANITIZED_TESTS += tests/unwind/shapes.sh
+EXTRA_DIST += tests/unwind/shapes.c
