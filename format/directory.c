@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "format/container.h"
-#include "format/output.h"
+#include "format/recording_file.h"
 
 static const char rank_prefix[] = "rank-", suffix[] = ".prof";
 
@@ -29,7 +29,7 @@ bool directory_parse_rank(const char *name, uint32_t *rank)
     return number < UINT32_MAX && strcmp(end, suffix) == 0;
 }
 
-static bool glimpse_start(int fd, struct glimpse *glimpse)
+static bool peek_start(int fd, struct recording_peek *peek)
 {
     enum {
         FIRST_TRY = 4096,
@@ -53,16 +53,16 @@ static bool glimpse_start(int fd, struct glimpse *glimpse)
             cursor_get(&row); /* The flags, then the arguments and the host. */
             for (uint64_t strings = cursor_get(&row) + 1; strings > 0 && !row.failed; strings--)
                 cursor_get_string(&row);
-            glimpse->start_unix_ns = (int64_t)cursor_get(&row);
-            glimpse->job = g_strdup(cursor_get_string(&row));
+            peek->start_unix_ns = (int64_t)cursor_get(&row);
+            peek->job = g_strdup(cursor_get_string(&row));
         }
         container_reader_free(&reader);
     }
-    return glimpse->job != NULL;
+    return peek->job != NULL;
 }
 
 /* The last chunk of a complete recording is always the same bytes. */
-static bool glimpse_end(int fd, off_t size)
+static bool peek_end(int fd, off_t size)
 {
     struct container_writer end = {.fd = -1};
     container_put_chunk(&end, CHUNK_END, NULL, 0);
@@ -75,15 +75,15 @@ static bool glimpse_end(int fd, off_t size)
     return is_complete;
 }
 
-bool directory_glimpse(const char *path, struct glimpse *glimpse)
+bool directory_peek(const char *path, struct recording_peek *peek)
 {
-    *glimpse = (struct glimpse){0};
+    *peek = (struct recording_peek){0};
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
     struct stat status;
-    const bool is_read = fstat(fd, &status) == 0 && glimpse_start(fd, glimpse);
-    glimpse->is_complete = is_read && glimpse_end(fd, status.st_size);
+    const bool is_read = fstat(fd, &status) == 0 && peek_start(fd, peek);
+    peek->is_complete = is_read && peek_end(fd, status.st_size);
     close(fd);
     return is_read;
 }
@@ -102,26 +102,24 @@ static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char 
 {
     GPtrArray *paths = inputs->paths;
     const uint32_t count = paths->len - first;
-    g_autofree struct glimpse *glimpses = g_new0(struct glimpse, count);
-    const struct glimpse *latest = NULL;
+    g_autofree struct recording_peek *peeks = g_new0(struct recording_peek, count);
+    const struct recording_peek *latest = NULL;
     /* The ranks come first. Without any, the files are whatever the user put together. */
     for (uint32_t i = 0; i < count && is_rank_path(paths->pdata[first]); i++) {
         const char *path = paths->pdata[first + i];
-        if (directory_glimpse(path, &glimpses[i]) && is_rank_path(path) &&
-            *glimpses[i].job != '\0' &&
-            (latest == NULL || glimpses[i].start_unix_ns > latest->start_unix_ns))
-            latest = &glimpses[i];
+        if (directory_peek(path, &peeks[i]) && is_rank_path(path) && *peeks[i].job != '\0' &&
+            (latest == NULL || peeks[i].start_unix_ns > latest->start_unix_ns))
+            latest = &peeks[i];
     }
     for (uint32_t i = count; latest != NULL && i-- > 0;)
-        if (glimpses[i].job != NULL && *glimpses[i].job != '\0' &&
-            strcmp(glimpses[i].job, latest->job) != 0)
+        if (peeks[i].job != NULL && *peeks[i].job != '\0' && strcmp(peeks[i].job, latest->job) != 0)
             g_ptr_array_remove_index(paths, first + i);
     if (paths->len < first + count)
         g_ptr_array_add(inputs->warnings,
                         g_strdup_printf("left out: %u of the files in %s, as from an earlier job",
                                         first + count - paths->len, directory));
     for (uint32_t i = 0; i < count; i++)
-        g_free(glimpses[i].job);
+        g_free(peeks[i].job);
 }
 
 /* Of a rank that comes twice the first counts, and only its own file has the samples' times. */
@@ -144,7 +142,7 @@ static bool list_directory(struct inputs *inputs, const char *directory, GError 
             continue;
         g_autofree char *path = g_build_filename(directory, name, NULL);
         if (g_str_has_suffix(name, suffix) ? g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                           : output_is_recording(path))
+                                           : is_recording_file(path))
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     if (paths->len == first)

@@ -18,14 +18,14 @@ char *directory_rank_path(const char *directory, uint32_t rank);
 bool directory_parse_rank(const char *name, uint32_t *rank);
 
 /* What the two ends of a recording tell. */
-struct glimpse {
+struct recording_peek {
     char *job; /* Free it with g_free(). */
     int64_t start_unix_ns;
     bool is_complete;
 };
 
 /* False if the file is missing or unreadable. */
-bool directory_glimpse(const char *path, struct glimpse *glimpse);
+bool directory_peek(const char *path, struct recording_peek *peek);
 
 struct inputs {
     GPtrArray *paths;

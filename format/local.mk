@@ -6,8 +6,8 @@ format_libformat_a_SOURCES = \
 	format/directory.c format/directory.h \
 	format/encoder.c format/encoder.h \
 	format/merge.c format/merge.h \
-	format/output.c format/output.h \
 	format/reader.c format/reader.h \
+	format/recording_file.c format/recording_file.h \
 	format/writer.c format/writer.h
 
 # Needs libc and zstd alone, since the region library has it too.

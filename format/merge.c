@@ -7,8 +7,8 @@
 #include "base/parallel.h"
 #include "format/directory.h"
 #include "format/encoder.h"
-#include "format/output.h"
 #include "format/reader.h"
+#include "format/recording_file.h"
 #include "format/rows.h"
 
 enum {
@@ -242,7 +242,8 @@ static void merge_input(size_t index, void *context)
 }
 
 /* Opens the output. An input that it displaces is read from its new name. */
-static bool open_output(struct output *output, const char *path, GPtrArray *inputs, GError **error)
+static bool open_output(struct recording_file *output, const char *path, GPtrArray *inputs,
+                        GError **error)
 {
     struct stat earlier, input;
     const bool exists = stat(path, &earlier) == 0;
@@ -258,7 +259,7 @@ static bool open_output(struct output *output, const char *path, GPtrArray *inpu
             inputs->pdata[i] = g_strdup(old);
         }
     }
-    return output_open(output, path, error);
+    return recording_file_open(output, path, error);
 }
 
 static void finish(struct merger *merger)
@@ -288,7 +289,7 @@ bool merge_recordings(const char *output_path, const char *const *arguments, str
                       GError **error)
 {
     g_auto(Inputs) inputs = {0};
-    struct output output;
+    struct recording_file output;
     if (!inputs_list(&inputs, arguments, error) ||
         !open_output(&output, output_path, inputs.paths, error))
         return false;
@@ -314,9 +315,9 @@ bool merge_recordings(const char *output_path, const char *const *arguments, str
     bool is_merged = false;
     if (merge->runs > 0) {
         finish(&merger);
-        is_merged = output_close(&output, merger.out.failure, error);
+        is_merged = recording_file_close(&output, merger.out.failure, error);
     } else {
-        output_discard(&output);
+        recording_file_discard(&output);
         fail(error, "%s",
              merger.first_failure != NULL ? merger.first_failure->message
                                           : "there is no run to merge");

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "format/decoder.h"
 #include "format/directory.h"
-#include "format/output.h"
+#include "format/recording_file.h"
 
 /* Of a pipe or a device, which may have no end. */
 static const size_t max_stream_size = (size_t)4 << 30;
@@ -135,7 +135,7 @@ static void read_shared_names(const char *beside, struct catalog *catalog)
     g_autofree char *path = g_strconcat(directory, "/" SHARED_NAMES_FILE,
                                         g_str_has_suffix(beside, ".old") ? ".old" : "", NULL);
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&catalog->shared_names_lock);
-    if (g_hash_table_add(catalog->shared_names_seen, g_strdup(path)) && output_is_recording(path)) {
+    if (g_hash_table_add(catalog->shared_names_seen, g_strdup(path)) && is_recording_file(path)) {
         struct recording *names = recording_open(path, catalog, NULL);
         g_clear_pointer(&names, recording_free);
     }

@@ -9,7 +9,7 @@
 
 #include "base/proc.h"
 #include "format/encoder.h"
-#include "format/output.h"
+#include "format/recording_file.h"
 #include "format/rows.h"
 
 /* zstd's. It costs little here, since a second's worth of samples is small. */
@@ -18,7 +18,7 @@ enum {
 };
 
 struct writer {
-    struct output output;
+    struct recording_file output;
     struct container_writer out; /* To the output, or to memory in place of /dev/null. */
     size_t event_count;
     char *anonymous_origin;
@@ -62,8 +62,8 @@ static void free_writer(struct writer *writer)
 
 struct writer *writer_open(const char *path, const struct recording_run *run, GError **error)
 {
-    struct output output;
-    if (!output_open(&output, path, error))
+    struct recording_file output;
+    if (!recording_file_open(&output, path, error))
         return NULL;
     struct writer *writer = g_new0(struct writer, 1);
     writer->output = output;
@@ -85,7 +85,7 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
     container_put_header(&writer->out);
     encode_rows(&writer->out, CHUNK_RUN, &row);
     if (!container_flush(&writer->out)) {
-        output_cannot_write(path, writer->out.failure, error);
+        recording_file_cannot_write(path, writer->out.failure, error);
         writer_discard(writer);
         return NULL;
     }
@@ -209,13 +209,13 @@ bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error)
         container_put_chunk(&writer->out, CHUNK_END, NULL, 0);
         container_flush(&writer->out);
     }
-    const bool closed = output_close(&writer->output, writer->out.failure, error);
+    const bool closed = recording_file_close(&writer->output, writer->out.failure, error);
     free_writer(writer);
     return closed;
 }
 
 void writer_discard(struct writer *writer)
 {
-    output_discard(&writer->output);
+    recording_file_discard(&writer->output);
     free_writer(writer);
 }

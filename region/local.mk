@@ -5,15 +5,15 @@ noinst_LTLIBRARIES += region/libshared.la
 region_libshared_la_SOURCES = \
 	region/shared/area.h \
 	region/shared/clock.c region/shared/clock.h \
-	region/shared/meter.h
+	region/shared/timer.h
 region_libshared_la_CFLAGS = $(REGION_CFLAGS)
 
 noinst_LTLIBRARIES += libregion.la
 libregion_la_SOURCES = \
 	region/channel/channel.c \
+	region/channel/channel_file.c region/channel/channel_file.h \
 	region/channel/chunks.c region/channel/chunks.h \
 	region/channel/input.c \
-	region/channel/output.c region/channel/output.h \
 	region/mark/control.c region/mark/control.h \
 	region/mark/events.h \
 	region/mark/launcher.c region/mark/launcher.h \
@@ -21,9 +21,9 @@ libregion_la_SOURCES = \
 	region/mark/regions.c \
 	region/mark/thread.c region/mark/thread.h \
 	region/mark/values.c \
+	region/profile/accumulator.c region/profile/accumulator.h \
 	region/profile/profile.c \
 	region/profile/table.c region/profile/table.h \
-	region/profile/tally.c region/profile/tally.h \
 	region/profile/times.c region/profile/times.h \
 	region/stream/decoder.c region/stream/decoder.h \
 	region/stream/records.h \

@@ -11,10 +11,10 @@ report_libreport_a_SOURCES = \
 	report/export/pprof.c \
 	report/export/speedscope.c \
 	report/flame/cells.c report/flame/cells.h \
+	report/flame/colour.c \
 	report/flame/flame.h \
 	report/flame/page.c \
 	report/flame/svg.c \
-	report/flame/tint.c \
 	report/fold/fold.c report/fold/fold.h \
 	report/profile/builder.c report/profile/builder.h \
 	report/profile/filter.c report/profile/filter.h \

@@ -29,13 +29,13 @@ src_librecord_a_SOURCES = \
 	src/record/events/plan.c src/record/events/plan.h \
 	src/record/events/request.c src/record/events/request.h \
 	src/record/events/trial.c src/record/events/trial.h \
-	src/record/launch/approach.c src/record/launch/approach.h \
 	src/record/launch/attached.c src/record/launch/attached.h \
 	src/record/launch/collection.c src/record/launch/collection.h \
 	src/record/launch/job.c src/record/launch/job.h \
 	src/record/launch/rank.c src/record/launch/rank.h \
 	src/record/launch/relay.c src/record/launch/relay.h \
 	src/record/launch/run.c src/record/launch/run.h \
+	src/record/launch/sampling_mode.c src/record/launch/sampling_mode.h \
 	src/record/launch/supervise.c src/record/launch/supervise.h \
 	src/record/recorder/address_space.c src/record/recorder/address_space.h \
 	src/record/recorder/live_stack.c src/record/recorder/live_stack.h \

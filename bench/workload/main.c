@@ -23,7 +23,7 @@ enum {
     SHORTEST_SPACING_NS = 25000,
     WANTED_GAPS = 15,
     MOST_SPIN_NS = 30000000,
-    BLOCKED_SPIN_NS = 3 * PROBE_PERIOD_NS,
+    BLOCKED_SPIN_NS = 3 * TRIAL_PERIOD_NS,
 };
 
 static int ascending(const void *left, const void *right)
@@ -56,7 +56,7 @@ static uint64_t time_a_signal(void)
     return median(costs, WANTED_GAPS);
 }
 
-static void time_interrupts(struct probe_report *report)
+static void time_interrupts(struct trial_report *report)
 {
     /* Where reading the clock is itself slow, a gap has to stand out from that. */
     uint64_t gaps[WANTED_GAPS];
@@ -103,10 +103,10 @@ int main(int argc, char **argv)
     const char *task = argc > 1 ? argv[1] : "";
     if (strcmp(task, "slices") == 0)
         return slices_serve();
-    if (strcmp(task, "scene") == 0 && argc > 2)
-        return scene_play(argv[2], argv[0]);
+    if (strcmp(task, "scenario") == 0 && argc > 2)
+        return scenario_run(argv[2], argv[0]);
 
-    struct probe_report report = {.signal_ns = time_a_signal()};
+    struct trial_report report = {.signal_ns = time_a_signal()};
     if (strstr(task, "spin") != NULL)
         time_interrupts(&report);
     if (strstr(task, "block") != NULL)

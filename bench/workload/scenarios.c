@@ -11,7 +11,7 @@
 #include "bench/workload/work.h"
 
 enum {
-    QUARTER_NS = SCENE_MS * 1000000 / 4,
+    QUARTER_NS = SCENARIO_MS * 1000000 / 4,
     UNITS_BETWEEN_CLOCKS = 100,
     FAULTING_UNITS = 2000,
 };
@@ -24,12 +24,12 @@ static inline __attribute__((always_inline)) void work_for(uint64_t ns)
             work_floating_point();
 }
 
-__attribute__((noinline)) void scene_first(void)
+__attribute__((noinline)) void scenario_first(void)
 {
     work_for(3 * QUARTER_NS);
 }
 
-__attribute__((noinline)) void scene_second(void)
+__attribute__((noinline)) void scenario_second(void)
 {
     work_for(QUARTER_NS);
 }
@@ -37,8 +37,8 @@ __attribute__((noinline)) void scene_second(void)
 static void play(void *unused)
 {
     (void)unused;
-    scene_first();
-    scene_second();
+    scenario_first();
+    scenario_second();
 }
 
 static void *play_in_thread(void *unused)
@@ -49,11 +49,11 @@ static void *play_in_thread(void *unused)
 
 static int play_in_threads(void)
 {
-    pthread_t threads[SCENE_THREADS];
-    for (size_t i = 0; i < SCENE_THREADS; i++)
+    pthread_t threads[SCENARIO_THREADS];
+    for (size_t i = 0; i < SCENARIO_THREADS; i++)
         if (pthread_create(&threads[i], NULL, play_in_thread, NULL) != 0)
             return 1;
-    for (size_t i = 0; i < SCENE_THREADS; i++)
+    for (size_t i = 0; i < SCENARIO_THREADS; i++)
         pthread_join(threads[i], NULL);
     return 0;
 }
@@ -66,7 +66,7 @@ static void fault(void)
     work_area_free(&area);
 }
 
-int scene_play(const char *name, char *program)
+int scenario_run(const char *name, char *program)
 {
     if (strcmp(name, "threads") == 0)
         return play_in_threads();
@@ -79,6 +79,6 @@ int scene_play(const char *name, char *program)
     slices_descend(strcmp(name, "deep") == 0 ? SLICES_MOST_DEPTH : 0, play, NULL);
     if (strcmp(name, "exec") != 0)
         return 0;
-    execv(program, (char *[]){program, "scene", "plain", NULL});
+    execv(program, (char *[]){program, "scenario", "plain", NULL});
     return 1;
 }

@@ -2,14 +2,14 @@
 
 #include <stdint.h>
 
-#define PROBE_PROGRAM "prof-sample-workload"
+#define WORKLOAD_PROGRAM "prof-sample-workload"
 
 enum {
-    PROBE_PERIOD_NS = 100000
+    TRIAL_PERIOD_NS = 100000
 };
 
 /* What the trial program writes to its stdout. Only `spin` fills in the last three. */
-struct probe_report {
+struct trial_report {
     uint64_t signal_ns;  /* Sending itself a signal and handling it. */
     uint64_t gap_ns;     /* The median interruption. */
     uint64_t spacing_ns; /* The median time between two, which throttling leaves alone. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "region/channel/output.h"
+#include "region/channel/channel_file.h"
 #include "region/mark/thread.h"
-#include "region/profile/tally.h"
+#include "region/profile/accumulator.h"
 #include "region/support/errors.h"
 
 enum {
@@ -14,15 +14,15 @@ enum {
 };
 
 struct prof_channel {
-    struct tally tally; /* Its trace is NULL if the channel aggregates. */
+    struct accumulator accumulator; /* Its trace is NULL if the channel aggregates. */
     atomic_bool has_own_limit;
 
     /* The rest belongs to whoever is flushing. */
     pid_t process;
     pthread_mutex_t flushing;
     struct stream_set totals; /* An aggregating channel's snapshots, on their way out. */
-    struct table times;       /* Taken from the tally, and not yet delivered. */
-    struct output *output;
+    struct table times;       /* Taken from the accumulator, and not yet delivered. */
+    struct channel_file *output;
 };
 
 /* In a forked child, this abandons what a thread of the parent may have been changing. */
@@ -39,7 +39,7 @@ static void free_flushing(prof_channel *channel)
 {
     stream_set_free(&channel->totals);
     table_free(&channel->times);
-    output_free(channel->output);
+    channel_file_free(channel->output);
     pthread_mutex_unlock(&channel->flushing);
 }
 
@@ -74,13 +74,14 @@ prof_channel *prof_channel_create(enum prof_channel_mode mode)
     if (trace != NULL)
         trace->streams.limit = DEFAULT_LIMIT;
     reset_flushing(channel);
-    tally_init(&channel->tally, trace);
+    accumulator_init(&channel->accumulator, trace);
     return channel;
 }
 
 static struct stream_set *streams_of(prof_channel *channel)
 {
-    return channel->tally.trace != NULL ? &channel->tally.trace->streams : &channel->totals;
+    return channel->accumulator.trace != NULL ? &channel->accumulator.trace->streams
+                                              : &channel->totals;
 }
 
 void prof_channel_destroy(prof_channel *channel)
@@ -89,19 +90,21 @@ void prof_channel_destroy(prof_channel *channel)
         return;
     for (struct stream *stream = streams_of(channel)->first; stream; stream = stream->next)
         stream_abandon(stream);
-    tally_destroy(&channel->tally);
+    accumulator_destroy(&channel->accumulator);
     free_flushing(channel);
     free(channel);
 }
 
 int prof_channel_start(prof_channel *channel)
 {
-    return channel ? tally_set_running(&channel->tally, true) : set_null_argument(__func__);
+    return channel ? accumulator_set_running(&channel->accumulator, true)
+                   : set_null_argument(__func__);
 }
 
 int prof_channel_stop(prof_channel *channel)
 {
-    return channel ? tally_set_running(&channel->tally, false) : set_null_argument(__func__);
+    return channel ? accumulator_set_running(&channel->accumulator, false)
+                   : set_null_argument(__func__);
 }
 
 int prof_channel_set_limit(prof_channel *channel, size_t bytes)
@@ -109,15 +112,15 @@ int prof_channel_set_limit(prof_channel *channel, size_t bytes)
     if (channel == NULL)
         return set_null_argument(__func__);
     channel->has_own_limit = true;
-    if (channel->tally.trace != NULL)
-        channel->tally.trace->streams.limit = bytes;
+    if (channel->accumulator.trace != NULL)
+        channel->accumulator.trace->streams.limit = bytes;
     return 0;
 }
 
 uint64_t prof_channel_dropped(const prof_channel *channel)
 {
     uint64_t dropped = 0;
-    const struct trace *trace = channel != NULL ? channel->tally.trace : NULL;
+    const struct trace *trace = channel != NULL ? channel->accumulator.trace : NULL;
     for (const struct stream *stream = trace ? trace->streams.first : NULL; stream;
          stream = stream->next)
         dropped += LOAD(stream->dropped);
@@ -144,7 +147,7 @@ static bool queue_totals(struct stream_set *totals, const struct table *gains)
 {
     const uint64_t now = control_now();
     struct stream *stream = totals->first;
-    const struct thread *thread = first_thread();
+    const struct region_thread *thread = first_thread();
     for (size_t i = 0; i < gains->count; i++, thread = next_thread(thread), stream = stream->next) {
         if (stream == NULL)
             stream = stream_new(totals, &thread->paths, thread->number);
@@ -158,9 +161,10 @@ static bool queue_totals(struct stream_set *totals, const struct table *gains)
 static int gather(prof_channel *channel, struct batch *batch)
 {
     struct table gains = {0};
-    int result = tally_read(&channel->tally, &gains, NULL, true);
-    if (result == 0 && (!table_add(&channel->times, &gains) ||
-                        (channel->tally.trace == NULL && !queue_totals(&channel->totals, &gains))))
+    int result = accumulator_read(&channel->accumulator, &gains, NULL, true);
+    if (result == 0 &&
+        (!table_add(&channel->times, &gains) ||
+         (channel->accumulator.trace == NULL && !queue_totals(&channel->totals, &gains))))
         result = set_no_memory();
     table_free(&gains);
 
@@ -187,7 +191,7 @@ static int64_t deliver(prof_channel *channel, const struct batch *batch, bool wa
         const int64_t count = stream_consume(stream, callback, data);
         total = total < 0 || count < 0 ? -1 : total + count;
         if (was_written)
-            output_note_consumed(channel->output, stream);
+            channel_file_note_consumed(channel->output, stream);
     }
     table_free(&channel->times);
     return total < 0 ? set_no_memory() : total;
@@ -203,7 +207,7 @@ static int64_t flush(prof_channel *channel, const char *path, prof_snapshot_call
     struct batch batch;
     int64_t result = gather(channel, &batch);
     if (result == 0 && path != NULL)
-        result = output_write(&channel->output, path, &batch);
+        result = channel_file_write(&channel->output, path, &batch);
     if (result == 0)
         result = deliver(channel, &batch, path != NULL, callback, data);
     pthread_mutex_unlock(&channel->flushing);

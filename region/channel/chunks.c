@@ -63,7 +63,8 @@ static void put_threads(struct container_writer *writer)
     struct recording_thread row = {.pid = (uint32_t)getpid(),
                                    .program = program_invocation_short_name,
                                    .name = program_invocation_short_name};
-    for (const struct thread *thread = first_thread(); thread; thread = next_thread(thread)) {
+    for (const struct region_thread *thread = first_thread(); thread;
+         thread = next_thread(thread)) {
         row.tid = thread->tid;
         row_put_thread(&draft.column, thread->number, &row);
         put_if_full(&draft);
@@ -72,7 +73,7 @@ static void put_threads(struct container_writer *writer)
 }
 
 /* The file's own node for a thread's. `known` remembers them by index. NULL if memory runs out. */
-static struct node *path_in_file(struct output *output, const struct node *node,
+static struct node *path_in_file(struct channel_file *output, const struct node *node,
                                  struct node **known)
 {
     if (node->depth == 0)
@@ -100,7 +101,7 @@ static const struct node *put_paths(struct container_writer *writer, const struc
     return last;
 }
 
-static void put_times(struct container_writer *writer, struct output *output,
+static void put_times(struct container_writer *writer, struct channel_file *output,
                       const struct batch *batch, const struct table *sums)
 {
     struct draft draft = {.writer = writer, .type = CHUNK_REGION_TIMES};
@@ -157,7 +158,7 @@ static void take_records(struct cursor records, void *data)
     put_snapshots_from(draft, CHUNK_USUAL_SIZE);
 }
 
-static void put_snapshots(struct container_writer *writer, struct output *output,
+static void put_snapshots(struct container_writer *writer, struct channel_file *output,
                           const struct batch *batch)
 {
     struct snapshot_draft draft = {.writer = writer, .scale = &batch->scale};
@@ -198,7 +199,7 @@ static void put_summary(struct container_writer *writer, uint64_t dropped)
     finish(&draft);
 }
 
-void chunks_put_batch(struct container_writer *writer, struct output *output,
+void chunks_put_batch(struct container_writer *writer, struct channel_file *output,
                       const struct batch *batch, const struct table *times)
 {
     put_threads(writer);

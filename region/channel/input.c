@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "region/channel/output.h"
+#include "region/channel/channel_file.h"
 #include "region/support/array.h"
 #include "region/support/errors.h"
 

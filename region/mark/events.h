@@ -8,15 +8,15 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-ALWAYS_INLINE uint64_t thread_now(struct thread *thread)
+ALWAYS_INLINE uint64_t thread_now(struct region_thread *thread)
 {
     return thread->latest = at_least(clock_ticks(thread->uses_counter), thread->latest);
 }
 
 /* Gives a snapshot with no value to each running trace. `index` is the path or key that it names.
  */
-ALWAYS_INLINE void trace_event(const struct thread *thread, enum record_type type, uint32_t operand,
-                               uint32_t index, uint64_t now)
+ALWAYS_INLINE void trace_event(const struct region_thread *thread, enum record_type type,
+                               uint32_t operand, uint32_t index, uint64_t now)
 {
     for (size_t i = 0; i < thread->running_tap_count; i++) {
         struct stream *stream = thread->taps[i].stream;
@@ -28,20 +28,20 @@ ALWAYS_INLINE void trace_event(const struct thread *thread, enum record_type typ
 }
 
 /* `node` is a child of the current one. */
-ALWAYS_INLINE void open_region(struct thread *thread, struct node *node)
+ALWAYS_INLINE void open_region(struct region_thread *thread, struct node *node)
 {
     if (thread->is_timed) {
         const uint64_t now = thread_now(thread);
         node->began = now;
-        meter_open(&node->meter, now);
+        region_timer_open(&node->timer, now);
         if (node->shared != NULL) {
             STORE(node->shared->began, now);
-            meter_open(&node->shared->meter, now);
+            region_timer_open(&node->shared->timer, now);
         }
         trace_event(thread, RECORD_BEGIN, node->index, node->index, now);
     } else {
         node->began = 0;
-        meter_open_untimed(&node->meter);
+        region_timer_open_untimed(&node->timer);
     }
     thread->sampled_as = node->sampled_as;
     thread->current = node;
@@ -53,22 +53,22 @@ ALWAYS_INLINE void close_meters(struct node *node, uint64_t now, uint64_t timed_
 {
     if (UNLIKELY(node->began == 0)) {
         node->began = at_most(timed_since, now);
-        meter_close_untimed(&node->meter, now - node->began);
+        region_timer_close_untimed(&node->timer, now - node->began);
         /* Under a launcher, this is a region that a forked child inherited and now ends. */
         if (node->shared != NULL)
-            meter_open(&node->shared->meter, node->began);
+            region_timer_open(&node->shared->timer, node->began);
     } else {
-        meter_close(&node->meter, now);
+        region_timer_close(&node->timer, now);
     }
     const uint64_t length = now - node->began;
-    meter_note_visit(&node->meter, length);
+    region_timer_note_visit(&node->timer, length);
     if (node->shared != NULL) {
-        meter_close(&node->shared->meter, now);
-        meter_note_visit(&node->shared->meter, length);
+        region_timer_close(&node->shared->timer, now);
+        region_timer_note_visit(&node->shared->timer, length);
     }
 }
 
-ALWAYS_INLINE void leave_node(struct thread *thread)
+ALWAYS_INLINE void leave_node(struct region_thread *thread)
 {
     struct node *node = thread->current;
     thread->sampled_as = node->parent->sampled_as;
@@ -77,7 +77,7 @@ ALWAYS_INLINE void leave_node(struct thread *thread)
 }
 
 /* Ends the current region. */
-ALWAYS_INLINE void close_region(struct thread *thread)
+ALWAYS_INLINE void close_region(struct region_thread *thread)
 {
     struct node *node = thread->current;
     if (thread->is_timed || node->began != 0) {
@@ -85,12 +85,12 @@ ALWAYS_INLINE void close_region(struct thread *thread)
         close_meters(node, now, LOAD(control.timed_since));
         trace_event(thread, RECORD_END, 0, 0, now);
     } else {
-        meter_close_untimed(&node->meter, 0);
+        region_timer_close_untimed(&node->timer, 0);
     }
     leave_node(thread);
 }
 
-ALWAYS_INLINE void close_attribute(struct thread *thread, size_t place)
+ALWAYS_INLINE void close_attribute(struct region_thread *thread, size_t place)
 {
     if (thread->running_tap_count > 0)
         trace_event(thread, RECORD_ATTRIBUTE_END, (uint32_t)(thread->attributes.count - 1 - place),
@@ -99,11 +99,11 @@ ALWAYS_INLINE void close_attribute(struct thread *thread, size_t place)
 }
 
 /* Brackets an annotation. NULL if it is to be ignored, and then it needs no thread_leave(). */
-ALWAYS_INLINE struct thread *thread_enter(void)
+ALWAYS_INLINE struct region_thread *thread_enter(void)
 {
     if (!control_is_tracking())
         return NULL;
-    struct thread *thread = this_thread;
+    struct region_thread *thread = this_thread;
     if (UNLIKELY(thread->epoch != LOAD(control.epoch)) &&
         (thread = thread_follow_control()) == NULL)
         return NULL;
@@ -114,7 +114,7 @@ ALWAYS_INLINE struct thread *thread_enter(void)
     return thread;
 }
 
-ALWAYS_INLINE void thread_leave(struct thread *thread)
+ALWAYS_INLINE void thread_leave(struct region_thread *thread)
 {
     atomic_signal_fence(memory_order_seq_cst);
     thread->is_busy = false;
@@ -143,11 +143,11 @@ static inline bool ignored_may_hold(const struct ignored *ignored, const char *n
 }
 
 /* An integer if `string` is NULL. Returns the token. */
-struct node *open_attribute(struct thread *thread, const char *key, const char *string,
+struct node *open_attribute(struct region_thread *thread, const char *key, const char *string,
                             int64_t integer);
 
 /* Ends the newest attribute of the key. */
-void end_attribute(struct thread *thread, const char *key);
+void end_attribute(struct region_thread *thread, const char *key);
 
 /* The token of an attribute that is open but past a limit. */
 extern struct node ignored_attribute;

@@ -60,7 +60,7 @@ static uint32_t slot_finish(struct slot *slot, enum slot_type type)
     return (uint32_t)(slot - area.slots);
 }
 
-void launcher_bind(struct thread *thread)
+void launcher_bind(struct region_thread *thread)
 {
     if (area.slot_count == 0)
         return;
@@ -80,14 +80,14 @@ void launcher_bind(struct thread *thread)
     thread->slot = slot_finish(slot, SLOT_THREAD);
 }
 
-void launcher_unbind(struct thread *thread)
+void launcher_unbind(struct region_thread *thread)
 {
     if (thread->slot != 0)
         hooks->bind_thread(NULL);
     thread->slot = 0;
 }
 
-void launcher_add_region(const struct thread *thread, struct node *node)
+void launcher_add_region(const struct region_thread *thread, struct node *node)
 {
     const struct node *parent = node->parent;
     node->shared = NULL;
@@ -106,7 +106,8 @@ void launcher_add_region(const struct thread *thread, struct node *node)
 void launcher_note_exit(void)
 {
     const uint64_t now = control_now();
-    for (const struct thread *thread = first_thread(); thread; thread = next_thread(thread)) {
+    for (const struct region_thread *thread = first_thread(); thread;
+         thread = next_thread(thread)) {
         const uint32_t slot = __atomic_load_n(&thread->slot, __ATOMIC_RELAXED);
         if (slot != 0)
             STORE(area.slots[slot].thread.ended, now);

@@ -7,11 +7,11 @@
 bool launcher_connect(void);
 
 /* For the calling thread. */
-void launcher_bind(struct thread *thread);
-void launcher_unbind(struct thread *thread);
+void launcher_bind(struct region_thread *thread);
+void launcher_unbind(struct region_thread *thread);
 
 /* Sets the node's `shared` and `sampled_as`. */
-void launcher_add_region(const struct thread *thread, struct node *node);
+void launcher_add_region(const struct region_thread *thread, struct node *node);
 
 /* Says that this process is exiting, so that regions still open in any thread stop counting. */
 void launcher_note_exit(void);

@@ -8,7 +8,7 @@ static const char default_kind[] = "region";
 /* The token of a region that is open but past a limit. */
 static struct node ignored_region;
 
-static void close_through(struct thread *thread, const struct node *node)
+static void close_through(struct region_thread *thread, const struct node *node)
 {
     while (thread->current != node->parent)
         close_region(thread);
@@ -18,16 +18,16 @@ static void close_through(struct thread *thread, const struct node *node)
  * An end that matched nothing is either one too many or misspelt. If the region that it was in
  * begins again, it was misspelt: end that region now, or a loop would nest it up to the limit.
  */
-static void settle_doubt(struct thread *thread, const char *name)
+static void settle_doubt(struct region_thread *thread, const char *name)
 {
     for (const struct node *node = thread->current; node->depth > 0; node = node->parent)
-        if (node->doubted_visit == LOAD(node->meter.visits) + 1 && node_is_named(node, name)) {
+        if (node->doubted_visit == LOAD(node->timer.visits) + 1 && node_is_named(node, name)) {
             close_through(thread, node);
             return;
         }
 }
 
-ALWAYS_INLINE struct node **recent_entry(struct thread *thread, const char *name)
+ALWAYS_INLINE struct node **recent_entry(struct region_thread *thread, const char *name)
 {
     const uint64_t key = (uintptr_t)name + 3 * (uintptr_t)thread->current;
     return &thread->recent[key * GOLDEN_RATIO >> (64 - RECENT_BITS)];
@@ -40,7 +40,8 @@ ALWAYS_INLINE bool is_region(const struct node *node, const char *kind, const ch
 }
 
 /* NULL if neither guess is right. */
-ALWAYS_INLINE struct node *guess_region(struct thread *thread, const char *kind, const char *name)
+ALWAYS_INLINE struct node *guess_region(struct region_thread *thread, const char *kind,
+                                        const char *name)
 {
     struct node *node = *recent_entry(thread, name);
     if (LIKELY(node != NULL && node->parent == thread->current && is_region(node, kind, name)))
@@ -50,8 +51,8 @@ ALWAYS_INLINE struct node *guess_region(struct thread *thread, const char *kind,
 }
 
 /* Returns the node to open, or what to use as the token of a region that is not opened. */
-static __attribute__((noinline)) struct node *find_region(struct thread *thread, const char *kind,
-                                                          const char *name, bool has_guard)
+static __attribute__((noinline)) struct node *
+find_region(struct region_thread *thread, const char *kind, const char *name, bool has_guard)
 {
     if (name == NULL) {
         char open[256];
@@ -76,7 +77,7 @@ static __attribute__((noinline)) struct node *find_region(struct thread *thread,
 
 ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name, bool has_guard)
 {
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
         return NULL;
     struct node *node =
@@ -107,7 +108,7 @@ prof_scope *prof_scope_begin(const char *kind, const char *name)
 }
 
 /* Whether a region of this name has run directly inside the current one. */
-static bool has_ended_child(const struct thread *thread, const char *name)
+static bool has_ended_child(const struct region_thread *thread, const char *name)
 {
     const struct node *child = thread->current->guess_inside;
     for (unsigned tries = 0; child != NULL && tries < 64; tries++, child = child->guess_after)
@@ -116,7 +117,7 @@ static bool has_ended_child(const struct thread *thread, const char *name)
     return false;
 }
 
-static void end_unmatched(struct thread *thread, const char *name)
+static void end_unmatched(struct region_thread *thread, const char *name)
 {
     struct node *current = thread->current;
     /* It may have begun while annotations were ignored. */
@@ -126,12 +127,12 @@ static void end_unmatched(struct thread *thread, const char *name)
     COMPLAIN(MISTAKE_REGION_END, "the end of \"%.200s\", %s, matches no begin and is ignored", name,
              thread_describe(thread, open, sizeof open));
     if (current->depth > 0 && !has_ended_child(thread, name)) {
-        current->doubted_visit = LOAD(current->meter.visits) + 1;
+        current->doubted_visit = LOAD(current->timer.visits) + 1;
         thread->has_doubts = true;
     }
 }
 
-static __attribute__((noinline)) void end_by_search(struct thread *thread, const char *name)
+static __attribute__((noinline)) void end_by_search(struct region_thread *thread, const char *name)
 {
     char open[256];
     if (name == NULL) {
@@ -160,7 +161,7 @@ static __attribute__((noinline)) void end_by_search(struct thread *thread, const
 
 void prof_end(const char *name)
 {
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
         return;
     const struct node *node = thread->current;
@@ -175,7 +176,7 @@ void prof_end(const char *name)
 void prof_scope_end(prof_scope *scope)
 {
     const struct node *node = (const struct node *)scope;
-    struct thread *thread = node != NULL ? thread_enter() : NULL;
+    struct region_thread *thread = node != NULL ? thread_enter() : NULL;
     if (UNLIKELY(thread == NULL))
         return;
     if (LIKELY(node == thread->current && thread->ignored_regions.count == 0))

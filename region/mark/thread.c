@@ -11,16 +11,16 @@
 #include "region/support/array.h"
 #include "region/support/errors.h"
 
-static struct thread no_thread;
-__thread struct thread *this_thread = &no_thread;
+static struct region_thread no_thread;
+__thread struct region_thread *this_thread = &no_thread;
 
 /* Changed under the control's lock. */
-static struct thread *_Atomic first;
-static struct thread *last;
-static struct thread *vacant;
+static struct region_thread *_Atomic first;
+static struct region_thread *last;
+static struct region_thread *vacant;
 
 /* The threads from before each fork, kept in sight of a leak checker. */
-static __attribute__((used)) struct thread *forebears;
+static __attribute__((used)) struct region_thread *forebears;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -29,7 +29,7 @@ static bool has_exit_key;
 static uintptr_t literals_start;
 static uintptr_t literals_end;
 
-struct thread *first_thread(void)
+struct region_thread *first_thread(void)
 {
     return atomic_load_explicit(&first, memory_order_acquire);
 }
@@ -58,7 +58,7 @@ static bool is_literal(const char *text)
     return (uintptr_t)text >= literals_start && (uintptr_t)text < literals_end;
 }
 
-const char *thread_describe(const struct thread *thread, char *text, size_t size)
+const char *thread_describe(const struct region_thread *thread, char *text, size_t size)
 {
     const struct node *path[4];
     size_t count = 0;
@@ -75,7 +75,7 @@ const char *thread_describe(const struct thread *thread, char *text, size_t size
     return text;
 }
 
-static struct node *add_node(struct thread *thread, struct node *parent, const char *kind,
+static struct node *add_node(struct region_thread *thread, struct node *parent, const char *kind,
                              const char *name)
 {
     char open[256];
@@ -101,7 +101,7 @@ static struct node *add_node(struct thread *thread, struct node *parent, const c
     return node;
 }
 
-struct node *thread_node(struct thread *thread, struct node *parent, const char *kind,
+struct node *thread_node(struct region_thread *thread, struct node *parent, const char *kind,
                          const char *name)
 {
     struct node *node = paths_find(&thread->paths, parent, kind, name);
@@ -121,11 +121,11 @@ struct node *thread_node(struct thread *thread, struct node *parent, const char 
     return node;
 }
 
-static struct thread *thread_new(void)
+static struct region_thread *thread_new(void)
 {
     /* Whole cache lines, so that threads do not slow one another. */
-    const size_t size = (sizeof(struct thread) + 63) / 64 * 64;
-    struct thread *thread = aligned_alloc(64, size);
+    const size_t size = (sizeof(struct region_thread) + 63) / 64 * 64;
+    struct region_thread *thread = aligned_alloc(64, size);
     if (thread == NULL)
         return NULL;
     memset(thread, 0, size);
@@ -138,9 +138,9 @@ static struct thread *thread_new(void)
 }
 
 /* Needs the lock. */
-static struct thread *move_in(void)
+static struct region_thread *move_in(void)
 {
-    struct thread *thread = vacant;
+    struct region_thread *thread = vacant;
     if (thread != NULL)
         vacant = thread->next_vacant;
     else if ((thread = thread_new()) == NULL)
@@ -155,7 +155,7 @@ static struct thread *move_in(void)
     root->guess_inside = root->guess_after = NULL;
     memset(thread->recent, 0, sizeof thread->recent);
     root->began = thread_now(thread);
-    meter_open(&root->meter, root->began);
+    region_timer_open(&root->timer, root->began);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     launcher_bind(thread);
@@ -163,14 +163,14 @@ static struct thread *move_in(void)
 }
 
 /* Ends what was open when annotations began to be ignored, at the time that readers assume. */
-static void drop_stale_session(struct thread *thread)
+static void drop_stale_session(struct region_thread *thread)
 {
     const uint64_t ended = control.session_ended;
     for (struct node *node = thread->current; node->depth > 0; node = node->parent) {
         if (node->began == 0)
-            meter_close_untimed(&node->meter, 0);
+            region_timer_close_untimed(&node->timer, 0);
         else
-            meter_close(&node->meter, ended);
+            region_timer_close(&node->timer, ended);
         leave_node(thread);
     }
     thread->attributes.count = 0;
@@ -178,7 +178,7 @@ static void drop_stale_session(struct thread *thread)
     thread->session = control.session;
 }
 
-static void add_tap(struct thread *thread, struct trace *trace)
+static void add_tap(struct region_thread *thread, struct trace *trace)
 {
     for (size_t i = 0; i < thread->tap_count; i++)
         if (thread->taps[i].trace == trace)
@@ -194,7 +194,7 @@ static void add_tap(struct thread *thread, struct trace *trace)
     thread->taps[thread->tap_count++] = (struct tap){stream, trace};
 }
 
-static void follow_traces(struct thread *thread)
+static void follow_traces(struct region_thread *thread)
 {
     for (struct trace *trace = control.traces; trace != NULL; trace = trace->next)
         if (trace->is_running)
@@ -217,9 +217,9 @@ static void follow_traces(struct thread *thread)
     }
 }
 
-struct thread *thread_follow_control(void)
+struct region_thread *thread_follow_control(void)
 {
-    struct thread *thread = this_thread;
+    struct region_thread *thread = this_thread;
     if (thread->is_busy || control_is_held())
         return NULL;
     const int saved_errno = errno;
@@ -227,7 +227,9 @@ struct thread *thread_follow_control(void)
 
     control_lock();
     const bool is_watched = control_is_watched();
-    struct thread *const following = thread != &no_thread ? thread : is_watched ? move_in() : NULL;
+    struct region_thread *const following = thread != &no_thread ? thread
+                                            : is_watched         ? move_in()
+                                                                 : NULL;
     if (following != NULL) {
         thread = following;
         if (thread->session != control.session)
@@ -243,7 +245,7 @@ struct thread *thread_follow_control(void)
     return is_watched ? following : NULL;
 }
 
-static void report_missing_end(const struct thread *thread, const char *occasion)
+static void report_missing_end(const struct region_thread *thread, const char *occasion)
 {
     char open[256];
     for (const struct node *node = thread->current; node->depth > thread->inherited_depth;
@@ -266,7 +268,7 @@ static void report_missing_end(const struct thread *thread, const char *occasion
 
 static void end_everything(const char *occasion)
 {
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (thread == NULL)
         return;
     report_missing_end(thread, occasion);
@@ -284,13 +286,13 @@ static void end_everything(const char *occasion)
 
 static void move_out(void *data)
 {
-    struct thread *thread = this_thread;
+    struct region_thread *thread = this_thread;
     if (thread != data)
         return;
     thread->is_busy = false;
     end_everything("a thread ends");
     this_thread = &no_thread;
-    meter_close(&thread->paths.root.meter, thread_now(thread));
+    region_timer_close(&thread->paths.root.timer, thread_now(thread));
     control_lock();
     launcher_unbind(thread);
     thread->next_vacant = vacant;
@@ -313,7 +315,7 @@ void threads_init(void)
     dl_iterate_phdr(find_literals, NULL);
 }
 
-static bool reopen(struct thread *thread, const struct node *old)
+static bool reopen(struct region_thread *thread, const struct node *old)
 {
     if (old->depth == 0)
         return true;
@@ -331,7 +333,7 @@ static bool reopen(struct thread *thread, const struct node *old)
  */
 void threads_restart_after_fork(void)
 {
-    const struct thread *old = this_thread;
+    const struct region_thread *old = this_thread;
     if (last != NULL) {
         last->next = forebears;
         forebears = first;
@@ -341,7 +343,7 @@ void threads_restart_after_fork(void)
     if (old->current == NULL || old->is_busy || old->session != control.session ||
         (old->current->depth == 0 && old->attributes.count == 0))
         return;
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (thread == NULL)
         return;
     /* Not as new begins: untimed, and with no snapshot. The next annotation sets both back. */

@@ -5,7 +5,7 @@
 
 struct node ignored_attribute;
 
-static void trace_attribute(struct thread *thread, uint32_t key)
+static void trace_attribute(struct region_thread *thread, uint32_t key)
 {
     const uint64_t now = thread_now(thread);
     const struct attributes *open = &thread->attributes;
@@ -24,7 +24,7 @@ static void trace_attribute(struct thread *thread, uint32_t key)
     }
 }
 
-static struct node *find_key(struct thread *thread, const char *key)
+static struct node *find_key(struct region_thread *thread, const char *key)
 {
     struct node *last = thread->last_key;
     struct node *node = last->guess_after;
@@ -35,7 +35,7 @@ static struct node *find_key(struct thread *thread, const char *key)
     return node;
 }
 
-struct node *open_attribute(struct thread *thread, const char *key, const char *string,
+struct node *open_attribute(struct region_thread *thread, const char *key, const char *string,
                             int64_t integer)
 {
     if (UNLIKELY(thread->attributes.count == MAX_DEPTH))
@@ -61,7 +61,7 @@ struct node *open_attribute(struct thread *thread, const char *key, const char *
 static struct node *begin_attribute(const char *key, bool is_string, const char *string,
                                     int64_t integer)
 {
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
         return NULL;
     struct node *node = NULL;
@@ -109,7 +109,7 @@ void prof_attribute_begin_string(const char *key, const char *value)
     begin_attribute(key, true, value, 0);
 }
 
-void end_attribute(struct thread *thread, const char *key)
+void end_attribute(struct region_thread *thread, const char *key)
 {
     const size_t place = attributes_find(&thread->attributes, key);
     char open[256];
@@ -123,7 +123,7 @@ void end_attribute(struct thread *thread, const char *key)
 
 void prof_attribute_end(const char *key)
 {
-    struct thread *thread = thread_enter();
+    struct region_thread *thread = thread_enter();
     if (UNLIKELY(thread == NULL))
         return;
     if (UNLIKELY(key == NULL))

@@ -3,19 +3,19 @@
 #include <stdlib.h>
 
 #include "region/mark/thread.h"
-#include "region/profile/tally.h"
+#include "region/profile/accumulator.h"
 #include "region/profile/times.h"
 #include "region/support/errors.h"
 
 struct prof_profile {
-    struct tally tally;
+    struct accumulator accumulator;
 };
 
 prof_profile *prof_profile_create(void)
 {
     prof_profile *profile = malloc(sizeof *profile);
     if (profile != NULL)
-        tally_init(&profile->tally, NULL);
+        accumulator_init(&profile->accumulator, NULL);
     else
         set_no_memory();
     return profile;
@@ -24,23 +24,26 @@ prof_profile *prof_profile_create(void)
 void prof_profile_destroy(prof_profile *profile)
 {
     if (profile != NULL)
-        tally_destroy(&profile->tally);
+        accumulator_destroy(&profile->accumulator);
     free(profile);
 }
 
 int prof_profile_start(prof_profile *profile)
 {
-    return profile ? tally_set_running(&profile->tally, true) : set_null_argument(__func__);
+    return profile ? accumulator_set_running(&profile->accumulator, true)
+                   : set_null_argument(__func__);
 }
 
 int prof_profile_stop(prof_profile *profile)
 {
-    return profile ? tally_set_running(&profile->tally, false) : set_null_argument(__func__);
+    return profile ? accumulator_set_running(&profile->accumulator, false)
+                   : set_null_argument(__func__);
 }
 
 int prof_profile_clear(prof_profile *profile)
 {
-    return profile ? tally_read(&profile->tally, NULL, NULL, true) : set_null_argument(__func__);
+    return profile ? accumulator_read(&profile->accumulator, NULL, NULL, true)
+                   : set_null_argument(__func__);
 }
 
 static bool is_known_kind(const char *kind)
@@ -49,7 +52,7 @@ static bool is_known_kind(const char *kind)
     for (size_t i = 0; i < sizeof built_in / sizeof *built_in; i++)
         if (strcmp(kind, built_in[i]) == 0)
             return true;
-    for (const struct thread *thread = first_thread(); thread; thread = next_thread(thread))
+    for (const struct region_thread *thread = first_thread(); thread; thread = next_thread(thread))
         for (const struct node *node = node_next(&thread->paths.root); node; node = node_next(node))
             if (!node_is_key(node) && strcmp(node->kind, kind) == 0)
                 return true;
@@ -72,7 +75,7 @@ prof_times *prof_profile_query(prof_profile *profile, const char *kind)
     struct table table = {0};
     struct timescale scale;
     prof_times *times = NULL;
-    if (tally_read(&profile->tally, &table, &scale, false) == 0)
+    if (accumulator_read(&profile->accumulator, &table, &scale, false) == 0)
         times = times_by_name(&table, &scale, kind);
     table_free(&table);
     return times;

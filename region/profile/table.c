@@ -24,7 +24,7 @@ void reading_add(struct reading *sum, const struct reading *more)
     sum->longest = at_least(sum->longest, more->longest);
 }
 
-/* A running thread's meters are not all read at one moment, so a child can be a little ahead. */
+/* A running thread's timers are not all read at one moment, so a child can be a little ahead. */
 static void fit_children(const struct rows *rows)
 {
     for (size_t i = 0; i < rows->count; i++)

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "region/shared/meter.h"
+#include "region/shared/timer.h"
 
 enum slot_type {
     SLOT_UNFINISHED, /* Handed out, but its writer has yet to fill it or died first. */
@@ -28,7 +28,7 @@ struct slot_region {
     uint32_t thread;
     uint32_t parent;        /* 0 for an outermost region. */
     _Atomic uint64_t began; /* Its latest visit. */
-    struct meter meter;
+    struct region_timer timer;
 };
 
 /* Slot 0. */

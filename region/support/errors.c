@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "region/prof-sample.h"
-#include "region/shared/meter.h"
+#include "region/shared/timer.h"
 
 static _Atomic uint64_t mistake_count;
 static atomic_uint sorts_reported;

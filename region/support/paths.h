@@ -1,12 +1,12 @@
 /*
  * A tree of region paths. One thread adds to it; others may follow `next` and read what is marked
- * constant, and the meters. Nodes never move.
+ * constant, and the timers. Nodes never move.
  */
 #pragma once
 
 #include <stddef.h>
 
-#include "region/shared/meter.h"
+#include "region/shared/timer.h"
 
 enum {
     MAX_PATHS = 1 << 20 /* In one thread. */
@@ -23,7 +23,7 @@ struct node {
     struct node *guess_inside;
     struct node *guess_after;
     uint64_t began; /* 0 if the open visit is untimed. */
-    struct meter meter;
+    struct region_timer timer;
     struct slot_region *shared; /* Its twin in the launcher's area, or NULL. */
     uint32_t sampled_as;        /* The slot of that twin, or of the nearest ancestor's. */
     uint32_t tenancy;           /* The thread's, when the fields above were last set up. */

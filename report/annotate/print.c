@@ -48,7 +48,7 @@ static void print_row(const struct listing *listing, struct sums sums, uint32_t 
 }
 
 /* Prints the lines after *printed up to `last`, as far as the file goes. */
-static void print_plain(const struct listing *listing, const struct source *source,
+static void print_plain(const struct listing *listing, const struct source_file *source,
                         uint64_t *printed, uint64_t last)
 {
     while (*printed < MIN(last, source->lines->len)) {
@@ -58,8 +58,8 @@ static void print_plain(const struct listing *listing, const struct source *sour
 }
 
 /* Ends the stretch that was printed last, and leads up to line `next`. */
-static void print_gap(const struct listing *listing, const struct source *source, uint64_t *printed,
-                      uint32_t next, uint64_t context)
+static void print_gap(const struct listing *listing, const struct source_file *source,
+                      uint64_t *printed, uint32_t next, uint64_t context)
 {
     if (*printed)
         print_plain(listing, source, printed, MIN(*printed + context, next - 1));
@@ -72,7 +72,7 @@ static void print_gap(const struct listing *listing, const struct source *source
 }
 
 /* The lines from `line` to `end` are in one file. */
-static void print_file(const struct listing *listing, const struct source *source,
+static void print_file(const struct listing *listing, const struct source_file *source,
                        const struct annotated_line *line, const struct annotated_line *end,
                        uint64_t context)
 {

@@ -18,7 +18,7 @@ struct sources {
 
 static void free_source(void *opaque)
 {
-    struct source *source = opaque;
+    struct source_file *source = opaque;
     g_free(source->path);
     g_ptr_array_unref(source->lines);
     g_free(source);
@@ -50,7 +50,7 @@ static void split_lines(char *text, const char *end, GPtrArray *lines)
 }
 
 /* The path comes from a recording, so it may name a device, a pipe or an endless file in /proc. */
-static bool read_source(struct sources *sources, const char *path, struct source *source)
+static bool read_source(struct sources *sources, const char *path, struct source_file *source)
 {
     struct stat status;
     char *text;
@@ -66,7 +66,7 @@ static bool read_source(struct sources *sources, const char *path, struct source
     return true;
 }
 
-static void find_source(struct sources *sources, const char *path, struct source *source)
+static void find_source(struct sources *sources, const char *path, struct source_file *source)
 {
     for (const char *ending = path; *ending; ending = strchrnul(ending + 1, '/')) {
         for (const char *const *directory = sources->directories; *directory; directory++) {
@@ -78,11 +78,11 @@ static void find_source(struct sources *sources, const char *path, struct source
     read_source(sources, path, source);
 }
 
-struct source *sources_get(struct sources *sources, const char *path)
+struct source_file *sources_get(struct sources *sources, const char *path)
 {
-    struct source *source = g_hash_table_lookup(sources->by_path, path);
+    struct source_file *source = g_hash_table_lookup(sources->by_path, path);
     if (!source) {
-        source = g_new0(struct source, 1);
+        source = g_new0(struct source_file, 1);
         source->lines = g_ptr_array_new();
         find_source(sources, path, source);
         g_hash_table_insert(sources->by_path, g_strdup(path), source);
@@ -90,7 +90,7 @@ struct source *sources_get(struct sources *sources, const char *path)
     return source;
 }
 
-char *source_line(const struct source *source, uint32_t number)
+char *source_line(const struct source_file *source, uint32_t number)
 {
     if (number == 0 || number > source->lines->len)
         return NULL;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct source {
+struct source_file {
     char *path;       /* Where it was found; NULL if nowhere. */
     GPtrArray *lines; /* Without their line ends. */
     int64_t changed_unix_ns;
@@ -21,9 +21,9 @@ struct sources;
 struct sources *sources_new(const char *const *directories);
 
 /* Never NULL. */
-struct source *sources_get(struct sources *sources, const char *path);
+struct source_file *sources_get(struct sources *sources, const char *path);
 
 /* Counted from 1, fit for a terminal, with tabs expanded; NULL past the end. Free with g_free(). */
-char *source_line(const struct source *source, uint32_t number);
+char *source_line(const struct source_file *source, uint32_t number);
 
 void sources_free(struct sources *sources);

@@ -19,7 +19,7 @@ struct thread_use {
 struct import {
     struct builder *builder;
     struct recording *recording;
-    struct placer *placer;
+    struct stack_import *stack_import;
     uint32_t *stack_tallies; /* By the file's stack: the run's first tally of it + 1, or 0. */
 
     /* For the present run. */
@@ -173,7 +173,7 @@ static size_t select_samples(struct import *import, const struct recorded_sample
     return kept;
 }
 
-/* A sample's tally, but for its sums. Until placer_place(), `node` is the file's stack. */
+/* A sample's tally, but for its sums. Until stack_import_run(), `node` is the file's stack. */
 static struct profile_tally empty_tally(const struct import *import,
                                         const struct recording_sample *sample)
 {
@@ -223,7 +223,7 @@ static uint32_t find_tally(struct import *import, const struct recording_sample 
     return id;
 }
 
-/* Until placer_place(), a sample's `node` is its tally. */
+/* Until stack_import_run(), a sample's `node` is its tally. */
 static void keep_samples(struct import *import, const struct recorded_sample *const *selected,
                          const uint32_t *tallies, size_t count)
 {
@@ -300,7 +300,8 @@ static bool import_run(struct import *import, GError **error)
     import->threads = NULL;
     if (!is_read)
         return false;
-    if (import->has_overflowed || !placer_place(import->placer, first_tally, first_sample))
+    if (import->has_overflowed ||
+        !stack_import_run(import->stack_import, first_tally, first_sample))
         return fail(error, "%s is corrupt: its %s are beyond all reason\nRecord again.", path,
                     import->has_overflowed ? "weights" : "stacks");
     builder_note_totals(builder, import->run, import->events, import->weights);
@@ -330,9 +331,9 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
     select_new_regions(builder);
 
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    g_autoptr(Placer) placer = placer_new(builder, recording);
+    g_autoptr(StackImport) stack_import = stack_import_new(builder, recording);
     g_autofree uint32_t *stack_tallies = g_new0(uint32_t, recording->stacks->len);
-    struct import import = {builder, recording, placer, .stack_tallies = stack_tallies};
+    struct import import = {builder, recording, stack_import, .stack_tallies = stack_tallies};
     const char *ranks = builder->request->filter.ranks;
     for (uint32_t i = 0; i < recording->runs->len; i++) {
         import.run = recording->runs->pdata[i];

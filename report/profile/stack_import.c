@@ -16,7 +16,7 @@ struct placed {
     uint32_t node;
 };
 
-struct placer {
+struct stack_import {
     struct builder *builder;
     const struct recording *recording;
     struct placed *placed;
@@ -24,24 +24,24 @@ struct placer {
     int64_t steps_left;
 };
 
-struct placer *placer_new(struct builder *builder, const struct recording *recording)
+struct stack_import *stack_import_new(struct builder *builder, const struct recording *recording)
 {
-    struct placer *placer = g_new(struct placer, 1);
-    *placer = (struct placer){
+    struct stack_import *stack_import = g_new(struct stack_import, 1);
+    *stack_import = (struct stack_import){
         .builder = builder,
         .recording = recording,
         .placed = g_new0(struct placed, recording->stacks->len),
         .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .steps_left = FREE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(recording->bytes),
     };
-    return placer;
+    return stack_import;
 }
 
-void placer_free(struct placer *placer)
+void stack_import_free(struct stack_import *stack_import)
 {
-    g_free(placer->placed);
-    g_array_unref(placer->path);
-    g_free(placer);
+    g_free(stack_import->placed);
+    g_array_unref(stack_import->path);
+    g_free(stack_import);
 }
 
 static uint32_t thread_node(struct builder *builder, uint32_t id)
@@ -57,91 +57,94 @@ static uint32_t thread_node(struct builder *builder, uint32_t id)
     return builder_child(builder, program, builder_plain_frame(builder, label, FUNCTION_LABEL));
 }
 
-static uint32_t region_node(struct placer *placer, uint32_t node, uint32_t region)
+static uint32_t region_node(struct stack_import *stack_import, uint32_t node, uint32_t region)
 {
-    struct builder *builder = placer->builder;
-    g_array_set_size(placer->path, 0);
-    for (; region != 0 && --placer->steps_left > 0;
+    struct builder *builder = stack_import->builder;
+    g_array_set_size(stack_import->path, 0);
+    for (; region != 0 && --stack_import->steps_left > 0;
          region = catalog_region(builder->catalog, region)->parent)
-        g_array_append_val(placer->path, catalog_region(builder->catalog, region)->name);
-    for (uint32_t i = placer->path->len; i-- > 0;) {
+        g_array_append_val(stack_import->path, catalog_region(builder->catalog, region)->name);
+    for (uint32_t i = stack_import->path->len; i-- > 0;) {
         const char *name =
-            catalog_string(builder->catalog, g_array_index(placer->path, uint32_t, i));
+            catalog_string(builder->catalog, g_array_index(stack_import->path, uint32_t, i));
         node = builder_child(builder, node, builder_plain_frame(builder, name, FUNCTION_REGION));
     }
     return node;
 }
 
 /* The node under which a tally's stack hangs. `known` remembers the answers. */
-static uint32_t top_node(struct placer *placer, struct pair_map *known,
+static uint32_t top_node(struct stack_import *stack_import, struct pair_map *known,
                          const struct profile_tally *tally)
 {
-    const uint32_t region = placer->builder->request->under_regions ? tally->region : 0;
+    const uint32_t region = stack_import->builder->request->under_regions ? tally->region : 0;
     const uint32_t node = pair_map_find(known, tally->thread, region);
-    return node != 0
-               ? node
-               : pair_map_intern(
-                     known, tally->thread, region,
-                     region_node(placer, thread_node(placer->builder, tally->thread), region));
+    return node != 0 ? node
+                     : pair_map_intern(
+                           known, tally->thread, region,
+                           region_node(stack_import,
+                                       thread_node(stack_import->builder, tally->thread), region));
 }
 
-static uint32_t place_stack(struct placer *placer, uint32_t top, uint32_t stack)
+static uint32_t place_stack(struct stack_import *stack_import, uint32_t top, uint32_t stack)
 {
-    const struct recorded_stack *stacks = (void *)placer->recording->stacks->data;
-    if (placer->path->len < placer->recording->stacks->len)
-        g_array_set_size(placer->path, placer->recording->stacks->len);
-    uint32_t *path = (void *)placer->path->data;
+    const struct recorded_stack *stacks = (void *)stack_import->recording->stacks->data;
+    if (stack_import->path->len < stack_import->recording->stacks->len)
+        g_array_set_size(stack_import->path, stack_import->recording->stacks->len);
+    uint32_t *path = (void *)stack_import->path->data;
     size_t length = 0;
-    for (; stack != 0 && placer->placed[stack].top != top; stack = stacks[stack].parent)
+    for (; stack != 0 && stack_import->placed[stack].top != top; stack = stacks[stack].parent)
         path[length++] = stack;
 
-    uint32_t node = stack != 0 ? placer->placed[stack].node : top;
-    while (length > 0 && placer->steps_left > 0) {
+    uint32_t node = stack != 0 ? stack_import->placed[stack].node : top;
+    while (length > 0 && stack_import->steps_left > 0) {
         stack = path[--length];
         uint32_t count;
         const uint32_t *frames =
-            builder_location_frames(placer->builder, stacks[stack].location, &count);
+            builder_location_frames(stack_import->builder, stacks[stack].location, &count);
         for (uint32_t i = 0; i < count; i++)
-            node = builder_child(placer->builder, node, frames[i]);
-        placer->steps_left -= count;
-        placer->placed[stack] = (struct placed){top, node};
+            node = builder_child(stack_import->builder, node, frames[i]);
+        stack_import->steps_left -= count;
+        stack_import->placed[stack] = (struct placed){top, node};
     }
     return node;
 }
 
 /* A new stack mostly adds one frame to a known one, which may be anywhere in the tree. */
-static void fetch_stack(struct placer *placer, uint32_t stack)
+static void fetch_stack(struct stack_import *stack_import, uint32_t stack)
 {
     const struct recorded_stack *last =
-        &g_array_index(placer->recording->stacks, struct recorded_stack, stack);
+        &g_array_index(stack_import->recording->stacks, struct recorded_stack, stack);
     if (stack == 0)
         return;
     uint32_t count;
-    const uint32_t *frames = builder_location_frames(placer->builder, last->location, &count);
+    const uint32_t *frames = builder_location_frames(stack_import->builder, last->location, &count);
     if (count > 0)
-        tree_prefetch(&placer->builder->tree, placer->placed[last->parent].node, frames[0]);
+        tree_prefetch(&stack_import->builder->tree, stack_import->placed[last->parent].node,
+                      frames[0]);
 }
 
 /* `next` links the tallies to place, and ends with `count`. */
-static void place_list(struct placer *placer, uint32_t top, struct profile_tally *tallies,
-                       const uint32_t *next, uint32_t first, uint32_t count)
+static void place_list(struct stack_import *stack_import, uint32_t top,
+                       struct profile_tally *tallies, const uint32_t *next, uint32_t first,
+                       uint32_t count)
 {
     uint32_t ahead = first;
     for (int i = 0; i < FETCH_AHEAD && ahead < count; i++)
         ahead = next[ahead];
-    for (uint32_t i = first; i < count && placer->steps_left > 0; i = next[i]) {
+    for (uint32_t i = first; i < count && stack_import->steps_left > 0; i = next[i]) {
         if (ahead < count) {
-            fetch_stack(placer, tallies[ahead].node);
+            fetch_stack(stack_import, tallies[ahead].node);
             ahead = next[ahead];
         }
-        tallies[i].node = place_stack(placer, top, tallies[i].node);
+        tallies[i].node = place_stack(stack_import, top, tallies[i].node);
     }
 }
 
 /* Takes the tallies of one top node together, so that each stack is placed once under each. */
-static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t first_sample)
+static void place_tallies(struct stack_import *stack_import, uint32_t first_tally,
+                          uint32_t first_sample)
 {
-    struct builder *builder = placer->builder;
+    struct builder *builder = stack_import->builder;
     const uint32_t count = builder->tallies->len - first_tally;
     if (count == 0)
         return;
@@ -156,7 +159,7 @@ static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t 
     g_autofree uint32_t *next = g_new(uint32_t, count);
     struct pair_map tops = {0}, group_ids = {0};
     for (uint32_t i = count; i-- > 0;) {
-        const struct group empty = {top_node(placer, &tops, &tallies[i]), count};
+        const struct group empty = {top_node(stack_import, &tops, &tallies[i]), count};
         const uint32_t id = pair_map_intern(&group_ids, empty.top, 0, groups->len + 1) - 1;
         if (id == groups->len)
             g_array_append_val(groups, empty);
@@ -168,7 +171,7 @@ static void place_tallies(struct placer *placer, uint32_t first_tally, uint32_t 
 
     for (uint32_t id = 0; id < groups->len; id++) {
         const struct group *group = &g_array_index(groups, struct group, id);
-        place_list(placer, group->top, tallies, next, group->first, count);
+        place_list(stack_import, group->top, tallies, next, group->first, count);
     }
     for (uint32_t i = first_sample; i < builder->samples->len; i++) {
         uint32_t *node = &g_array_index(builder->samples, struct profile_sample, i).node;
@@ -198,12 +201,13 @@ static void join_tallies(struct builder *builder, uint32_t first)
     g_array_set_size(builder->tallies, end);
 }
 
-bool placer_place(struct placer *placer, uint32_t first_tally, uint32_t first_sample)
+bool stack_import_run(struct stack_import *stack_import, uint32_t first_tally,
+                      uint32_t first_sample)
 {
-    place_tallies(placer, first_tally, first_sample);
-    if (placer->steps_left <= 0)
+    place_tallies(stack_import, first_tally, first_sample);
+    if (stack_import->steps_left <= 0)
         return false;
     if (first_tally > 0)
-        join_tallies(placer->builder, first_tally);
+        join_tallies(stack_import->builder, first_tally);
     return true;
 }

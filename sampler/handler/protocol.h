@@ -18,7 +18,7 @@ enum {
     MAX_MODULES = 16384, /* Distinct programs and libraries in a run. */
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
-    MAX_STRANGERS = 256,
+    MAX_UNPRELOADABLE = 256,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
     LARGEST_STACK_COPY = 256 << 10,
@@ -81,7 +81,7 @@ struct sampler_config {
  * A clock runs 1 to 3% off, by chance. Its samples then sweep through work that repeats at the
  * asked period, and do not always land on the same part of it.
  */
-static inline uint64_t detuned_period(uint64_t period, uint32_t chance)
+static inline uint64_t jittered_period(uint64_t period, uint32_t chance)
 {
     const uint64_t percent = period / 100;
     const uint64_t change = percent + chance / 2 % (2 * percent + 1);
@@ -102,14 +102,14 @@ enum remainder {
 };
 
 /* Running totals for one event. They lie outside the ring, so a full ring cannot lose them. */
-struct tally {
+struct event_stats {
     uint64_t interrupts;
     uint64_t handler_ns;
     uint64_t samples_lost;
     uint64_t throttle_records;
     uint64_t unarmed, fell_back; /* 0 or 1 */
     uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
-    uint64_t switches_spared;    /* Context switches since the thread took the timer for that. */
+    uint64_t switches_on_timer;  /* Context switches since the thread took the timer for that. */
     uint64_t paused_weight;
     uint64_t remainders[REMAINDER_COUNT];
 };
@@ -132,8 +132,8 @@ struct ring {
 
     _Atomic uint64_t head;
     _Atomic uint64_t rewound_to; /* The reader skips to here: an empty ring starts over. */
-    _Atomic uint64_t version;    /* Goes up after the tallies or the name change. */
-    struct tally tallies[MAX_EVENTS];
+    _Atomic uint64_t version;    /* Goes up after the stats or the name change. */
+    struct event_stats stats[MAX_EVENTS];
 
     alignas(64) _Atomic uint64_t tail;
     alignas(RING_SPAN - RING_SIZE) uint8_t data[RING_SIZE];
@@ -194,14 +194,14 @@ struct module_slot {
 /* ---- All of it ---- */
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is by protection. */
-struct control {
+struct shared_state {
     _Atomic uint32_t launcher_asleep; /* A futex. */
     _Atomic uint32_t thread_count;
     _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
     _Atomic uint32_t threads_without_ring;
     _Atomic uint32_t descriptions_used;
     /* Pids that run, or are about to run, a program that cannot take the sampler. 0 is free. */
-    _Atomic uint32_t strangers[MAX_STRANGERS];
+    _Atomic uint32_t unpreloadable[MAX_UNPRELOADABLE];
     _Atomic uint8_t ring_states[MAX_RINGS];
 
     struct module_slot modules[MAX_MODULES];
@@ -221,14 +221,14 @@ struct control {
 };
 
 /* Reads the lock word, which is the kernel's robust-futex protocol, without taking the lock. */
-static inline bool is_held_by_the_living(const pthread_mutex_t *mutex)
+static inline bool owner_is_alive(const pthread_mutex_t *mutex)
 {
     return (__atomic_load_n(&mutex->__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_TID_MASK) != 0;
 }
 
 /* A target passes the C library's own functions: a sanitizer's would find fault with a ring. */
-static inline void hold_for_life(pthread_mutex_t *mutex, __typeof__(pthread_mutex_init) *init,
-                                 __typeof__(pthread_mutex_trylock) *trylock)
+static inline void hold_until_exit(pthread_mutex_t *mutex, __typeof__(pthread_mutex_init) *init,
+                                   __typeof__(pthread_mutex_trylock) *trylock)
 {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);

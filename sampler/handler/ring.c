@@ -54,8 +54,8 @@ void ring_touch(struct ring *ring)
     atomic_store_explicit(&ring->version, own(&ring->version) + 1, memory_order_release);
 }
 
-void ring_wake_launcher(struct control *control)
+void ring_wake_launcher(struct shared_state *shared)
 {
-    if (atomic_exchange(&control->launcher_asleep, 0) != 0)
-        SYSCALL(futex, &control->launcher_asleep, FUTEX_WAKE, 1);
+    if (atomic_exchange(&shared->launcher_asleep, 0) != 0)
+        SYSCALL(futex, &shared->launcher_asleep, FUTEX_WAKE, 1);
 }

@@ -17,8 +17,8 @@ void ring_commit(struct ring *ring, struct record *record, enum record_kind kind
 /* The bytes that the reader has yet to take. */
 size_t ring_backlog(const struct ring *ring);
 
-/* Tells the reader that the tallies or the identity have changed. */
+/* Tells the reader that the stats or the identity have changed. */
 void ring_touch(struct ring *ring);
 
 /* Wakes the launcher, if it sleeps. */
-void ring_wake_launcher(struct control *control);
+void ring_wake_launcher(struct shared_state *shared);

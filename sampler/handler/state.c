@@ -1,4 +1,4 @@
 #include "sampler/handler/state.h"
 
 struct process process;
-THREAD_LOCAL struct thread *this_thread;
+THREAD_LOCAL struct sampled_thread *this_thread;

@@ -13,22 +13,22 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 /* One event in one thread. */
-struct meter {
+struct thread_counter {
     const struct event_config *config;
     uint32_t event;
-    const struct source *source; /* NULL while it is not armed. */
-    struct tally *tally;
+    const struct overflow_source *source; /* NULL while it is not armed. */
+    struct event_stats *stats;
 
     uint64_t base_period; /* The launcher's, when we last looked. */
-    uint64_t paced_period;
-    uint64_t period; /* As armed: paced_period, detuned. */
+    uint64_t adapted_period;
+    uint64_t period; /* As armed: adapted_period, jittered. */
 
     /* Time events: the thread's CPU time that has been given a weight, and when we last did. */
     uint64_t accounted_ns, accounted_at_ns;
 
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
     uint64_t switches_seen, switches_seen_at_ns; /* The latter as accounted_ns. */
-    bool spares_switches;
+    bool has_moved_to_timer;
     bool was_slow; /* The last sample. */
 
     int timer;
@@ -47,7 +47,7 @@ enum {
     PAPI_TLS_SIZE = 16 << 10,
 };
 
-struct thread {
+struct sampled_thread {
     struct ring *ring; /* NULL if there was none to be had. */
     pid_t tid;
     uint64_t stack_low, stack_high; /* All of it is readable above the stack pointer. */
@@ -56,7 +56,7 @@ struct thread {
     uint32_t last_depth;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     const volatile uint32_t *region;
-    bool armed, ending, has_papi_state, is_resting;
+    bool armed, ending, has_papi_state, is_suspended;
 
     stack_t program_altstack; /* As the program set it. Its size is 0 if there is none. */
     void *(*start_routine)(void *);
@@ -64,7 +64,7 @@ struct thread {
     size_t stack_size;
     signal_bits first_mask; /* As the program sees it. */
 
-    struct meter meters[MAX_EVENTS];
+    struct thread_counter counters[MAX_EVENTS];
     /* PAPI's thread-local storage (see handler/papi/state.h). Untouched pages cost nothing. */
     alignas(64) char papi_tls[PAPI_TLS_SIZE];
 };
@@ -75,25 +75,25 @@ enum {
     ALTSTACK_SIZE = 512 << 10,
 };
 
-static inline stack_t thread_altstack(struct thread *thread)
+static inline stack_t thread_altstack(struct sampled_thread *thread)
 {
     return (stack_t){.ss_sp = (char *)thread - ALTSTACK_SIZE, .ss_size = ALTSTACK_SIZE};
 }
 
-static inline void *thread_helper_stack_top(struct thread *thread)
+static inline void *thread_helper_stack_top(struct sampled_thread *thread)
 {
     return (char *)thread - ALTSTACK_SIZE;
 }
 
 struct process {
-    struct control *control; /* NULL unless there is a launcher to sample for. */
+    struct shared_state *shared; /* NULL unless there is a launcher to sample for. */
     struct sampler_config config;
     pid_t pid;
     bool has_own_pids; /* As in struct thread_identity. */
     int signal;        /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
     size_t page_size;
     _Atomic bool paused;
-    _Atomic bool is_confined; /* A seccomp filter would punish our system calls: we make none. */
+    _Atomic bool is_sandboxed; /* A seccomp filter would punish our system calls: we make none. */
     _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
@@ -108,7 +108,7 @@ struct process {
 };
 
 extern struct process process;
-extern THREAD_LOCAL struct thread *this_thread;
+extern THREAD_LOCAL struct sampled_thread *this_thread;
 
 /* Reads a clock past any other preloaded library, whose version may not be signal-safe. */
 static inline uint64_t safe_clock_ns(clockid_t clock)
@@ -118,27 +118,27 @@ static inline uint64_t safe_clock_ns(clockid_t clock)
     return timespec_ns(now);
 }
 
-static inline bool launcher_listens(void)
+static inline bool launcher_is_reading(void)
 {
-    return process.control != NULL && !process.is_confined &&
-           is_held_by_the_living(&process.control->launcher);
+    return process.shared != NULL && !process.is_sandboxed &&
+           owner_is_alive(&process.shared->launcher);
 }
 
 /* False in a vfork child, which shares our memory, and after a fork past the C library. */
 static inline bool is_own_process(void)
 {
-    return process.is_confined || SYSCALL(getpid) == process.pid;
+    return process.is_sandboxed || SYSCALL(getpid) == process.pid;
 }
 
 /* Whether the caller is `thread`, and has a ring. */
-static inline bool is_sampled(const struct thread *thread)
+static inline bool is_sampled(const struct sampled_thread *thread)
 {
-    return thread != NULL && thread->ring != NULL && !process.is_confined &&
+    return thread != NULL && thread->ring != NULL && !process.is_sandboxed &&
            thread->tid == SYSCALL(gettid);
 }
 
 static inline bool is_paused(void)
 {
     return atomic_load_explicit(&process.paused, memory_order_relaxed) ||
-           atomic_load_explicit(&process.control->paused, memory_order_relaxed);
+           atomic_load_explicit(&process.shared->paused, memory_order_relaxed);
 }

@@ -77,15 +77,16 @@ static bool start_event_set(int event_set, const struct papi_counter *counters, 
     return all_mapped && PAPI_start(event_set) == PAPI_OK;
 }
 
-static void forget_thread(void)
+static void release_thread(void)
 {
-    papi_calls.forgetting = true;
+    papi_calls.is_releasing = true;
     PAPI_unregister_thread();
-    papi_calls.forgetting = false;
+    papi_calls.is_releasing = false;
     papi_calls.tls = NULL;
 }
 
-static bool start(struct thread *thread, int signal, struct papi_counter *counters, size_t count)
+static bool start(struct sampled_thread *thread, int signal, struct papi_counter *counters,
+                  size_t count)
 {
     /* Sets up this C library's character tables in a thread that the other one created. */
     uselocale(LC_GLOBAL_LOCALE);
@@ -107,11 +108,11 @@ static bool start(struct thread *thread, int signal, struct papi_counter *counte
             close(counters[i].descriptor);
     } else {
         PAPI_cleanup_eventset(event_set);
-        forget_thread();
+        release_thread();
     }
     papi_calls.capacity = papi_calls.opened = 0;
     return started;
 }
 
 __attribute__((visibility("default")))
-const struct papi_plugin prof_sample_papi_plugin = {start, papi_dispatch, forget_thread};
+const struct papi_plugin prof_sample_papi_plugin = {start, papi_dispatch, release_thread};

@@ -75,12 +75,12 @@ long own_fcntl(int fd, int command, long argument)
 
 long own_close(int fd)
 {
-    return papi_calls.forgetting ? 0 : with_errno(SYSCALL(close, fd));
+    return papi_calls.is_releasing ? 0 : with_errno(SYSCALL(close, fd));
 }
 
 long own_munmap(long address, size_t size)
 {
-    return papi_calls.forgetting ? 0 : with_errno(SYSCALL(munmap, address, size));
+    return papi_calls.is_releasing ? 0 : with_errno(SYSCALL(munmap, address, size));
 }
 
 void *papi_loaders_tls_get_addr(const void *index)

@@ -5,7 +5,7 @@
 
 /*
  * Arms each of the calling thread's counters at its `period`, through its event's source or else
- * its fallback. One that cannot be armed keeps a NULL `source`. `alone`: the process has no other
- * thread. Every signal must be blocked.
+ * its fallback. One that cannot be armed keeps a NULL `source`. `is_single_threaded`: the process
+ * has no other thread. Every signal must be blocked.
  */
-void arm_meters(struct thread *thread, bool alone);
+void arm_counters(struct sampled_thread *thread, bool is_single_threaded);

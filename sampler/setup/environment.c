@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TICKET "PROF_SAMPLE_SESSION="
+#define TOKEN "PROF_SAMPLE_SESSION="
 #define PRELOAD "LD_PRELOAD="
 /* AddressSanitizer refuses to start behind another library unless it is told not to mind. */
 #define ASAN "ASAN_OPTIONS="
@@ -68,9 +68,9 @@ static char *put_hex(char *text, uint64_t number)
 }
 
 char *const *environment_add(char *const *environment, const char *library,
-                             const struct ticket *ticket, char **entries, char *text)
+                             const struct session_token *token, char **entries, char *text)
 {
-    if (find(environment, TICKET) != NULL)
+    if (find(environment, TOKEN) != NULL)
         return environment;
     size_t count = 0;
     for (; environment != NULL && environment[count] != NULL; count++)
@@ -80,10 +80,10 @@ char *const *environment_add(char *const *environment, const char *library,
     text = prepend(entries, PRELOAD, library, text);
     text = prepend(entries, ASAN, ASAN_SETTING, text);
     append(entries, text);
-    text = put_hex(stpcpy(text, TICKET), (uint64_t)ticket->segment);
-    text = put_hex(text, ticket->cookie);
-    text = put_hex(text, (uint64_t)ticket->pid);
-    put_hex(text, ticket->accounted_ns);
+    text = put_hex(stpcpy(text, TOKEN), (uint64_t)token->segment);
+    text = put_hex(text, token->cookie);
+    text = put_hex(text, (uint64_t)token->pid);
+    put_hex(text, token->accounted_ns);
     return entries;
 }
 
@@ -116,16 +116,16 @@ static uint64_t take_hex(char **text)
     return number;
 }
 
-bool environment_restore(char **environment, const char *library, struct ticket *ticket)
+bool environment_restore(char **environment, const char *library, struct session_token *token)
 {
-    char **entry = (char **)find(environment, TICKET);
+    char **entry = (char **)find(environment, TOKEN);
     if (entry == NULL)
         return false;
-    char *text = *entry + strlen(TICKET);
-    ticket->segment = (int)take_hex(&text);
-    ticket->cookie = take_hex(&text);
-    ticket->pid = (int)take_hex(&text);
-    ticket->accounted_ns = take_hex(&text);
+    char *text = *entry + strlen(TOKEN);
+    token->segment = (int)take_hex(&text);
+    token->cookie = take_hex(&text);
+    token->pid = (int)take_hex(&text);
+    token->accounted_ns = take_hex(&text);
 
     remove_entry(entry);
     remove_first_item(environment, PRELOAD, library);

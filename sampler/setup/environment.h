@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct ticket {
+struct session_token {
     int segment;
     uint64_t cookie;
     /* How much of this process's CPU time an earlier program has accounted for. */
@@ -34,7 +34,7 @@ struct environment_size environment_measure(char *const *environment, const char
  * already meant for a profiler (prof-sample is profiling itself) comes back as it is.
  */
 char *const *environment_add(char *const *environment, const char *library,
-                             const struct ticket *ticket, char **entries, char *text);
+                             const struct session_token *token, char **entries, char *text);
 
-/* Takes our variables out of `environment`, in place. False if there was no ticket. */
-bool environment_restore(char **environment, const char *library, struct ticket *ticket);
+/* Takes our variables out of `environment`, in place. False if there was no token. */
+bool environment_restore(char **environment, const char *library, struct session_token *token);

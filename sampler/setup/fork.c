@@ -12,18 +12,18 @@ static THREAD_LOCAL signal_bits mask_before_fork;
 
 void before_fork(void)
 {
-    is_forking = !process.is_confined;
+    is_forking = !process.is_sandboxed;
     if (!is_forking)
         return;
     mask_before_fork = change_mask(SIG_BLOCK, ~signal_bit(process.signal));
-    papi_hold();
+    papi_lock();
 }
 
 void after_fork_in_parent(void)
 {
     if (!is_forking)
         return;
-    papi_release();
+    papi_unlock();
     change_mask(SIG_SETMASK, mask_before_fork);
 }
 
@@ -33,11 +33,11 @@ void after_fork_in_child(void)
         return;
     const int saved_errno = errno;
     change_mask(SIG_SETMASK, UINT64_MAX);
-    papi_release();
+    papi_unlock();
     mappings_abandon_update();
     process.pid = (pid_t)SYSCALL(getpid);
     process.has_own_pids |= SYSCALL(getppid) == 0;
-    signal_is_owed = false;
+    has_deferred_signal = false;
     if (this_thread != NULL)
         thread_restart_after_fork(this_thread);
     change_mask(SIG_SETMASK, real_mask(mask_before_fork));

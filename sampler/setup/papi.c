@@ -13,7 +13,7 @@ static pthread_mutex_t plugin_lock = PTHREAD_MUTEX_INITIALIZER;
 static int holders_cancel_state;
 
 struct arming {
-    struct thread *thread;
+    struct sampled_thread *thread;
     struct papi_counter counters[MAX_EVENTS];
     size_t count;
     bool succeeded;
@@ -36,7 +36,7 @@ void papi_load(const char *library_path)
     dlerror();
 }
 
-void papi_hold(void)
+void papi_lock(void)
 {
     if (process.papi == NULL)
         return;
@@ -45,7 +45,7 @@ void papi_hold(void)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders_cancel_state);
 }
 
-void papi_release(void)
+void papi_unlock(void)
 {
     if (process.papi == NULL)
         return;
@@ -61,47 +61,47 @@ static void start_counters(void *argument)
         process.papi->start(arming->thread, process.signal, arming->counters, arming->count);
 }
 
-bool papi_arm(struct thread *thread, uint32_t wanted, bool alone)
+bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_threaded)
 {
     if (process.papi == NULL)
         return false;
     /* Static, to spare a small stack; the lock guards it. */
     static struct arming arming;
-    struct meter *meters[MAX_EVENTS];
-    papi_hold();
+    struct thread_counter *counters[MAX_EVENTS];
+    papi_lock();
     arming.thread = thread;
     arming.count = 0;
     arming.succeeded = false;
     for (uint32_t event = 0; event < MAX_EVENTS; event++) {
         if (!(wanted & 1U << event))
             continue;
-        struct meter *meter = meters[arming.count] = &thread->meters[event];
-        meter->period = meter->period < INT_MAX ? meter->period : INT_MAX;
-        arming.counters[arming.count++] = (struct papi_counter){.name = meter->config->papi_name,
-                                                                .threshold = (int)meter->period};
+        struct thread_counter *counter = counters[arming.count] = &thread->counters[event];
+        counter->period = counter->period < INT_MAX ? counter->period : INT_MAX;
+        arming.counters[arming.count++] = (struct papi_counter){.name = counter->config->papi_name,
+                                                                .threshold = (int)counter->period};
     }
     const size_t count = arming.count;
-    run_aside(thread, alone, start_counters, &arming);
+    with_private_fds(thread, is_single_threaded, start_counters, &arming);
 
     thread->has_papi_state = arming.succeeded;
     for (size_t i = 0; i < count && arming.succeeded; i++) {
         const struct papi_counter *counter = &arming.counters[i];
-        meters[i]->attr = counter->attr;
-        meters[i]->mapping = counter->mapping;
-        meters[i]->mapping_size = counter->mapping_size;
-        meters[i]->papi_descriptor = counter->descriptor;
-        meters[i]->tail = 0;
+        counters[i]->attr = counter->attr;
+        counters[i]->mapping = counter->mapping;
+        counters[i]->mapping_size = counter->mapping_size;
+        counters[i]->papi_descriptor = counter->descriptor;
+        counters[i]->tail = 0;
     }
-    papi_release();
+    papi_unlock();
     return thread->has_papi_state;
 }
 
-void papi_forget_thread(struct thread *thread)
+void papi_release_thread(struct sampled_thread *thread)
 {
     if (!thread->has_papi_state)
         return;
-    papi_hold();
-    process.papi->forget_thread();
-    papi_release();
+    papi_lock();
+    process.papi->release_thread();
+    papi_unlock();
     thread->has_papi_state = false;
 }

@@ -7,13 +7,14 @@
 /* Loads the plugin from beside `library_path`, if any event needs it. */
 void papi_load(const char *library_path);
 
-/* Arms, all or none, the thread's counters for which `wanted` has a bit. Otherwise as arm_meters().
+/* Arms, all or none, the thread's counters for which `wanted` has a bit. Otherwise as
+ * arm_counters().
  */
-bool papi_arm(struct thread *thread, uint32_t wanted, bool alone);
+bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_threaded);
 
-/* Once the thread's meters are disarmed. */
-void papi_forget_thread(struct thread *thread);
+/* Once the thread's counters are disarmed. */
+void papi_release_thread(struct sampled_thread *thread);
 
 /* Around a fork, so that the child finds PAPI and its allocator at rest. */
-void papi_hold(void);
-void papi_release(void);
+void papi_lock(void);
+void papi_unlock(void);

@@ -26,7 +26,7 @@ enum {
 };
 
 static const char *library_path;
-static struct ticket ticket;
+static struct session_token token;
 
 static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
 {
@@ -68,7 +68,7 @@ static int choose_signal(void)
     return uses_perf && process.config.may_use_sigtrap && !is_traced() ? SIGTRAP : SIGURG;
 }
 
-static void find_main_stack(struct thread *thread)
+static void find_main_stack(struct sampled_thread *thread)
 {
     /* Whatever the limit, the kernel maps nothing else this close below the stack. */
     const rlim_t largest = (rlim_t)1 << 36;
@@ -83,11 +83,11 @@ static void find_main_stack(struct thread *thread)
 static void start(void)
 {
     Dl_info self;
-    if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &ticket))
+    if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &token))
         return;
     void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-    struct thread *thread = thread_allocate();
-    if (libc == NULL || thread == NULL || !session_attach(&ticket))
+    struct sampled_thread *thread = thread_allocate();
+    if (libc == NULL || thread == NULL || !session_attach(&token))
         return;
     library_path = self.dli_fname;
     process.clock_gettime = dlsym(libc, "clock_gettime");
@@ -109,8 +109,7 @@ static void start(void)
     install_handler();
     find_main_stack(thread);
     thread->first_mask = change_mask(SIG_BLOCK, 0);
-    thread_begin(thread, ticket.pid == process.pid ? ticket.accounted_ns : 0,
-                 __libc_single_threaded);
+    thread_begin(thread, token.pid == process.pid ? token.accounted_ns : 0, __libc_single_threaded);
 }
 
 bool process_start(void)
@@ -129,12 +128,12 @@ bool process_start(void)
 
 const char *process_library_path(void)
 {
-    return launcher_listens() ? library_path : NULL;
+    return launcher_is_reading() ? library_path : NULL;
 }
 
-struct ticket process_ticket(void)
+struct session_token process_token(void)
 {
-    return (struct ticket){.segment = ticket.segment, .cookie = ticket.cookie};
+    return (struct session_token){.segment = token.segment, .cookie = token.cookie};
 }
 
 __attribute__((constructor)) static void on_load(void)
@@ -145,5 +144,5 @@ __attribute__((constructor)) static void on_load(void)
 /* Libraries that end after us are still sampled; this only gives the time so far its weight. */
 __attribute__((destructor)) static void on_exit_begun(void)
 {
-    thread_settle();
+    thread_account();
 }

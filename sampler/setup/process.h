@@ -12,7 +12,7 @@ bool process_start(void);
 
 /* What a child needs to join the run. NULL when there is no run to join. */
 const char *process_library_path(void);
-struct ticket process_ticket(void);
+struct session_token process_token(void);
 
 /* Brings the table of loaded modules up to date. */
 void process_note_modules(void);

@@ -27,7 +27,7 @@ static void *attach(int id, size_t size)
 static void *attach_once(void *_Atomic *slot, int id, size_t size)
 {
     void *known = *slot;
-    if (known != NULL || !launcher_listens())
+    if (known != NULL || !launcher_is_reading())
         return known;
     void *attached = attach(id, size);
     if (attached == NULL || atomic_compare_exchange_strong(slot, &known, attached))
@@ -39,30 +39,30 @@ static void *attach_once(void *_Atomic *slot, int id, size_t size)
 static struct ring *ring_at(uint32_t index)
 {
     const uint32_t bank = bank_of_ring(index), first = BANK_FIRST_RING[bank];
-    struct ring *rings = attach_once(&banks[bank], process.control->bank_ids[bank],
+    struct ring *rings = attach_once(&banks[bank], process.shared->bank_ids[bank],
                                      (BANK_FIRST_RING[bank + 1] - first) * sizeof *rings);
     return rings != NULL ? &rings[index - first] : NULL;
 }
 
-bool session_attach(const struct ticket *ticket)
+bool session_attach(const struct session_token *token)
 {
     struct shmid_ds segment = {.shm_segsz = 0};
-    if (SYSCALL(shmctl, ticket->segment, IPC_STAT, &segment) != 0 ||
-        segment.shm_segsz != sizeof(struct control))
+    if (SYSCALL(shmctl, token->segment, IPC_STAT, &segment) != 0 ||
+        segment.shm_segsz != sizeof(struct shared_state))
         return false;
-    struct control *control = attach(ticket->segment, sizeof *control);
-    if (control == NULL)
+    struct shared_state *shared = attach(token->segment, sizeof *shared);
+    if (shared == NULL)
         return false;
-    if (control->cookie != ticket->cookie || control->config.event_count > MAX_EVENTS ||
-        !is_held_by_the_living(&control->launcher)) {
-        SYSCALL(shmdt, control);
+    if (shared->cookie != token->cookie || shared->config.event_count > MAX_EVENTS ||
+        !owner_is_alive(&shared->launcher)) {
+        SYSCALL(shmdt, shared);
         return false;
     }
-    SYSCALL(mprotect, &control->table, sizeof *control - offsetof(struct control, table),
+    SYSCALL(mprotect, &shared->table, sizeof *shared - offsetof(struct shared_state, table),
             PROT_READ);
     process.has_own_pids = segment.shm_cpid == 0;
-    process.config = control->config;
-    process.control = control;
+    process.config = shared->config;
+    process.shared = shared;
     return true;
 }
 
@@ -74,48 +74,48 @@ void session_attach_ahead(void)
 
 struct ring *session_claim_ring(const struct thread_identity *identity)
 {
-    struct control *control = process.control;
+    struct shared_state *shared = process.shared;
     for (uint32_t index = 0; index < MAX_RINGS; index++) {
-        uint8_t state = atomic_load_explicit(&control->ring_states[index], memory_order_relaxed);
+        uint8_t state = atomic_load_explicit(&shared->ring_states[index], memory_order_relaxed);
         if (state != RING_FREE)
             continue;
         struct ring *ring = ring_at(index);
         if (ring == NULL)
             break;
-        if (!atomic_compare_exchange_strong(&control->ring_states[index], &state, RING_CLAIMED))
+        if (!atomic_compare_exchange_strong(&shared->ring_states[index], &state, RING_CLAIMED))
             continue;
-        uint32_t reached = control->rings_reached;
+        uint32_t reached = shared->rings_reached;
         while (reached <= index &&
-               !atomic_compare_exchange_weak(&control->rings_reached, &reached, index + 1))
+               !atomic_compare_exchange_weak(&shared->rings_reached, &reached, index + 1))
             continue;
-        hold_for_life(&ring->owner, process.mutex_init, process.mutex_trylock);
+        hold_until_exit(&ring->owner, process.mutex_init, process.mutex_trylock);
         ring->identity = *identity;
-        ring->identity.number = 1 + atomic_fetch_add(&control->thread_count, 1);
+        ring->identity.number = 1 + atomic_fetch_add(&shared->thread_count, 1);
         /* Release: the launcher reads the identity as soon as it sees this. */
-        atomic_store_explicit(&control->ring_states[index], RING_LIVE, memory_order_release);
+        atomic_store_explicit(&shared->ring_states[index], RING_LIVE, memory_order_release);
         /* Short threads can use rings up faster than a sleeping launcher frees them. */
         if (index != 0 && index % RINGS_THAT_WAKE == 0)
-            ring_wake_launcher(control);
+            ring_wake_launcher(shared);
         return ring;
     }
-    control->threads_without_ring++;
+    shared->threads_without_ring++;
     return NULL;
 }
 
-void session_report_stranger(pid_t pid)
+void session_report_unpreloadable(pid_t pid)
 {
     if (process.has_own_pids)
         return;
-    struct control *control = process.control;
-    for (size_t slot = 0; slot < MAX_STRANGERS; slot++)
-        if (atomic_compare_exchange_strong(&control->strangers[slot], &(uint32_t){0},
+    struct shared_state *shared = process.shared;
+    for (size_t slot = 0; slot < MAX_UNPRELOADABLE; slot++)
+        if (atomic_compare_exchange_strong(&shared->unpreloadable[slot], &(uint32_t){0},
                                            (uint32_t)pid))
             break;
-    ring_wake_launcher(control);
+    ring_wake_launcher(shared);
 }
 
 void *session_region_area(size_t *size)
 {
     *size = REGION_AREA_SIZE;
-    return attach_once(&region_area, process.control->region_area_id, REGION_AREA_SIZE);
+    return attach_once(&region_area, process.shared->region_area_id, REGION_AREA_SIZE);
 }

@@ -4,8 +4,8 @@
 #include "sampler/handler/state.h"
 #include "sampler/setup/environment.h"
 
-/* Sets process.control and process.config. False if the launcher has gone. */
-bool session_attach(const struct ticket *ticket);
+/* Sets process.shared and process.config. False if the launcher has gone. */
+bool session_attach(const struct session_token *token);
 
 /* Returns a ring that the calling thread owns until it dies, or NULL (and counts that). */
 struct ring *session_claim_ring(const struct thread_identity *identity);
@@ -14,7 +14,7 @@ struct ring *session_claim_ring(const struct thread_identity *identity);
 void session_attach_ahead(void);
 
 /* Asks the launcher to sample the process from outside. Signal-safe. */
-void session_report_stranger(pid_t pid);
+void session_report_unpreloadable(pid_t pid);
 
 /* The region library's shared memory, or NULL. */
 void *session_region_area(size_t *size);

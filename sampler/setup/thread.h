@@ -6,21 +6,21 @@
 /* Once, before the rest. */
 void threads_initialise(const char *program);
 
-/* Maps a zeroed struct thread, with its stacks below it. NULL if that fails. */
-struct thread *thread_allocate(void);
-void thread_free(struct thread *thread);
+/* Maps a zeroed struct sampled_thread, with its stacks below it. NULL if that fails. */
+struct sampled_thread *thread_allocate(void);
+void thread_free(struct sampled_thread *thread);
 
 /*
  * Starts sampling the calling thread, until it ends. Its CPU time since `accounted_ns` counts as
- * start-up. `alone`: the process has no other thread.
+ * start-up. `is_single_threaded`: the process has no other thread.
  */
-void thread_begin(struct thread *thread, uint64_t accounted_ns, bool alone);
+void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_single_threaded);
 
 /* In a forked child: the thread's counters, timers and ring were its parent's. */
-void thread_restart_after_fork(struct thread *thread);
+void thread_restart_after_fork(struct sampled_thread *thread);
 
 /* Accounts for the calling thread's CPU time so far. Does nothing in a vfork child. Signal-safe. */
-void thread_settle(void);
+void thread_account(void);
 
 /* The same; it also stops the interrupts, leaves none pending, and returns that time (or 0). */
 uint64_t thread_stop(void);

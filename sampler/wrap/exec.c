@@ -78,10 +78,10 @@ static int call_as_program(const struct launch *launch, char *const *environment
 }
 
 /* For a program that cannot take the sampler. */
-static int call_stranger(const struct launch *launch, char *const *environment)
+static int call_unpreloadable(const struct launch *launch, char *const *environment)
 {
     if (launch->replaces_process) {
-        session_report_stranger((pid_t)SYSCALL(getpid));
+        session_report_unpreloadable((pid_t)SYSCALL(getpid));
         return call_as_program(launch, environment);
     }
     pid_t child = 0;
@@ -89,35 +89,35 @@ static int call_stranger(const struct launch *launch, char *const *environment)
     spawn.pid = launch->pid != NULL ? launch->pid : &child;
     const int error = call_as_program(&spawn, environment);
     if (error == 0)
-        session_report_stranger(*spawn.pid);
+        session_report_unpreloadable(*spawn.pid);
     return error;
 }
 
 static int start_program(const struct launch *launch, char *const *environment)
 {
-    if (!process_start() || process.is_confined)
+    if (!process_start() || process.is_sandboxed)
         return launch->call(launch, environment);
     const enum executable_kind kind = launch->searches_path
                                           ? inspect_by_name(launch->path)
                                           : executable_inspect(launch->directory, launch->path);
     const char *library = library_for(kind);
-    struct ticket ticket = process_ticket();
+    struct session_token token = process_token();
     /* A shell tries each directory of PATH in turn: only a real attempt is worth stopping for. */
     if (launch->replaces_process &&
         (launch->searches_path || launch->path[0] == '\0' ||
          SYSCALL(faccessat, launch->directory, launch->path, F_OK) != -ENOENT)) {
-        ticket.pid = process.pid;
-        ticket.accounted_ns = thread_stop_for_exec();
+        token.pid = process.pid;
+        token.accounted_ns = thread_stop_for_exec();
     }
-    if (kind != EXECUTABLE_PRELOADABLE && kind != EXECUTABLE_PRIVILEGED && launcher_listens())
-        return call_stranger(launch, environment);
+    if (kind != EXECUTABLE_PRELOADABLE && kind != EXECUTABLE_PRIVILEGED && launcher_is_reading())
+        return call_unpreloadable(launch, environment);
     if (library == NULL)
         return call_as_program(launch, environment);
 
     /* On the stack, because a vfork child may not allocate. */
     const struct environment_size size = environment_measure(environment, library);
     char *entries[size.entries], text[size.text];
-    return call_as_program(launch, environment_add(environment, library, &ticket, entries, text));
+    return call_as_program(launch, environment_add(environment, library, &token, entries, text));
 }
 
 static int call_execve(const struct launch *launch, char *const *environment)

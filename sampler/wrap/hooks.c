@@ -6,7 +6,7 @@
 
 static uint32_t bind_thread(const volatile uint32_t *current)
 {
-    struct thread *thread = this_thread;
+    struct sampled_thread *thread = this_thread;
     if (thread == NULL || thread->ring == NULL)
         return 0;
     thread->region = current;

@@ -21,7 +21,7 @@ static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
 static void note_changes(void)
 {
     static _Atomic unsigned long long noted;
-    if (!launcher_listens())
+    if (!launcher_is_reading())
         return;
     const int saved_errno = errno;
     unsigned long long changes = 0;

@@ -64,7 +64,7 @@ static uint32_t verdict(const struct sock_fprog *filter, int call)
 }
 
 /* A call that merely fails does no harm. */
-static bool punishes_us(const struct sock_fprog *filter)
+static bool kills_sampler(const struct sock_fprog *filter)
 {
     for (size_t i = 0; filter != NULL && i < sizeof OUR_CALLS / sizeof *OUR_CALLS; i++) {
         const uint32_t action = verdict(filter, OUR_CALLS[i]);
@@ -74,7 +74,7 @@ static bool punishes_us(const struct sock_fprog *filter)
     return false;
 }
 
-long confine(long number, long a, long b, long c, long d, long e)
+long enter_sandbox(long number, long a, long b, long c, long d, long e)
 {
     const bool by_prctl = number == SYS_prctl && (int)a == PR_SET_SECCOMP;
     const bool by_seccomp = number == SYS_seccomp;
@@ -82,15 +82,15 @@ long confine(long number, long a, long b, long c, long d, long e)
         by_prctl ? b == SECCOMP_MODE_STRICT : by_seccomp && a == SECCOMP_SET_MODE_STRICT;
     const bool is_filter =
         by_prctl ? b == SECCOMP_MODE_FILTER : by_seccomp && a == SECCOMP_SET_MODE_FILTER;
-    if (process.is_confined || !(is_strict || (is_filter && punishes_us((const void *)c))) ||
+    if (process.is_sandboxed || !(is_strict || (is_filter && kills_sampler((const void *)c))) ||
         !is_own_process())
         return raw_syscall6(number, a, b, c, d, e, 0);
 
     thread_stop();
-    process.is_confined = true;
+    process.is_sandboxed = true;
     const long result = raw_syscall6(number, a, b, c, d, e, 0);
     if (syscall_failed(result)) {
-        process.is_confined = false;
+        process.is_sandboxed = false;
         thread_resume();
     } else {
         thread_note_unarmed();
@@ -106,7 +106,7 @@ EXPORT int prctl(int option, ...)
                e = va_arg(rest, long);
     va_end(rest);
     return option == PR_SET_SECCOMP && process_start()
-               ? (int)with_errno(confine(SYS_prctl, option, b, c, d, e))
+               ? (int)with_errno(enter_sandbox(SYS_prctl, option, b, c, d, e))
                : NEXT(prctl)(option, b, c, d, e);
 }
 
@@ -115,7 +115,7 @@ EXPORT int prctl(int option, ...)
     WRAPS(name);                                                                                   \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
-        if (process_start() && launcher_listens() && (user) != (uid_t)-1 &&                        \
+        if (process_start() && launcher_is_reading() && (user) != (uid_t)-1 &&                     \
             (user) != SYSCALL(geteuid))                                                            \
             session_attach_ahead();                                                                \
         return NEXT(name)(__VA_ARGS__);                                                            \

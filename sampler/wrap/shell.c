@@ -33,7 +33,7 @@ static void put_quoted(FILE *out, const char *word)
 /* Returns a command to free(), or NULL to run the original. */
 static char *with_sampler(const char *command)
 {
-    const char *library = command != NULL && process_start() && launcher_listens()
+    const char *library = command != NULL && process_start() && launcher_is_reading()
                               ? library_for(executable_inspect(AT_FDCWD, _PATH_BSHELL))
                               : NULL;
     char *wrapped = NULL;
@@ -42,11 +42,11 @@ static char *with_sampler(const char *command)
     if (out == NULL)
         return NULL;
 
-    const struct ticket ticket = process_ticket();
+    const struct session_token token = process_token();
     const struct environment_size size = environment_measure(environ, library);
     char *entries[size.entries], text[size.text];
     fputs("export", out);
-    char *const *entry = environment_add(environ, library, &ticket, entries, text);
+    char *const *entry = environment_add(environ, library, &token, entries, text);
     const bool added = entry == entries;
     for (; added && *entry != NULL; entry++)
         if (*entry >= text && *entry < text + size.text)

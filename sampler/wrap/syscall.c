@@ -44,7 +44,7 @@ long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f
         if (number == SYS_rt_sigprocmask && (unsigned)a <= SIG_SETMASK && d == sizeof(signal_bits))
             return change_mask_for_program((int)a, (const void *)b, (void *)c);
         if (number == SYS_prctl || number == SYS_seccomp)
-            return with_errno(confine(number, a, b, c, d, e));
+            return with_errno(enter_sandbox(number, a, b, c, d, e));
         if (number == SYS_execve && a != 0)
             return execve((const char *)a, (char *const *)b, (char *const *)c);
         if (number == SYS_execveat && b != 0)

@@ -19,7 +19,7 @@ WRAPS(ptrace);
 
 static void *run_thread(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
     /* glibc keeps a thread's descriptor at the top of its stack. */
     thread->stack_high = (uint64_t)pthread_self();
     thread->stack_low = thread->stack_high - thread->stack_size + 2 * process.page_size;
@@ -28,10 +28,11 @@ static void *run_thread(void *argument)
     return thread->start_routine(thread->argument);
 }
 
-static struct thread *prepare(const pthread_attr_t *attributes, void *(*routine)(void *),
-                              void *argument)
+static struct sampled_thread *prepare(const pthread_attr_t *attributes, void *(*routine)(void *),
+                                      void *argument)
 {
-    struct thread *thread = process_start() && launcher_listens() ? thread_allocate() : NULL;
+    struct sampled_thread *thread =
+        process_start() && launcher_is_reading() ? thread_allocate() : NULL;
     if (thread == NULL)
         return NULL;
     thread->start_routine = routine;
@@ -56,7 +57,7 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*routine)
 EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                           void *(*start_routine)(void *), void *arg)
 {
-    struct thread *thread = prepare(attr, start_routine, arg);
+    struct sampled_thread *thread = prepare(attr, start_routine, arg);
     if (thread == NULL)
         return NEXT(pthread_create)(newthread, attr, start_routine, arg);
     const int error = NEXT(pthread_create)(newthread, attr, run_thread, thread);
@@ -68,7 +69,7 @@ EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
     /* The two kinds of routine return in the same register, so one trampoline serves both. */
-    struct thread *thread = prepare(NULL, (void *(*)(void *))(void *)func, arg);
+    struct sampled_thread *thread = prepare(NULL, (void *(*)(void *))(void *)func, arg);
     if (thread == NULL)
         return NEXT(thrd_create)(thr, func, arg);
     const int result = NEXT(thrd_create)(thr, (thrd_start_t)(void *)run_thread, thread);
@@ -79,7 +80,7 @@ EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 
 EXPORT void _exit(int status)
 {
-    thread_settle();
+    thread_account();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

@@ -55,7 +55,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static void warn_of_source(const struct profile *profile, const struct profile_frame *frame,
-                           struct source *source)
+                           struct source_file *source)
 {
     if (source->was_reported)
         return;

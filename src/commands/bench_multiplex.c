@@ -50,10 +50,10 @@ static void consider(const char *name, const char *description G_GNUC_UNUSED,
                      enum papi_kind kind G_GNUC_UNUSED, void *context)
 {
     struct trial *trial = context;
-    struct recipe recipe;
+    struct counted_event counted;
     if (trial->count < MOST_EVENTS &&
-        recipe_find(name, true, &recipe, NULL) == PAPI_NAME_RESOLVED && recipe.is_hardware &&
-        recipe.parts.term_count == 1 && counter_try(&recipe, NULL) > 0 &&
+        counted_event_find(name, true, &counted, NULL) == PAPI_NAME_RESOLVED &&
+        counted.is_hardware && counted.parts.term_count == 1 && counter_try(&counted, NULL) > 0 &&
         PAPI_add_named_event(trial->set, name) == PAPI_OK)
         trial->names[trial->count++] = g_intern_string(name);
 }

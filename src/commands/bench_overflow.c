@@ -18,7 +18,7 @@
 
 enum {
     MOST_THREADS = 16,
-    SHARE_TOLERANCE = 8, /* Points either side of scene_first()'s 75%. */
+    SHARE_TOLERANCE = 8, /* Points either side of scenario_first()'s 75%. */
     FEWEST_SAMPLES = 10, /* Of one scene, by the slowest timer: 100 Hz. */
 };
 
@@ -45,8 +45,8 @@ static bool shows_scene(const struct share *share)
 static void add_tally(struct share *share, const struct profile_tally *tally, const char *name)
 {
     share->all += (double)tally->weight;
-    share->first += strcmp(name, "scene_first") == 0 ? (double)tally->weight : 0;
-    share->second += strcmp(name, "scene_second") == 0 ? (double)tally->weight : 0;
+    share->first += strcmp(name, "scenario_first") == 0 ? (double)tally->weight : 0;
+    share->second += strcmp(name, "scenario_second") == 0 ? (double)tally->weight : 0;
     share->samples += tally->samples;
 }
 
@@ -79,8 +79,8 @@ typedef bool judge(const struct evidence *evidence, char **seen);
 static bool judge_threads(const struct evidence *evidence, char **seen)
 {
     *seen = g_strdup_printf("%u of %d threads sampled from start to end", evidence->whole_scenes,
-                            SCENE_THREADS);
-    return evidence->whole_scenes == SCENE_THREADS;
+                            SCENARIO_THREADS);
+    return evidence->whole_scenes == SCENARIO_THREADS;
 }
 
 static bool judge_events(const struct evidence *evidence, char **seen)
@@ -135,7 +135,7 @@ static struct profile *record_scene(const struct check *check, const struct plan
 {
     const enum source_id source = plan->config.events[0].source;
     g_autofree char *self = proc_own_program();
-    g_autofree char *program = helper_path(PROBE_PROGRAM);
+    g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
     g_autofree char *path = g_build_filename(folder, "scene.prof", NULL);
     g_autofree char *events = g_strconcat(plan->events[0].event.name,
                                           !check->adds_event       ? ""
@@ -145,7 +145,7 @@ static struct profile *record_scene(const struct check *check, const struct plan
     const char *argv[] = {"timeout", "-k1",        MOST_SECONDS, self,        "record",
                           "-q",      "-o",         path,         "--source",  source_name(source),
                           "-e",      events,       "-F",         check->rate, program,
-                          "scene",   check->scene, NULL};
+                          "scenario",   check->scene, NULL};
     int status;
     g_autofree char *complaint = NULL;
     struct profile *profile = NULL;

@@ -35,13 +35,13 @@ static const char RATE_LIMIT[] = "kernel/perf_event_max_sample_rate";
 
 struct options {
     struct measure_options measure;
-    struct ladder ladder;
+    struct sweep sweep;
     const char *event, *plot;
     bool sources[SOURCE_COUNT], all_sources;
 };
 
 static const struct argp_option OPTIONS[] = {
-    {"event", 'e', "EVENT[@THRESHOLD]", 0, "The event, and one threshold in place of a ladder.", 0},
+    {"event", 'e', "EVENT[@THRESHOLD]", 0, "The event, and one threshold in place of a sweep.", 0},
     {"source", OPTION_SOURCE, "SOURCE,...", 0, "auto, papi, perf, timer; or all, side by side.", 0},
     {"handler", OPTION_HANDLER, "KIND", 0, "full captures stacks (the default); empty does not.",
      0},
@@ -72,7 +72,7 @@ static void parse_sources(const struct argp_state *state, struct options *option
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct options *options = state->input;
-    struct workload *workload = &options->ladder.workload;
+    struct workload *workload = &options->sweep.workload;
     uint64_t ns = 0;
     switch (key) {
     case ARGP_KEY_INIT:
@@ -80,11 +80,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case 'e':
         if (options->event != NULL || strchr(argument, ',') != NULL)
-            argp_error(state, "a ladder is for one event; run it once for each");
+            argp_error(state, "a sweep is for one event; run it once for each");
         if (g_ascii_strncasecmp(argument, WALL_EVENT, strlen(WALL_EVENT)) == 0)
             argp_error(state, "the interrupts of %s are those of cpu-time; use that", WALL_EVENT);
         options->event = argument;
-        options->ladder.has_one_threshold = strchr(argument, '@') != NULL;
+        options->sweep.has_one_threshold = strchr(argument, '@') != NULL;
         break;
     case OPTION_SOURCE:
         parse_sources(state, options, argument);
@@ -104,7 +104,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_TIME:
         if (!quantity_parse_time(argument, 1000000000, &ns) || ns == 0)
             argp_error(state, "--time takes a time, such as 30 or 5min, not '%s'", argument);
-        options->ladder.seconds = (double)ns / 1e9;
+        options->sweep.seconds = (double)ns / 1e9;
         break;
     case OPTION_PLOT:
         options->plot = argument;
@@ -125,7 +125,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static size_t make_plans(const struct options *options, struct plan *plans, GError **error)
 {
     struct request request = {{options->event}, options->event != NULL, .unguarded = true};
-    const char *program = options->ladder.workload.program;
+    const char *program = options->sweep.workload.program;
     struct plan usual;
     if (options->event == NULL && !options->sources[SOURCE_TIMER]) {
         if (!plan_make(&request, program, &usual, error))
@@ -243,15 +243,15 @@ static bool check_plot_path(const char *path, GError **error)
 static json_t *measure(struct options *options, GError **error)
 {
     struct plan plans[SOURCE_COUNT];
-    struct ladder ladder = options->ladder;
-    ladder.plans = plans;
+    struct sweep sweep = options->sweep;
+    sweep.plans = plans;
     if ((options->plot != NULL && !check_plot_path(options->plot, error)) ||
-        (ladder.plan_count = make_plans(options, plans, error)) == 0)
+        (sweep.plan_count = make_plans(options, plans, error)) == 0)
         return NULL;
-    if (ladder.seconds == 0)
-        ladder.seconds = options->measure.quick ? QUICK_SECONDS : DEFAULT_SECONDS;
+    if (sweep.seconds == 0)
+        sweep.seconds = options->measure.quick ? QUICK_SECONDS : DEFAULT_SECONDS;
     const long limit = proc_sysctl(RATE_LIMIT, 0);
-    json_t *result = ladder_climb(&ladder, error);
+    json_t *result = sweep_run(&sweep, error);
     progress_end();
     if (proc_sysctl(RATE_LIMIT, 0) < limit)
         print_message(
@@ -266,15 +266,15 @@ static json_t *measure(struct options *options, GError **error)
 int bench_throttle(int argc, char **argv)
 {
     static const struct argp argp = {OPTIONS, parse_option, "[[--] COMMAND [ARG...]]",
-                                     "Measures overhead and throttling down a ladder of "
+                                     "Measures overhead and throttling down a sweep of "
                                      "thresholds, on floating-point work or on "
                                      "COMMAND.",
                                      .children = OPTIONS_JSON_AND_QUICK};
-    struct options options = {.ladder.workload.setup = {.threads = 1, .depth = DEFAULT_DEPTH}};
+    struct options options = {.sweep.workload.setup = {.threads = 1, .depth = DEFAULT_DEPTH}};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
     g_autoptr(GError) error = NULL;
-    struct workload *workload = &options.ladder.workload;
+    struct workload *workload = &options.sweep.workload;
     int status = EXIT_OWN_FAILURE;
     g_autofree char *program = NULL;
     if (workload->argv != NULL) {

@@ -141,10 +141,10 @@ static json_t *add_counter_row(json_t *rows, const char *call, const char *event
 static char *time_counter(json_t *rows, const char *name, const char *papi_name, unsigned reads)
 {
     g_autoptr(GError) error = NULL;
-    struct recipe recipe;
+    struct counted_event counted;
     struct counter counter;
-    if (recipe_find(name, true, &recipe, &error) != PAPI_NAME_RESOLVED ||
-        !counter_start(&counter, &recipe, COUNT_THIS_THREAD, &error))
+    if (counted_event_find(name, true, &counted, &error) != PAPI_NAME_RESOLVED ||
+        !counter_start(&counter, &counted, COUNT_THIS_THREAD, &error))
         return error_cause(error);
     read_back_to_back(add_counter_row(rows, "perf read", name), read_perf, counter.fds[0], reads);
     counter_stop(&counter);

@@ -41,7 +41,7 @@ struct arguments {
     struct view view;
     struct diff_options diff;
     const char *output;
-    double fail_above; /* NAN for no gate. */
+    double fail_above; /* NAN for no pause_state. */
     int64_t limit;     /* Negative if not given. */
     bool as_json;
     bool by_total;
@@ -115,7 +115,7 @@ static bool draw(const struct arguments *arguments, const struct diff *diff,
     return flame_write(&flame, arguments->output, error);
 }
 
-/* Says why a gate fails, or passes although the whole grew. */
+/* Says why a pause_state fails, or passes although the whole grew. */
 static void explain_gate(const struct diff *diff, struct growth worst, double allowed)
 {
     const double whole = 100 * (diff->whole.amount[AFTER] / diff->whole.amount[BEFORE] - 1);
@@ -128,7 +128,7 @@ static void explain_gate(const struct diff *diff, struct growth worst, double al
                       worst.percent, allowed);
     else if (whole > allowed && !diff->options.only_shares)
         print_message(
-            "the whole grew by %.1f%%, but so might an equal run\nFor a finer gate, compare "
+            "the whole grew by %.1f%%, but so might an equal run\nFor a finer pause_state, compare "
             "directories of %s runs, or give this machine's --drift.",
             whole, diff->is_drift_measured ? "more" : "3 or more");
 }

@@ -147,33 +147,34 @@ static void print_matrix(const json_t *names, const json_t *matrix)
 
 static int list_pairs(const struct options *options, json_t *events)
 {
-    g_autoptr(GArray) recipes = g_array_new(FALSE, FALSE, sizeof(struct recipe));
+    g_autoptr(GArray) counted_events = g_array_new(FALSE, FALSE, sizeof(struct counted_event));
     json_t *names = json_array(), *matrix = json_array(), *event;
     g_autoptr(Json) result = json_pack("{so so}", "events", names, "together", matrix);
     size_t index;
     json_array_foreach(events, index, event)
     {
-        struct recipe recipe;
+        struct counted_event counted;
         g_auto(counter) counter = {0};
         if ((options->words[0] != NULL || !is(event, "kind", "native")) &&
-            recipe_find(row_text(event, "name"), false, &recipe, NULL) == PAPI_NAME_RESOLVED &&
-            counter_start(&counter, &recipe, COUNT_THIS_THREAD, NULL)) {
-            g_array_append_val(recipes, recipe);
+            counted_event_find(row_text(event, "name"), false, &counted, NULL) ==
+                PAPI_NAME_RESOLVED &&
+            counter_start(&counter, &counted, COUNT_THIS_THREAD, NULL)) {
+            g_array_append_val(counted_events, counted);
             json_array_append(names, json_object_get(event, "name"));
         }
     }
-    if (recipes->len == 0 || recipes->len > MOST_PAIRED) {
+    if (counted_events->len == 0 || counted_events->len > MOST_PAIRED) {
         print_message("%u of those events can be counted here, and --pairs takes 1 to %d.\n%s",
-                      recipes->len, MOST_PAIRED,
-                      recipes->len == 0 ? "`prof-sample doctor` tells why."
-                                        : "Search more narrowly.");
+                      counted_events->len, MOST_PAIRED,
+                      counted_events->len == 0 ? "`prof-sample doctor` tells why."
+                                               : "Search more narrowly.");
         return EXIT_OWN_FAILURE;
     }
-    const struct recipe *all = (const void *)recipes->data;
-    for (guint i = 0; i < recipes->len; i++) {
-        progress_show((double)i / recipes->len, all[i].parts.name);
+    const struct counted_event *all = (const void *)counted_events->data;
+    for (guint i = 0; i < counted_events->len; i++) {
+        progress_show((double)i / counted_events->len, all[i].parts.name);
         json_t *row = json_array();
-        for (guint j = 0; j < recipes->len; j++)
+        for (guint j = 0; j < counted_events->len; j++)
             json_array_append_new(
                 row, j < i ? json_incref(json_array_get(json_array_get(matrix, j), i))
                            : json_boolean(i == j || counter_fit_together(&all[i], &all[j])));

@@ -23,7 +23,7 @@ static int ask(int argc, char **argv, bool paused)
     gint64 pid = 0;
     argp_parse(&argp, argc, argv, 0, NULL, &pid);
     g_autoptr(GError) error = NULL;
-    return gate_ask((pid_t)pid, paused, &error) ? 0 : print_failure(error);
+    return pause_request((pid_t)pid, paused, &error) ? 0 : print_failure(error);
 }
 
 static int pause_recording(int argc, char **argv)

@@ -6,8 +6,8 @@
 #include "report/summary/summary.h"
 #include "src/commands/common/command.h"
 #include "src/commands/common/flame_file.h"
-#include "src/record/launch/approach.h"
 #include "src/record/launch/attached.h"
+#include "src/record/launch/sampling_mode.h"
 #include "src/record/session/spawn.h"
 
 enum {
@@ -144,7 +144,7 @@ static int record_prepared(struct options *options)
     g_autoptr(GError) error = NULL;
     struct run_options *run = &options->run;
     spawn_take_over_process();
-    if (!approach_plan(options->request, run, &options->plan, &error))
+    if (!plan_for_target(options->request, run, &options->plan, &error))
         return print_failure(error);
 
     run->plan = &options->plan;

@@ -67,22 +67,22 @@ static char *bare_cause(const GError *error)
 void catalog_try_counting(json_t *event)
 {
     g_autoptr(GError) error = NULL;
-    struct recipe recipe;
+    struct counted_event counted;
     const char *name = row_text(event, "name");
     /* Its time on the processor is all that needs the kernel's help. */
-    const double count = recipe_find(strcmp(name, WALL_EVENT) == 0 ? "cpu-time" : name, false,
-                                     &recipe, &error) == PAPI_NAME_RESOLVED
-                             ? counter_try(&recipe, &error)
+    const double count = counted_event_find(strcmp(name, WALL_EVENT) == 0 ? "cpu-time" : name,
+                                            false, &counted, &error) == PAPI_NAME_RESOLVED
+                             ? counter_try(&counted, &error)
                              : NAN;
     row_set_text(event, "status", isnan(count) ? "unavailable" : count != 0 ? "counts" : "silent");
     row_set(event, "counts", json_boolean(!isnan(count) && count != 0));
     row_set_number(event, "trial_count", round(count));
     row_take_text(event, "reason", error != NULL ? bare_cause(error) : NULL);
-    const bool is_derived = recipe.parts.term_count > 1;
+    const bool is_derived = counted.parts.term_count > 1;
     row_set(event, "derived", json_boolean(is_derived));
     json_t *parts = json_array();
-    for (size_t i = 0; is_derived && i < recipe.parts.term_count; i++)
-        json_array_append_new(parts, json_string(recipe.parts.term_names[i]));
+    for (size_t i = 0; is_derived && i < counted.parts.term_count; i++)
+        json_array_append_new(parts, json_string(counted.parts.term_names[i]));
     row_set(event, "derived_from", parts);
 }
 
@@ -97,7 +97,7 @@ static bool overflows_through(const char *name, double count, enum source_id sou
         return true;
     plan.config.events[0].follows_rate = false;
     plan.config.events[0].threshold = (uint64_t)CLAMP(count / TRIAL_INTERRUPTS, 1, INT_MAX);
-    return probe_overflows(&plan.config);
+    return trial_overflows(&plan.config);
 }
 
 void catalog_try_sampling(json_t *event)

@@ -6,10 +6,11 @@
 #include "src/count/formula.h"
 #include "src/record/events/machine.h"
 
-enum papi_name recipe_find(const char *name, bool only_user, struct recipe *recipe, GError **error)
+enum papi_name counted_event_find(const char *name, bool only_user, struct counted_event *counted,
+                                  GError **error)
 {
-    *recipe = (struct recipe){0};
-    struct papi_definition *parts = &recipe->parts;
+    *counted = (struct counted_event){0};
+    struct papi_definition *parts = &counted->parts;
     struct event event;
     g_autoptr(GError) unresolved = NULL;
     if (event_resolve(name, &event, &unresolved) && !event.named_by_papi) {
@@ -24,23 +25,23 @@ enum papi_name recipe_find(const char *name, bool only_user, struct recipe *reci
             return found;
     }
     event.encoding = encoding_of(&parts->terms[0]);
-    recipe->is_time = event_is_time(&event);
-    recipe->is_hardware = event_is_hardware(&event);
+    counted->is_time = event_is_time(&event);
+    counted->is_hardware = event_is_hardware(&event);
     /* Without the kernel these would open, and count nothing. */
     if (event_is_only_in_kernel(&event))
         parts->terms[0].exclude_kernel = 0;
     return PAPI_NAME_RESOLVED;
 }
 
-bool recipe_includes_kernel(const struct recipe *recipe)
+bool counted_event_includes_kernel(const struct counted_event *counted)
 {
     /* A clock runs on in the kernel, whatever it is told. */
-    return recipe->is_time || !recipe->parts.terms[0].exclude_kernel;
+    return counted->is_time || !counted->parts.terms[0].exclude_kernel;
 }
 
-double recipe_evaluate(const struct recipe *recipe, const double *terms)
+double counted_event_evaluate(const struct counted_event *counted, const double *terms)
 {
     const PAPI_hw_info_t *hardware = PAPI_get_hardware_info();
-    return formula_evaluate(recipe->parts.formula, terms, recipe->parts.term_count,
+    return formula_evaluate(counted->parts.formula, terms, counted->parts.term_count,
                             hardware != NULL ? 1e6 * hardware->cpu_max_mhz : NAN);
 }

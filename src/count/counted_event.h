@@ -3,7 +3,7 @@
 
 #include "src/record/events/papi_names.h"
 
-struct recipe {
+struct counted_event {
     struct papi_definition parts; /* One of perf's own names has a single term. */
     bool is_time;
     bool is_hardware;
@@ -13,9 +13,10 @@ struct recipe {
  * PAPI's names count user code, as in PAPI, unless a modifier says otherwise. perf's include the
  * kernel where this user may count there, unless `only_user`.
  */
-enum papi_name recipe_find(const char *name, bool only_user, struct recipe *recipe, GError **error);
+enum papi_name counted_event_find(const char *name, bool only_user, struct counted_event *counted,
+                                  GError **error);
 
-bool recipe_includes_kernel(const struct recipe *recipe);
+bool counted_event_includes_kernel(const struct counted_event *counted);
 
 /* The event's count, from those of its terms. NAN if there is none, as after a division by zero. */
-double recipe_evaluate(const struct recipe *recipe, const double *terms);
+double counted_event_evaluate(const struct counted_event *counted, const double *terms);

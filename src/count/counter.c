@@ -30,12 +30,12 @@ static struct reading read_term(int fd)
     return read(fd, &reading, sizeof reading) == sizeof reading ? reading : (struct reading){0};
 }
 
-static bool fail_to_open(const struct recipe *recipe, int failure, GError **error)
+static bool fail_to_open(const struct counted_event *counted, int failure, GError **error)
 {
-    const char *name = recipe->parts.name;
-    if (recipe->is_hardware && !machine_has_counters())
+    const char *name = counted->parts.name;
+    if (counted->is_hardware && !machine_has_counters())
         return fail(error, "%s is not available: %s.", name, MACHINE_HAS_NO_COUNTERS);
-    if (failure == EACCES && recipe_includes_kernel(recipe))
+    if (failure == EACCES && counted_event_includes_kernel(counted))
         return fail(error,
                     "%s is not available: this user may not count in the kernel.\n"
                     "Have root run: sysctl kernel.perf_event_paranoid=1",
@@ -46,21 +46,21 @@ static bool fail_to_open(const struct recipe *recipe, int failure, GError **erro
                     : g_strerror(failure));
 }
 
-bool counter_start(struct counter *counter, const struct recipe *recipe, enum counter_scope scope,
-                   GError **error)
+bool counter_start(struct counter *counter, const struct counted_event *counted,
+                   enum counter_scope scope, GError **error)
 {
-    *counter = (struct counter){.recipe = recipe};
+    *counter = (struct counter){.counted = counted};
     if (!machine_allows_perf(error))
         return false;
-    for (size_t i = 0; i < recipe->parts.term_count; i++) {
+    for (size_t i = 0; i < counted->parts.term_count; i++) {
         /* As a group if they fit: a difference is then one of counts from the same turns. */
-        int fd = i != 0 ? open_term(recipe->parts.terms[i], scope, counter->fds[0]) : -1;
+        int fd = i != 0 ? open_term(counted->parts.terms[i], scope, counter->fds[0]) : -1;
         if (fd < 0)
-            fd = open_term(recipe->parts.terms[i], scope, -1);
+            fd = open_term(counted->parts.terms[i], scope, -1);
         if (fd < 0) {
             const int failure = errno;
             counter_stop(counter);
-            return fail_to_open(recipe, failure, error);
+            return fail_to_open(counted, failure, error);
         }
         counter->fds[counter->open_count++] = fd;
     }
@@ -80,7 +80,7 @@ struct count counter_read(const struct counter *counter)
         terms[i] = (double)reading.value / share;
         least_share = MIN(least_share, share);
     }
-    return (struct count){recipe_evaluate(counter->recipe, terms), least_share};
+    return (struct count){counted_event_evaluate(counter->counted, terms), least_share};
 }
 
 void counter_stop(struct counter *counter)
@@ -89,17 +89,17 @@ void counter_stop(struct counter *counter)
         close(counter->fds[--counter->open_count]);
 }
 
-double counter_try(const struct recipe *recipe, GError **error)
+double counter_try(const struct counted_event *counted, GError **error)
 {
     g_auto(counter) counter = {0};
-    if (!counter_start(&counter, recipe, COUNT_THIS_THREAD, error))
+    if (!counter_start(&counter, counted, COUNT_THIS_THREAD, error))
         return NAN;
     work_exercise();
     const double value = counter_read(&counter).value;
     return isnan(value) ? 0 : value;
 }
 
-bool counter_fit_together(const struct recipe *first, const struct recipe *second)
+bool counter_fit_together(const struct counted_event *first, const struct counted_event *second)
 {
     const size_t wanted = first->parts.term_count + second->parts.term_count;
     int fds[2 * PAPI_MOST_TERMS] = {-1};

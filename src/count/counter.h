@@ -9,7 +9,7 @@ enum counter_scope {
 };
 
 typedef struct counter {
-    const struct recipe *recipe;
+    const struct counted_event *counted;
     size_t open_count;
     int fds[PAPI_MOST_TERMS];
 } counter;
@@ -19,9 +19,9 @@ struct count {
     double share; /* Of the time, for which it had one. */
 };
 
-/* `recipe` must outlive the counter. The error gives the cause and the remedy. */
-bool counter_start(struct counter *counter, const struct recipe *recipe, enum counter_scope scope,
-                   GError **error);
+/* `counted` must outlive the counter. The error gives the cause and the remedy. */
+bool counter_start(struct counter *counter, const struct counted_event *counted,
+                   enum counter_scope scope, GError **error);
 
 struct count counter_read(const struct counter *counter);
 
@@ -30,7 +30,7 @@ void counter_stop(struct counter *counter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counter, counter_stop)
 
 /* What the event counts in work_exercise(). NAN, with the error, if it cannot be counted. */
-double counter_try(const struct recipe *recipe, GError **error);
+double counter_try(const struct counted_event *counted, GError **error);
 
 /* Whether all the terms of both get a counter at the same time. */
-bool counter_fit_together(const struct recipe *first, const struct recipe *second);
+bool counter_fit_together(const struct counted_event *first, const struct counted_event *second);

@@ -7,7 +7,7 @@
 
 struct series {
     char *name;
-    struct recipe recipe;
+    struct counted_event counted;
     struct counter counter;
     bool is_from_usage;
     GError *error;
@@ -21,11 +21,12 @@ double series_cpu_seconds(const struct rusage *usage)
 }
 
 /* NAN for an event that getrusage() does not know. */
-static double from_usage(const struct recipe *recipe, const struct rusage *usage)
+static double from_usage(const struct counted_event *counted, const struct rusage *usage)
 {
-    if (recipe->is_time)
+    if (counted->is_time)
         return 1e9 * series_cpu_seconds(usage);
-    switch (recipe->parts.terms[0].type == PERF_TYPE_SOFTWARE ? recipe->parts.terms[0].config : 0) {
+    switch (counted->parts.terms[0].type == PERF_TYPE_SOFTWARE ? counted->parts.terms[0].config
+                                                               : 0) {
     case PERF_COUNT_SW_PAGE_FAULTS:
         return (double)(usage->ru_minflt + usage->ru_majflt);
     case PERF_COUNT_SW_PAGE_FAULTS_MIN:
@@ -44,13 +45,14 @@ struct series *series_new(const char *name, bool only_user, GError **error)
     struct series *series = g_new0(struct series, 1);
     series->values = g_array_new(FALSE, FALSE, sizeof(double));
     series->least_share = 1;
-    if (recipe_find(name, only_user, &series->recipe, &series->error) == PAPI_NAME_UNKNOWN) {
+    if (counted_event_find(name, only_user, &series->counted, &series->error) ==
+        PAPI_NAME_UNKNOWN) {
         g_propagate_error(error, g_steal_pointer(&series->error));
         series_free(series);
         return NULL;
     }
     series->name =
-        g_strdup(series->recipe.parts.name[0] != '\0' ? series->recipe.parts.name : name);
+        g_strdup(series->counted.parts.name[0] != '\0' ? series->counted.parts.name : name);
     return series;
 }
 
@@ -66,9 +68,9 @@ void series_free(struct series *series)
 void series_begin_run(struct series *series)
 {
     if (series->error != NULL || series->is_from_usage ||
-        counter_start(&series->counter, &series->recipe, COUNT_CHILDREN, &series->error))
+        counter_start(&series->counter, &series->counted, COUNT_CHILDREN, &series->error))
         return;
-    series->is_from_usage = !isnan(from_usage(&series->recipe, &(struct rusage){0}));
+    series->is_from_usage = !isnan(from_usage(&series->counted, &(struct rusage){0}));
     if (series->is_from_usage)
         g_clear_error(&series->error);
 }
@@ -78,11 +80,11 @@ void series_end_run(struct series *series, const struct rusage *usage)
     if (series->error != NULL)
         return;
     struct count count = series->is_from_usage
-                             ? (struct count){from_usage(&series->recipe, usage), 1}
+                             ? (struct count){from_usage(&series->counted, usage), 1}
                              : counter_read(&series->counter);
     counter_stop(&series->counter);
     series->least_share = MIN(series->least_share, count.share);
-    if (series->recipe.is_time)
+    if (series->counted.is_time)
         count.value /= 1e9;
     if (!isnan(count.value))
         g_array_append_val(series->values, count.value);
@@ -98,7 +100,7 @@ static char *why_no_value(const struct series *series, double mean)
                                "others hold them all. Count fewer events, or a longer run.",
                                series->name);
     /* A driver may accept an event that the processor does not have. */
-    if (mean == 0 && series->recipe.is_hardware && counter_try(&series->recipe, NULL) == 0)
+    if (mean == 0 && series->counted.is_hardware && counter_try(&series->counted, NULL) == 0)
         return g_strdup_printf("%s counted nothing, in the run or in a trial: this processor may "
                                "not have it.",
                                series->name);
@@ -108,7 +110,8 @@ static char *why_no_value(const struct series *series, double mean)
 static json_t *number_for(const struct series *series, double value)
 {
     /* A formula may give a fraction, such as a rate; a count is whole. */
-    const bool is_whole = !series->recipe.is_time && (value == round(value) || fabs(value) >= 1000);
+    const bool is_whole =
+        !series->counted.is_time && (value == round(value) || fabs(value) >= 1000);
     return is_whole && fabs(value) < 0x1p62 ? json_integer(llround(value)) : row_number(value);
 }
 
@@ -122,7 +125,7 @@ json_t *series_describe(const struct series *series)
     json_t *row = json_object(), *each = json_array();
     row_take_text(row, "name", g_strdup(series->name));
     row_set(row, "value", stands ? number_for(series, spread.mean) : json_null());
-    row_set_text(row, "unit", series->recipe.is_time ? "seconds" : "count");
+    row_set_text(row, "unit", series->counted.is_time ? "seconds" : "count");
     for (guint i = 0; i < series->values->len && stands; i++)
         json_array_append_new(each, number_for(series, values[i]));
     row_set(row, "values", each);
@@ -130,10 +133,10 @@ json_t *series_describe(const struct series *series)
                    stands ? 100 * spread.deviation / fabs(spread.mean) : NAN);
     row_set_number(row, "counted_percent", stands ? 100 * series->least_share : NAN);
     row_set(row, "includes_kernel",
-            !stands
-                ? json_null()
-                : json_boolean(series->is_from_usage || recipe_includes_kernel(&series->recipe)));
-    row_set(row, "derived", json_boolean(series->recipe.parts.term_count > 1));
+            !stands ? json_null()
+                    : json_boolean(series->is_from_usage ||
+                                   counted_event_includes_kernel(&series->counted)));
+    row_set(row, "derived", json_boolean(series->counted.parts.term_count > 1));
     row_set_text(row, "source", !stands ? NULL : series->is_from_usage ? "rusage" : "perf");
     row_take_text(row, "reason", reason);
     return row;

@@ -9,7 +9,7 @@ enum {
 };
 static const double STEADY_WITHIN = 0.1;
 
-void rung_ladder(double highest, double lowest, GArray *thresholds)
+void threshold_steps(double highest, double lowest, GArray *thresholds)
 {
     static const uint64_t steps[] = {5, 2, 1};
     for (uint64_t decade = UINT64_C(1000000000000); decade != 0; decade /= 10) {
@@ -22,7 +22,7 @@ void rung_ladder(double highest, double lowest, GArray *thresholds)
 }
 
 /* The sum of one of `parts` stretches. */
-static struct slice sum_part(const struct rung *rung, guint part, guint parts)
+static struct slice sum_part(const struct threshold_turns *rung, guint part, guint parts)
 {
     struct slice sum = {0};
     for (guint i = rung->turns->len * part / parts; i < rung->turns->len * (part + 1) / parts;
@@ -37,13 +37,13 @@ static struct slice sum_part(const struct rung *rung, guint part, guint parts)
 }
 
 /* What the event goes with. A clock runs on during interrupts, so it goes with time, not work. */
-static double exposure(const struct rung *rung, struct slice slice)
+static double exposure(const struct threshold_turns *rung, struct slice slice)
 {
     return rung->is_time ? slice.seconds : slice.work;
 }
 
 /* Events per unit of exposure. */
-static struct estimate event_rate(const struct rung *rung)
+static struct estimate event_rate(const struct threshold_turns *rung)
 {
     const struct slice all = sum_part(rung, 0, 1);
     const guint parts = MIN(PARTS, rung->turns->len);
@@ -63,7 +63,7 @@ static struct estimate event_rate(const struct rung *rung)
                              hypot(noise, MAX(cut_off, 1)) * each};
 }
 
-static bool is_steady(const struct rung *rung)
+static bool is_steady(const struct threshold_turns *rung)
 {
     const struct slice all = sum_part(rung, 0, 1);
     const guint parts = MIN(PARTS, rung->turns->len);
@@ -79,7 +79,7 @@ static bool is_steady(const struct rung *rung)
     return steady;
 }
 
-static struct estimate overhead_of(const struct rung *rung)
+static struct estimate overhead_of(const struct threshold_turns *rung)
 {
     g_autofree double *losses = g_new(double, rung->turns->len);
     for (guint i = 0; i < rung->turns->len; i++) {
@@ -91,7 +91,8 @@ static struct estimate overhead_of(const struct rung *rung)
     return statistics_trimmed_mean(losses, rung->turns->len);
 }
 
-json_t *rung_describe(const struct rung *rung, const struct rung *reference, double baseline)
+json_t *threshold_describe(const struct threshold_turns *rung,
+                           const struct threshold_turns *reference, double baseline)
 {
     const struct slice all = sum_part(rung, 0, 1);
     const struct estimate overhead = overhead_of(rung);

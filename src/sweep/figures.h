@@ -9,7 +9,7 @@ struct turn {
     double baseline; /* Work per second without interrupts, just before and after. */
 };
 
-struct rung {
+struct threshold_turns {
     uint64_t threshold;
     bool is_time;
     /* As in a command, where each turn leaves part of a period uncounted. */
@@ -21,8 +21,9 @@ struct rung {
  * A row of `bench throttle`. `reference` ran at a moderate rate; it is NULL for a clock, whose rate
  * is known. `baseline` is the work per second of all undisturbed slices.
  */
-json_t *rung_describe(const struct rung *rung, const struct rung *reference, double baseline);
+json_t *threshold_describe(const struct threshold_turns *rung,
+                           const struct threshold_turns *reference, double baseline);
 
 /* Fills `thresholds`, an array of uint64_t, with the 1-2-5 steps from `highest` down to `lowest`.
  */
-void rung_ladder(double highest, double lowest, GArray *thresholds);
+void threshold_steps(double highest, double lowest, GArray *thresholds);

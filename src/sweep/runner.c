@@ -31,7 +31,7 @@ struct runner {
     struct session *session;
     struct writer *writer;
     struct collector *rings;
-    struct ledger *ledger;
+    struct recorder *recorder;
     uint64_t interrupts;
     pid_t worker;
     int socket;
@@ -44,10 +44,10 @@ static bool start_sampler(struct runner *runner, GError **error)
     if ((runner->session = session_new(&runner->plan.config, error)) == NULL ||
         (runner->writer = writer_open("/dev/null", &run, error)) == NULL)
         return false;
-    runner->session->control->paused = runner->workload->has_empty_handler;
-    runner->ledger =
-        ledger_new(runner->session, &runner->plan, runner->writer, monotonic_ns(), NULL);
-    runner->rings = ring_collector_new(runner->ledger);
+    runner->session->shared->paused = runner->workload->has_empty_handler;
+    runner->recorder =
+        recorder_new(runner->session, &runner->plan, runner->writer, monotonic_ns(), NULL);
+    runner->rings = ring_collector_new(runner->recorder);
     return true;
 }
 
@@ -58,7 +58,7 @@ static bool start_worker(struct runner *runner, GError **error)
         return fail(error, "cannot make a socket: %s", g_strerror(errno));
     runner->socket = ends[0];
     send(ends[0], &runner->workload->setup, sizeof runner->workload->setup, MSG_NOSIGNAL);
-    g_autofree char *program = helper_path(PROBE_PROGRAM);
+    g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
     const struct spawn spawn = {program, (char *[]){program, "slices", NULL}, environ,
                                 .session = runner->session, .stdout_fd = ends[1]};
     runner->worker = spawn_program(&spawn, error);
@@ -94,7 +94,7 @@ void runner_free(struct runner *runner)
         close(runner->socket);
     if (runner->rings != NULL)
         runner->rings->free(runner->rings);
-    g_clear_pointer(&runner->ledger, ledger_free);
+    g_clear_pointer(&runner->recorder, recorder_free);
     g_clear_pointer(&runner->writer, writer_discard);
     g_clear_pointer(&runner->session, session_free);
     g_free(runner);
@@ -180,10 +180,10 @@ bool runner_run(struct runner *runner, double seconds, struct slice *slice, GErr
     if (runner->rings == NULL)
         return true;
     runner->rings->collect(runner->rings, false);
-    if (runner->ledger->thread_count == 0)
+    if (runner->recorder->thread_count == 0)
         return fail(error, "the sampler did not start in the workload: it may be static, setuid or "
                            "in Go.\nName another command, or none for the built-in work.");
-    const struct tally *sums = &runner->ledger->sums[0];
+    const struct event_stats *sums = &runner->recorder->sums[0];
     slice->interrupts = (double)(sums->interrupts - runner->interrupts);
     runner->interrupts = sums->interrupts;
     return sums->unarmed == 0 ||
@@ -197,5 +197,5 @@ double runner_throttle_records(const struct runner *runner)
     const bool has_records = config->source == SOURCE_PAPI ||
                              (config->source == SOURCE_PERF &&
                               !(config->is_time && runner->plan.config.may_use_sigtrap));
-    return has_records ? (double)runner->ledger->sums[0].throttle_records : NAN;
+    return has_records ? (double)runner->recorder->sums[0].throttle_records : NAN;
 }

@@ -25,15 +25,15 @@ static const double SHORTEST_SLICE_SECONDS = 0.01, LONGEST_SLICE_SECONDS = 0.05;
 static const double TRIAL_SECONDS = 0.05, SHORTEST_COMMAND_SECONDS = 0.05;
 
 struct step {
-    struct rung rung;
+    struct threshold_turns rung;
     struct runner *runner;
     const struct plan *plan;
-    const struct rung *reference;
+    const struct threshold_turns *reference;
     bool is_reference, has_stalled;
 };
 
 typedef struct climb {
-    struct ladder *ladder;
+    struct sweep *sweep;
     struct runner *baseline;
     GPtrArray *steps;
     GArray *baselines; /* The work per second of each undisturbed slice. */
@@ -64,15 +64,15 @@ static double now_seconds(void)
 /* Starts the undisturbed workload, warms it up, and sees how fast it makes the event. */
 static bool size_up(struct climb *climb, GError **error)
 {
-    const struct plan *plan = climb->ladder->plans;
-    const struct workload *workload = &climb->ladder->workload;
+    const struct plan *plan = climb->sweep->plans;
+    const struct workload *workload = &climb->sweep->workload;
     const bool is_time = plan->config.events[0].is_time;
-    struct recipe recipe;
+    struct counted_event counted;
     g_auto(counter) counter = {0};
     if (!is_time &&
-        (recipe_find(plan->events[0].event.name, !plan->config.events[0].includes_kernel, &recipe,
-                     error) != PAPI_NAME_RESOLVED ||
-         !counter_start(&counter, &recipe, COUNT_CHILDREN, error)))
+        (counted_event_find(plan->events[0].event.name, !plan->config.events[0].includes_kernel,
+                            &counted, error) != PAPI_NAME_RESOLVED ||
+         !counter_start(&counter, &counted, COUNT_CHILDREN, error)))
         return false;
     g_clear_pointer(&climb->baseline, runner_free);
     climb->baseline = runner_new(workload, NULL, error);
@@ -94,7 +94,7 @@ static bool size_up(struct climb *climb, GError **error)
 
 static bool choose_work(struct climb *climb, GError **error)
 {
-    struct workload *workload = &climb->ladder->workload;
+    struct workload *workload = &climb->sweep->workload;
     const double fewest_hz = workload->program != NULL ? REFERENCE_HZ : FEWEST_OWN_EVENTS_HZ;
     if (!size_up(climb, error))
         return false;
@@ -105,13 +105,13 @@ static bool choose_work(struct climb *climb, GError **error)
     }
     return climb->events_per_second >= fewest_hz ||
            fail(error,
-                "the workload makes only %.0f %s a second, too few for a ladder of thresholds.\n"
+                "the workload makes only %.0f %s a second, too few for a sweep of thresholds.\n"
                 "Name a command that makes more: prof-sample bench throttle -e EVENT ./app",
-                climb->events_per_second, climb->ladder->plans->events[0].event.name);
+                climb->events_per_second, climb->sweep->plans->events[0].event.name);
 }
 
 static struct step *add_step(struct climb *climb, const struct plan *plan, uint64_t threshold,
-                             const struct rung *reference, GError **error)
+                             const struct threshold_turns *reference, GError **error)
 {
     struct plan exact = *plan;
     struct event_config *config = &exact.config.events[0];
@@ -123,9 +123,9 @@ static struct step *add_step(struct climb *climb, const struct plan *plan, uint6
 
     struct step *step = g_new(struct step, 1);
     *step = (struct step){
-        .rung = {threshold, config->is_time, climb->ladder->workload.program != NULL,
+        .rung = {threshold, config->is_time, climb->sweep->workload.program != NULL,
                  g_array_new(FALSE, FALSE, sizeof(struct turn))},
-        .runner = runner_new(&climb->ladder->workload, &exact, error),
+        .runner = runner_new(&climb->sweep->workload, &exact, error),
         .plan = plan,
         .reference = reference,
     };
@@ -137,16 +137,16 @@ static bool add_steps(struct climb *climb, const struct plan *plan, GError **err
 {
     const double rate = climb->events_per_second;
     g_autoptr(GArray) thresholds = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    if (climb->ladder->has_one_threshold)
+    if (climb->sweep->has_one_threshold)
         g_array_append_val(thresholds, plan->config.events[0].threshold);
-    else if (climb->ladder->workload.program != NULL)
-        rung_ladder(rate / 100, rate / 20000, thresholds); /* Each row costs whole runs. */
+    else if (climb->sweep->workload.program != NULL)
+        threshold_steps(rate / 100, rate / 20000, thresholds); /* Each row costs whole runs. */
     else if (event_is_cycles(&plan->events[0].event))
-        rung_ladder(HIGHEST_CYCLES, LOWEST_CYCLES, thresholds);
+        threshold_steps(HIGHEST_CYCLES, LOWEST_CYCLES, thresholds);
     else
-        rung_ladder(MIN(rate / 20, INT_MAX), rate / 260000, thresholds);
+        threshold_steps(MIN(rate / 20, INT_MAX), rate / 260000, thresholds);
 
-    const struct rung *reference = NULL;
+    const struct threshold_turns *reference = NULL;
     if (!plan->config.events[0].is_time) {
         struct step *step =
             add_step(climb, plan, (uint64_t)MAX(rate / REFERENCE_HZ, 1), NULL, error);
@@ -174,7 +174,7 @@ static bool run_baseline(struct climb *climb, double *work_per_second, GError **
 /* Round 0 is the warm-up, of which only a stall is kept. A command has had its own. */
 static bool run_round(struct climb *climb, unsigned round, double start, GError **error)
 {
-    const bool is_own_work = climb->ladder->workload.program == NULL;
+    const bool is_own_work = climb->sweep->workload.program == NULL;
     double before, after;
     if (!run_baseline(climb, &before, error))
         return false;
@@ -182,7 +182,7 @@ static bool run_round(struct climb *climb, unsigned round, double start, GError 
         struct step *step = climb->steps->pdata[i];
         if (step->has_stalled)
             continue;
-        progress_show(MIN((now_seconds() - start) / climb->ladder->seconds,
+        progress_show(MIN((now_seconds() - start) / climb->sweep->seconds,
                           (round + (double)i / climb->steps->len) / (FEWEST_ROUNDS + 1)),
                       round == 0 ? "warming up" : "measuring");
         struct turn turn;
@@ -201,13 +201,13 @@ static bool run_round(struct climb *climb, unsigned round, double start, GError 
 
 static json_t *describe(const struct climb *climb)
 {
-    const struct workload *workload = &climb->ladder->workload;
+    const struct workload *workload = &climb->sweep->workload;
     const struct estimate baseline =
         statistics_trimmed_mean((const void *)climb->baselines->data, climb->baselines->len);
     json_t *result = json_object(), *rows = json_array();
-    row_set_text(result, "event", climb->ladder->plans->events[0].event.name);
+    row_set_text(result, "event", climb->sweep->plans->events[0].event.name);
     row_set_text(result, "threshold_unit",
-                 climb->ladder->plans->config.events[0].is_time ? "nanoseconds" : "count");
+                 climb->sweep->plans->config.events[0].is_time ? "nanoseconds" : "count");
     row_take_text(result, "workload",
                   workload->program != NULL  ? g_strjoinv(" ", (char **)workload->argv)
                   : workload->setup.is_mixed ? g_strdup("mixed work")
@@ -223,7 +223,7 @@ static json_t *describe(const struct climb *climb)
         const struct step *step = climb->steps->pdata[i];
         if (step->is_reference)
             continue;
-        json_t *row = rung_describe(&step->rung, step->reference, baseline.value);
+        json_t *row = threshold_describe(&step->rung, step->reference, baseline.value);
         row_set_text(row, "source", source_name(step->plan->config.events[0].source));
         row_set_number(row, "kernel_throttle_records", runner_throttle_records(step->runner));
         json_array_append_new(rows, row);
@@ -232,25 +232,25 @@ static json_t *describe(const struct climb *climb)
     return result;
 }
 
-json_t *ladder_climb(struct ladder *ladder, GError **error)
+json_t *sweep_run(struct sweep *sweep, GError **error)
 {
     const double start = now_seconds();
     g_auto(climb) climb = {
-        .ladder = ladder,
+        .sweep = sweep,
         .steps = g_ptr_array_new_with_free_func(step_free),
         .baselines = g_array_new(FALSE, FALSE, sizeof(double)),
     };
     if (!choose_work(&climb, error))
         return NULL;
-    for (size_t i = 0; i < ladder->plan_count; i++)
-        if (!add_steps(&climb, &ladder->plans[i], error))
+    for (size_t i = 0; i < sweep->plan_count; i++)
+        if (!add_steps(&climb, &sweep->plans[i], error))
             return NULL;
-    if (ladder->workload.program == NULL)
-        climb.slice_seconds = CLAMP(ladder->seconds / (2.0 * WANTED_ROUNDS * climb.steps->len),
+    if (sweep->workload.program == NULL)
+        climb.slice_seconds = CLAMP(sweep->seconds / (2.0 * WANTED_ROUNDS * climb.steps->len),
                                     SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
     double round_seconds = 0;
-    for (unsigned round = ladder->workload.program != NULL;
-         round <= FEWEST_ROUNDS || now_seconds() + round_seconds < start + ladder->seconds;
+    for (unsigned round = sweep->workload.program != NULL;
+         round <= FEWEST_ROUNDS || now_seconds() + round_seconds < start + sweep->seconds;
          round++) {
         const double round_start = now_seconds();
         if (!run_round(&climb, round, start, error))

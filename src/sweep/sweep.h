@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "src/sweep/runner.h"
 
-struct ladder {
+struct sweep {
     struct workload workload;
     const struct plan *plans; /* The same event, through each source. */
     size_t plan_count;
@@ -13,4 +13,4 @@ struct ladder {
 };
 
 /* The result of `bench throttle`, but for its advice. Call it before any thread is started. */
-json_t *ladder_climb(struct ladder *ladder, GError **error);
+json_t *sweep_run(struct sweep *sweep, GError **error);

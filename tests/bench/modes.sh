@@ -15,7 +15,7 @@ mkdir broken
 cp "$BUILD_DIR/prof-sample" "$BUILD_DIR"/.libs/libprof-sample-*.so broken
 cat >broken/prof-sample-workload <<END
 #!/bin/bash
-[[ \$1 == scene ]] || exec "$BUILD_DIR/prof-sample-workload" "\$@"
+[[ \$1 == scenario ]] || exec "$BUILD_DIR/prof-sample-workload" "\$@"
 END
 chmod +x broken/prof-sample-workload
 expect_status 1 ./deny errno broken/prof-sample bench overflow --json

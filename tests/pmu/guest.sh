@@ -18,7 +18,7 @@ record signal -F 5k split 1 100 signal
 record signed -F 5k split-signed 1 100
 record static -F 5k split-static 2 100
 record wall -e wall sleep 1
-record slow -F 100k /usr/lib/prof-sample/prof-sample-workload scene deep
+record slow -F 100k /usr/lib/prof-sample/prof-sample-workload scenario deep
 record budget --max-overhead 0.5 split 1 1500
 
 prof-sample doctor --json >doctor.json

@@ -129,14 +129,14 @@ static struct bytes absolute_path(const char *name, char buffer[PATH_MAX])
 static void describe(struct module_slot *slot, struct bytes path, struct bytes build_id,
                      uint64_t address)
 {
-    struct control *control = process.control;
+    struct shared_state *shared = process.shared;
     const uint32_t size = (uint32_t)(sizeof(struct module_description) + path.size + 8) & -8U;
-    if (control->descriptions_used > DESCRIPTIONS_SIZE)
+    if (shared->descriptions_used > DESCRIPTIONS_SIZE)
         return;
-    const uint32_t offset = 8 + atomic_fetch_add(&control->descriptions_used, size);
+    const uint32_t offset = 8 + atomic_fetch_add(&shared->descriptions_used, size);
     if ((uint64_t)offset + size > DESCRIPTIONS_SIZE)
         return;
-    struct module_description *description = (void *)&control->descriptions[offset];
+    struct module_description *description = (void *)&shared->descriptions[offset];
     description->pid = process.has_own_pids ? 0 : (uint32_t)process.pid;
     description->address = address;
     description->build_id_size = (uint32_t)build_id.size;
@@ -160,7 +160,7 @@ static uint32_t number_of(const struct loaded_object *object, uint64_t address)
 
     for (uint32_t probe = 0; probe < MAX_MODULES - 1; probe++) {
         const uint32_t number = 1 + (uint32_t)((identity / 2 + probe) % (MAX_MODULES - 1));
-        struct module_slot *slot = &process.control->modules[number];
+        struct module_slot *slot = &process.shared->modules[number];
         uint64_t found = slot->identity;
         if (found == 0 && atomic_compare_exchange_strong(&slot->identity, &found, identity))
             found = identity;

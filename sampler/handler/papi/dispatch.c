@@ -36,7 +36,7 @@ bool papi_dispatch(int descriptor, ucontext_t *context)
  */
 long own_ioctl(int fd, unsigned long request, long argument)
 {
-    return papi_calls.dispatching || papi_calls.forgetting
+    return papi_calls.dispatching || papi_calls.is_releasing
                ? 0
                : with_errno(SYSCALL(ioctl, fd, request, argument));
 }

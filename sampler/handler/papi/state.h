@@ -12,7 +12,7 @@ struct papi_calls {
     size_t capacity, opened;
 
     /* The descriptors and mappings that PAPI remembers are gone, and may be the program's now. */
-    bool forgetting;
+    bool is_releasing;
 
     bool dispatching;
     bool overflowed;

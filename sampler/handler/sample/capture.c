@@ -5,7 +5,7 @@
 #include "unwind/arch/handler/syscall.h"
 
 enum {
-    PROBE_SIZE = 4096, /* The smallest page. */
+    SMALLEST_PAGE = 4096, /* The smallest page. */
     LARGEST_SAMPLE = sizeof(struct sample_record) + UNWIND_MAX_DEPTH * sizeof(unwind_frame) +
                      sizeof(struct stack_copy),
     LARGEST_FOREIGN_COPY = 32 << 10, /* Of a stack whose end we do not know: a fibre's. */
@@ -13,23 +13,23 @@ enum {
     BACKLOG_THAT_WAKES = RING_SIZE / 8,
 };
 
-static bool is_on_own_stack(const struct thread *thread, uint64_t address)
+static bool is_on_own_stack(const struct sampled_thread *thread, uint64_t address)
 {
     return address >= thread->stack_low && address < thread->stack_high;
 }
 
 static bool reach(struct unwind_walk *walk, uint64_t address)
 {
-    const struct thread *thread = walk->context;
+    const struct sampled_thread *thread = walk->context;
     const uint64_t sp = walk->registers.value[REGISTER_SP];
     /* A stack pointer from a wrong rule may point at a part that is not mapped yet. */
-    const uint64_t page = address & -(uint64_t)PROBE_SIZE;
+    const uint64_t page = address & -(uint64_t)SMALLEST_PAGE;
     if (!is_readable(page))
         return false;
     walk->low = page;
     walk->high = is_on_own_stack(thread, sp) && is_on_own_stack(thread, address)
                      ? thread->stack_high
-                     : page + PROBE_SIZE;
+                     : page + SMALLEST_PAGE;
     return true;
 }
 
@@ -40,8 +40,9 @@ static bool find_mapping(struct unwind_walk *walk, uint64_t address, struct unwi
 }
 
 /* Returns the size of what it wrote: the registers, and at most `room` bytes of the stack. */
-static size_t copy_stack(const struct thread *thread, const struct unwind_registers *registers,
-                         struct stack_copy *copy, size_t room)
+static size_t copy_stack(const struct sampled_thread *thread,
+                         const struct unwind_registers *registers, struct stack_copy *copy,
+                         size_t room)
 {
     const uint64_t sp = registers->value[REGISTER_SP];
     const uint64_t wanted = is_on_own_stack(thread, sp) ? thread->stack_high - sp + ARCH_RED_ZONE
@@ -50,13 +51,13 @@ static size_t copy_stack(const struct thread *thread, const struct unwind_regist
     const uint64_t limit = (start + (wanted < room ? wanted : room)) & -sizeof(uint64_t);
 
     /* Even a thread's own stack may hold a guard page: a fibre's stack can be carved from it. */
-    uint64_t end = start & -(uint64_t)PROBE_SIZE;
-    for (; end < limit; end += PROBE_SIZE) {
+    uint64_t end = start & -(uint64_t)SMALLEST_PAGE;
+    for (; end < limit; end += SMALLEST_PAGE) {
         if (is_readable(end))
             continue;
-        if (end + PROBE_SIZE > sp)
+        if (end + SMALLEST_PAGE > sp)
             break;
-        start = end + PROBE_SIZE;
+        start = end + SMALLEST_PAGE;
     }
     end = end < limit ? end : limit;
     const size_t size = end > start ? end - start : 0;
@@ -68,7 +69,7 @@ static size_t copy_stack(const struct thread *thread, const struct unwind_regist
 }
 
 /* To finish a walk, the launcher must know where the modules lay at the time. */
-static void send_mappings(struct thread *thread)
+static void send_mappings(struct sampled_thread *thread)
 {
     const uint64_t generation = mappings_generation();
     if (thread->mappings_sent == generation)
@@ -92,7 +93,7 @@ static size_t room_for_copy(const struct ring *ring, size_t contiguous)
     return room < LARGEST_STACK_COPY ? room : LARGEST_STACK_COPY;
 }
 
-bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t event,
+bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, uint32_t event,
                     uint64_t weight, uint64_t time_ns)
 {
     struct ring *ring = thread->ring;
@@ -112,7 +113,7 @@ bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t e
     walk.reach = reach;
     walk.find_mapping = find_mapping;
     walk.context = thread;
-    walk.table = &process.control->table;
+    walk.table = &process.shared->table;
     walk.cache = &process.cache;
     walk.frames = sample->frames;
     walk.depth = 0;
@@ -138,6 +139,6 @@ bool capture_sample(struct thread *thread, const ucontext_t *context, uint32_t e
     ring_commit(ring, &sample->header, RECORD_SAMPLE, size);
 
     if (ring_backlog(ring) > BACKLOG_THAT_WAKES)
-        ring_wake_launcher(process.control);
+        ring_wake_launcher(process.shared);
     return true;
 }

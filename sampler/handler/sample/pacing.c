@@ -6,128 +6,132 @@
 
 enum {
     /* How many interrupts the rate is judged by. A burst has this long before any back-off. */
-    PATIENT_WINDOW = 4096,
-    QUICK_WINDOW = 64,
+    LONG_WINDOW = 4096,
+    SHORT_WINDOW = 64,
     LARGEST_STEP = 64,
     SWITCH_WINDOW_NS = 20000000,
     SWITCH_SHARE = 10, /* Context switches may cost one part in this many of a thread's time. */
     HANDLER_SHARE = 3, /* Back-off leaves the handler one part in this many. */
 };
 
-static const uint64_t RESTING_PERIOD = UINT64_C(1) << 56;
+static const uint64_t SUSPENDED_PERIOD = UINT64_C(1) << 56;
 
-static uint64_t launchers_period(const struct meter *meter)
+static uint64_t launchers_period(const struct thread_counter *counter)
 {
     const uint64_t period =
-        atomic_load_explicit(&process.control->periods[meter->event], memory_order_relaxed);
-    return period != 0 ? period : meter->config->threshold;
+        atomic_load_explicit(&process.shared->periods[counter->event], memory_order_relaxed);
+    return period != 0 ? period : counter->config->threshold;
 }
 
-static uint64_t detuned(const struct meter *meter, uint64_t now_ns)
+static uint64_t jittered(const struct thread_counter *counter, uint64_t now_ns)
 {
-    if (!meter->config->is_time || meter->config->keeps_period)
-        return meter->paced_period;
-    const uint64_t chance = (now_ns ^ (uint64_t)meter) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    return detuned_period(meter->paced_period, (uint32_t)chance);
+    if (!counter->config->is_time || counter->config->keeps_period)
+        return counter->adapted_period;
+    const uint64_t chance = (now_ns ^ (uint64_t)counter) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return jittered_period(counter->adapted_period, (uint32_t)chance);
 }
 
-void meter_reset_period(struct meter *meter, uint64_t now_ns)
+void counter_reset_period(struct thread_counter *counter, uint64_t now_ns)
 {
-    meter->base_period = meter->paced_period = launchers_period(meter);
-    meter->period = detuned(meter, now_ns);
-    meter->accounted_at_ns = meter->window_start_ns = now_ns;
-    meter->window_start_cpu_ns = meter->accounted_ns;
-    meter->window_interrupts = meter->window_handler_ns = 0;
+    counter->base_period = counter->adapted_period = launchers_period(counter);
+    counter->period = jittered(counter, now_ns);
+    counter->accounted_at_ns = counter->window_start_ns = now_ns;
+    counter->window_start_cpu_ns = counter->accounted_ns;
+    counter->window_interrupts = counter->window_handler_ns = 0;
 }
 
 /*
  * The period that would give min_interval_ns between interrupts, and leave the program most of its
  * time however deep its stacks are, if it is worth the change.
  */
-static uint64_t period_for_rate(struct meter *meter, uint64_t now_ns)
+static uint64_t period_for_rate(struct thread_counter *counter, uint64_t now_ns)
 {
-    const struct event_config *config = meter->config;
-    const uint64_t period = meter->paced_period, window_ns = now_ns - meter->window_start_ns;
-    const bool is_dear =
-        2 * meter->window_handler_ns > meter->window_interrupts * config->min_interval_ns;
-    const bool patient = !config->follows_rate && period == meter->base_period && !is_dear;
+    const struct event_config *config = counter->config;
+    const uint64_t period = counter->adapted_period, window_ns = now_ns - counter->window_start_ns;
+    const bool is_costly =
+        2 * counter->window_handler_ns > counter->window_interrupts * config->min_interval_ns;
+    const bool waits_out_burst =
+        !config->follows_rate && period == counter->base_period && !is_costly;
     if (config->min_interval_ns == 0 ||
-        (++meter->window_interrupts < (patient ? PATIENT_WINDOW : QUICK_WINDOW) &&
-         (patient || window_ns < SECOND_NS / 4)))
+        (++counter->window_interrupts < (waits_out_burst ? LONG_WINDOW : SHORT_WINDOW) &&
+         (waits_out_burst || window_ns < SECOND_NS / 4)))
         return period;
 
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    const uint64_t used_ns = 1 + cpu_ns - meter->window_start_cpu_ns;
-    const uint64_t interval_ns = 1 + used_ns / meter->window_interrupts;
+    const uint64_t used_ns = 1 + cpu_ns - counter->window_start_cpu_ns;
+    const uint64_t interval_ns = 1 + used_ns / counter->window_interrupts;
     /* Whole numbers only: a handler should leave the floating-point state alone. */
     const uint64_t for_rate = 16 * config->min_interval_ns / interval_ns;
-    const uint64_t for_cost = 16 * HANDLER_SHARE * meter->window_handler_ns / used_ns;
+    const uint64_t for_cost = 16 * HANDLER_SHARE * counter->window_handler_ns / used_ns;
     const uint64_t sixteenths = for_rate > for_cost ? for_rate : for_cost;
-    meter->window_interrupts = meter->window_handler_ns = 0;
-    meter->window_start_ns = now_ns;
-    meter->window_start_cpu_ns = cpu_ns;
+    counter->window_interrupts = counter->window_handler_ns = 0;
+    counter->window_start_ns = now_ns;
+    counter->window_start_cpu_ns = cpu_ns;
 
     if (sixteenths >= 8 && sixteenths <= 20)
         return period;
     const uint64_t step = sixteenths < 16 * LARGEST_STEP ? sixteenths : 16 * LARGEST_STEP;
     const uint64_t wanted = (period * (step != 0 ? step : 1) + 15) / 16;
-    return wanted > meter->base_period ? wanted : meter->base_period;
+    return wanted > counter->base_period ? wanted : counter->base_period;
 }
 
-static void retune(struct thread *thread, struct meter *meter)
+static void set_period(struct sampled_thread *thread, struct thread_counter *counter)
 {
-    if (!meter->source->retune(thread, meter)) {
-        meter->source = NULL;
-        meter->tally->unarmed = 1;
+    if (!counter->source->set_period(thread, counter)) {
+        counter->source = NULL;
+        counter->stats->unarmed = 1;
     }
 }
 
-void meter_set_resting(struct thread *thread, struct meter *meter, bool resting)
+void counter_set_suspended(struct sampled_thread *thread, struct thread_counter *counter,
+                           bool suspended)
 {
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    meter_settle(meter, resting ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
-    meter->period = resting ? RESTING_PERIOD : detuned(meter, cpu_ns);
-    retune(thread, meter);
+    counter_account_until(counter, suspended ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED, cpu_ns);
+    counter->period = suspended ? SUSPENDED_PERIOD : jittered(counter, cpu_ns);
+    set_period(thread, counter);
 }
 
 /* The kernel stops and restarts a perf clock at each context switch, which is dear in a VM. */
-static void mind_switches(struct thread *thread, struct meter *meter)
+static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
+                                           struct thread_counter *counter)
 {
-    const struct event_config *config = meter->config;
-    const uint64_t window_ns = meter->accounted_ns - meter->switches_seen_at_ns;
+    const struct event_config *config = counter->config;
+    const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
     if (config->switch_cost_ns == 0 || config->fallback != SOURCE_TIMER ||
-        (window_ns < SWITCH_WINDOW_NS && !meter->spares_switches))
+        (window_ns < SWITCH_WINDOW_NS && !counter->has_moved_to_timer))
         return;
     struct rusage usage = {.ru_nvcsw = 0};
     if (SYSCALL(getrusage, RUSAGE_THREAD, &usage) != 0)
         return;
-    const uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - meter->switches_seen;
-    meter->switches_seen += switches;
-    meter->switches_seen_at_ns = meter->accounted_ns;
+    const uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - counter->switches_seen;
+    counter->switches_seen += switches;
+    counter->switches_seen_at_ns = counter->accounted_ns;
 
-    const struct source *source = meter->source;
+    const struct overflow_source *source = counter->source;
     if (source == &timer_source) {
-        meter->tally->switches_spared += switches;
+        counter->stats->switches_on_timer += switches;
     } else if (SWITCH_SHARE * switches * config->switch_cost_ns > window_ns &&
-               timer_arm(thread, meter)) {
-        source->disarm(meter);
-        meter->source = &timer_source;
-        meter->spares_switches = true;
-        meter->tally->fell_back = 1;
+               timer_arm(thread, counter)) {
+        source->disarm(counter);
+        counter->source = &timer_source;
+        counter->has_moved_to_timer = true;
+        counter->stats->fell_back = 1;
     }
 }
 
-void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns)
+void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
+                          uint64_t now_ns)
 {
-    mind_switches(thread, meter);
-    if (launchers_period(meter) != meter->base_period) {
-        meter_reset_period(meter, now_ns);
+    move_to_timer_if_switches_cost(thread, counter);
+    if (launchers_period(counter) != counter->base_period) {
+        counter_reset_period(counter, now_ns);
     } else {
-        const uint64_t period = period_for_rate(meter, now_ns);
-        if (period == meter->paced_period)
+        const uint64_t period = period_for_rate(counter, now_ns);
+        if (period == counter->adapted_period)
             return;
-        meter->paced_period = period;
-        meter->period = detuned(meter, now_ns);
+        counter->adapted_period = period;
+        counter->period = jittered(counter, now_ns);
     }
-    retune(thread, meter);
+    set_period(thread, counter);
 }

@@ -4,20 +4,22 @@
  * interrupts, and shortens it again when they no longer do. A sample weighs the period that it
  * ends, so none of this skews the profile.
  *
- * `thread` is the calling thread's and `meter` one of its own. `now_ns` is CLOCK_MONOTONIC.
+ * `thread` is the calling thread's and `counter` one of its own. `now_ns` is CLOCK_MONOTONIC.
  */
 #pragma once
 
 #include "sampler/handler/sources/source.h"
 
 /* Sets the period to arm with, from the launcher's, and starts a new window. Arms nothing. */
-void meter_reset_period(struct meter *meter, uint64_t now_ns);
+void counter_reset_period(struct thread_counter *counter, uint64_t now_ns);
 
 /*
  * After a sample: takes up a new period if one is due, or moves a clock to the timer source. If the
  * source refuses the period, the counter ends up disarmed, which its statistics show.
  */
-void meter_pace(struct thread *thread, struct meter *meter, uint64_t now_ns);
+void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
+                          uint64_t now_ns);
 
 /* Silences an armed counter, or ends that. The time in between counts as unarmed. */
-void meter_set_resting(struct thread *thread, struct meter *meter, bool resting);
+void counter_set_suspended(struct sampled_thread *thread, struct thread_counter *counter,
+                           bool suspended);

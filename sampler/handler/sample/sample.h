@@ -7,10 +7,10 @@
  * Takes a sample for each of the thread's counters that has overflowed. `info` and `context` are
  * the signal's. A sample that cannot be stored is counted as lost.
  */
-void sample_thread(struct thread *thread, const siginfo_t *info, ucontext_t *context);
+void sample_thread(struct sampled_thread *thread, const siginfo_t *info, ucontext_t *context);
 
 /* Stops the thread's interrupts. One that is already pending still arrives. */
-void disarm_meters(struct thread *thread);
+void disarm_counters(struct sampled_thread *thread);
 
 /* Copies the thread's name to its ring. */
-void refresh_thread_name(struct thread *thread);
+void refresh_thread_name(struct sampled_thread *thread);

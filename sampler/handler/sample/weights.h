@@ -10,7 +10,7 @@
  * gets those that the source saw, and the rest become a remainder: throttled as far as the source
  * says so, and else kernel time. What is left at the thread's end is its tail.
  *
- * `meter` belongs to the calling thread. While recording is paused, all weight is set aside.
+ * `counter` belongs to the calling thread. While recording is paused, all weight is set aside.
  */
 #pragma once
 
@@ -20,10 +20,10 @@
  * Returns the weight of the sample to take for `overflow`, which may be 0, and counts any
  * remainders. `now_ns` is CLOCK_MONOTONIC.
  */
-uint64_t meter_weigh(struct meter *meter, struct overflow overflow, uint64_t now_ns);
+uint64_t counter_weigh(struct thread_counter *counter, struct overflow overflow, uint64_t now_ns);
 
 /* Counts `weight`, in the event's units, as having no stack because of `cause`. */
-void meter_add_remainder(struct meter *meter, enum remainder cause, uint64_t weight);
+void counter_add_remainder(struct thread_counter *counter, enum remainder cause, uint64_t weight);
 
 /* Gives to `cause` the thread's CPU time that has no weight yet. `cpu_ns` is its CPU clock. */
-void meter_settle(struct meter *meter, enum remainder cause, uint64_t cpu_ns);
+void counter_account_until(struct thread_counter *counter, enum remainder cause, uint64_t cpu_ns);

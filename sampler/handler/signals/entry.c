@@ -13,8 +13,8 @@ void handle_signal(int number, siginfo_t *info, void *context)
         return;
     }
     keep_interruption(context);
-    struct thread *thread = this_thread;
-    if (thread != NULL && !thread->is_resting && !process.is_confined)
+    struct sampled_thread *thread = this_thread;
+    if (thread != NULL && !thread->is_suspended && !process.is_sandboxed)
         sample_thread(thread, info, context);
-    deliver_swallowed_signal(info, context);
+    deliver_coalesced_signal(info, context);
 }

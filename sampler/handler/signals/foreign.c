@@ -5,7 +5,7 @@
 #include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/onstack.h"
 
-THREAD_LOCAL _Atomic bool signal_is_owed;
+THREAD_LOCAL _Atomic bool has_deferred_signal;
 
 void install_handler(void)
 {
@@ -19,9 +19,9 @@ void install_handler(void)
     process.go_handles_signal = process.signal == SIGURG && is_go_code(program->sa_sigaction);
 }
 
-bool take_owed_signal(siginfo_t *info)
+bool take_deferred_signal(siginfo_t *info)
 {
-    if (!signal_is_owed || !atomic_exchange(&signal_is_owed, false))
+    if (!has_deferred_signal || !atomic_exchange(&has_deferred_signal, false))
         return false;
     info->si_code = SI_TKILL;
     info->si_pid = process.pid;
@@ -45,34 +45,34 @@ static void discard_pending_interrupts(void)
     const signal_bits ours = signal_bit(process.signal);
     siginfo_t info = {0};
     while (SYSCALL(rt_sigtimedwait, &ours, &info, &(struct timespec){0}, sizeof ours) > 0) {
-        if (!signal_is_ours(&info) || take_owed_signal(&info)) {
+        if (!signal_is_ours(&info) || take_deferred_signal(&info)) {
             send_again(&info, info.si_code == SI_TKILL);
             return;
         }
     }
 }
 
-static void set_resting(bool resting)
+static void set_suspended(bool suspended)
 {
-    struct thread *thread = this_thread;
-    if (thread == NULL || thread->is_resting == resting || !is_sampled(thread))
+    struct sampled_thread *thread = this_thread;
+    if (thread == NULL || thread->is_suspended == suspended || !is_sampled(thread))
         return;
-    thread->is_resting = resting;
+    thread->is_suspended = suspended;
     for (uint32_t event = 0; event < process.config.event_count; event++)
-        if (thread->meters[event].source != NULL)
-            meter_set_resting(thread, &thread->meters[event], resting);
+        if (thread->counters[event].source != NULL)
+            counter_set_suspended(thread, &thread->counters[event], suspended);
     ring_touch(thread->ring);
 }
 
-void rest_meters(void)
+void suspend_counters(void)
 {
-    set_resting(true);
+    set_suspended(true);
     discard_pending_interrupts();
 }
 
-void wake_meters(void)
+void resume_counters(void)
 {
-    set_resting(false);
+    set_suspended(false);
 }
 
 static void call_program_handler(siginfo_t *info, ucontext_t *context)
@@ -93,9 +93,9 @@ static void call_program_handler(siginfo_t *info, ucontext_t *context)
     adopt_program_mask(before);
 }
 
-void deliver_swallowed_signal(siginfo_t *info, ucontext_t *context)
+void deliver_coalesced_signal(siginfo_t *info, ucontext_t *context)
 {
-    if (take_owed_signal(info))
+    if (take_deferred_signal(info))
         deliver_foreign_signal(info, context);
     /* Go sends its SIGURG past the C library and hangs if one is lost, but ignores extra ones. */
     else if (process.go_handles_signal && !(*bits_of(&context->uc_sigmask) & paired_bits()))
@@ -113,12 +113,12 @@ void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
 
     if (blocked && !is_fault) {
         /* It has to wait, so this thread really blocks it meanwhile. */
-        rest_meters();
+        suspend_counters();
         *mask_on_return |= ours;
         send_again(info, info->si_code == SI_TKILL);
         return;
     }
-    wake_meters();
+    resume_counters();
     *mask_on_return = real_mask(*mask_on_return);
     if (has_handler(action) && !blocked) {
         call_program_handler(info, context);

@@ -18,17 +18,17 @@ void deliver_foreign_signal(siginfo_t *info, ucontext_t *context);
  * The kernel keeps one pending instance of a signal, so a sample would swallow one that another
  * thread sends at that moment. The sender sets this in the receiver, and sends one of ours.
  */
-extern THREAD_LOCAL _Atomic bool signal_is_owed;
+extern THREAD_LOCAL _Atomic bool has_deferred_signal;
 
 /* Settles that debt, if there is one, by rewriting `info` as the program's signal. */
-bool take_owed_signal(siginfo_t *info);
+bool take_deferred_signal(siginfo_t *info);
 
 /* After one of our own signals: delivers one of the program's that it may have swallowed. */
-void deliver_swallowed_signal(siginfo_t *info, ucontext_t *context);
+void deliver_coalesced_signal(siginfo_t *info, ucontext_t *context);
 
 /*
- * While our signal is really blocked for the program's sake, the thread's meters rest: their
+ * While our signal is really blocked for the program's sake, the thread's counters rest: their
  * interrupts would pile up, or be read from a signalfd. Every signal must be blocked.
  */
-void rest_meters(void);
-void wake_meters(void);
+void suspend_counters(void);
+void resume_counters(void);

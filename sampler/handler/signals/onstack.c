@@ -63,14 +63,14 @@ static stack_t free_part(stack_t ours, stack_t installed, bool is_nested, const 
 void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *info,
                               ucontext_t *context)
 {
-    struct thread *thread = this_thread;
+    struct sampled_thread *thread = this_thread;
     char *const frame = __builtin_frame_address(0);
     uint64_t registers[REGISTER_COUNT] = {0};
     if (context != NULL)
         arch_read_context(context, registers);
     const uint64_t sp = registers[REGISTER_SP];
-    if (thread == NULL || sp == 0 || thread->program_altstack.ss_size == 0 || process.is_confined ||
-        !stack_holds(thread_altstack(thread), (uintptr_t)frame) ||
+    if (thread == NULL || sp == 0 || thread->program_altstack.ss_size == 0 ||
+        process.is_sandboxed || !stack_holds(thread_altstack(thread), (uintptr_t)frame) ||
         stack_holds(thread_altstack(thread), sp)) {
         handler(number, info, context);
         return;
@@ -89,9 +89,9 @@ void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *in
     call_on_stack(&move, arrive, top & -(uintptr_t)STACK_ALIGNMENT);
 }
 
-struct original originals[NSIG];
+struct program_handler program_handlers[NSIG];
 
 void enter_on_altstack(int number, siginfo_t *info, void *context)
 {
-    call_on_program_altstack(originals[number].handler, number, info, context);
+    call_on_program_altstack(program_handlers[number].handler, number, info, context);
 }

@@ -50,7 +50,7 @@ void keep_interruption(ucontext_t *context)
     const struct saved_syscall call = arch_saved_syscall(context);
     if (*call.result == -EINTR)
         sampled_at_interruption = true;
-    if (call.instruction_size == 0 || process.is_confined || !heeds_sa_restart(&call))
+    if (call.instruction_size == 0 || process.is_sandboxed || !heeds_sa_restart(&call))
         return;
     signal_bits pending = 0;
     SYSCALL(rt_sigpending, &pending, sizeof pending);

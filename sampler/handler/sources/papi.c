@@ -4,14 +4,15 @@
 
 #include "sampler/handler/sources/perf_buffer.h"
 
-static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
+static struct overflow weigh(struct thread_counter *counter, const siginfo_t *info,
+                             ucontext_t *context)
 {
     (void)info;
     /* One signal can stand for several counters, so each that has a new record gets its call. */
-    if (meter->mapping->data_head == meter->tail ||
-        !process.papi->dispatch(meter->papi_descriptor, context))
+    if (counter->mapping->data_head == counter->tail ||
+        !process.papi->dispatch(counter->papi_descriptor, context))
         return (struct overflow){0};
-    return counter_read_records(meter);
+    return perf_buffer_read(counter);
 }
 
-const struct source papi_source = {counter_close, counter_retune, weigh};
+const struct overflow_source papi_source = {perf_buffer_close, perf_buffer_set_period, weigh};

@@ -29,11 +29,12 @@ struct papi_counter {
 /* Only `dispatch` may be called by two threads at once, or during a fork. */
 struct papi_plugin {
     /* Arms PAPI_overflow() for `thread`, whose thread-local storage this runs with. */
-    bool (*start)(struct thread *thread, int signal, struct papi_counter *counters, size_t count);
+    bool (*start)(struct sampled_thread *thread, int signal, struct papi_counter *counters,
+                  size_t count);
 
     /* Runs PAPI's signal handler. True if that called our overflow handler. Signal-safe. */
     bool (*dispatch)(int descriptor, ucontext_t *context);
 
     /* Frees what PAPI keeps for this thread, without touching its counters. */
-    void (*forget_thread)(void);
+    void (*release_thread)(void);
 };

@@ -2,27 +2,29 @@
 
 #include "sampler/handler/sources/perf_buffer.h"
 
-bool perf_open(struct thread *thread, struct meter *meter, bool alone)
+bool perf_open(struct sampled_thread *thread, struct thread_counter *counter,
+               bool is_single_threaded)
 {
-    if (counter_open(thread, meter, alone))
+    if (perf_buffer_open(thread, counter, is_single_threaded))
         return true;
-    if (meter->attr.exclude_kernel || meter->config->only_in_kernel)
+    if (counter->attr.exclude_kernel || counter->config->only_in_kernel)
         return false;
-    meter->attr.exclude_kernel = 1;
-    return counter_open(thread, meter, alone);
+    counter->attr.exclude_kernel = 1;
+    return perf_buffer_open(thread, counter, is_single_threaded);
 }
 
-static bool retune(struct thread *thread, struct meter *meter)
+static bool set_period(struct sampled_thread *thread, struct thread_counter *counter)
 {
-    return perf_open(thread, meter, false);
+    return perf_open(thread, counter, false);
 }
 
-static struct overflow weigh(struct meter *meter, const siginfo_t *info, ucontext_t *context)
+static struct overflow weigh(struct thread_counter *counter, const siginfo_t *info,
+                             ucontext_t *context)
 {
     (void)context;
-    if (meter->mapping_size > process.page_size)
-        return counter_read_records(meter);
-    return (struct overflow){.periods = signal_event(info) == (int)meter->event};
+    if (counter->mapping_size > process.page_size)
+        return perf_buffer_read(counter);
+    return (struct overflow){.periods = signal_event(info) == (int)counter->event};
 }
 
-const struct source perf_source = {counter_close, retune, weigh};
+const struct overflow_source perf_source = {perf_buffer_close, set_period, weigh};

@@ -1,16 +1,18 @@
-/* A perf event that lives by its mapping alone: what `perf` and `papi` share. Signal-safe. */
+/* A perf event that lives by its mapping alone: what `perf` and `papi` share.
+ * Signal-safe. */
 #pragma once
 
 #include "sampler/handler/sources/source.h"
 
 /*
- * Opens meter->attr for the thread and maps meter->mapping_size bytes of it, in place of
- * meter->mapping if there is one. On failure the meter has no mapping.
+ * Opens counter->attr for the thread and maps counter->mapping_size bytes of it, in place of
+ * counter->mapping if there is one. On failure the counter has no mapping.
  */
-bool counter_open(struct thread *thread, struct meter *meter, bool alone);
+bool perf_buffer_open(struct sampled_thread *thread, struct thread_counter *counter,
+                      bool is_single_threaded);
 
-void counter_close(struct meter *meter);
-bool counter_retune(struct thread *thread, struct meter *meter);
+void perf_buffer_close(struct thread_counter *counter);
+bool perf_buffer_set_period(struct sampled_thread *thread, struct thread_counter *counter);
 
 /* Takes the records that the kernel has written since the last call. */
-struct overflow counter_read_records(struct meter *meter);
+struct overflow perf_buffer_read(struct thread_counter *counter);

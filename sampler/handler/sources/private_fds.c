@@ -9,32 +9,33 @@
 /* clone() under the name that sanitizers do not take for a fork. */
 extern int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
-struct errand {
+struct call {
     void (*job)(void *);
     void *argument;
 };
 
-static int run_errand(void *argument)
+static int run_with_private_fds(void *argument)
 {
-    const struct errand *errand = argument;
+    const struct call *call = argument;
     /* close_range() spares copying the program's table; kernels before 5.9 lack it. */
     if (SYSCALL(close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE) == 0 ||
         SYSCALL(unshare, CLONE_FILES) == 0)
-        errand->job(errand->argument);
+        call->job(call->argument);
     return 0;
 }
 
-void run_aside(struct thread *thread, bool alone, void (*job)(void *), void *argument)
+void with_private_fds(struct sampled_thread *thread, bool is_single_threaded, void (*job)(void *),
+                      void *argument)
 {
-    if (alone) {
+    if (is_single_threaded) {
         job(argument);
         return;
     }
     const int saved_errno = errno;
-    struct errand errand = {job, argument};
-    __clone(run_errand, thread_helper_stack_top(thread),
+    struct call call = {job, argument};
+    __clone(run_with_private_fds, thread_helper_stack_top(thread),
             CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                 CLONE_VFORK | CLONE_UNTRACED,
-            &errand);
+            &call);
     errno = saved_errno;
 }

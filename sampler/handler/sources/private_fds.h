@@ -7,7 +7,8 @@
  * Runs job(argument) in a short-lived task that shares the thread's memory and thread-local
  * storage but has a descriptor table of its own, and returns once it has ended. So no other thread
  * sees a number taken, or closes one of ours, and a full table is no obstacle. If the process is
- * `alone`, none of that can happen and the job runs here. The job closes what it opens.
- * Every signal must be blocked. The job may not get to run.
+ * `is_single_threaded`, none of that can happen and the job runs here. The job closes what it
+ * opens. Every signal must be blocked. The job may not get to run.
  */
-void run_aside(struct thread *thread, bool alone, void (*job)(void *), void *argument);
+void with_private_fds(struct sampled_thread *thread, bool is_single_threaded, void (*job)(void *),
+                      void *argument);

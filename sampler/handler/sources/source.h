@@ -11,23 +11,25 @@ struct overflow {
 };
 
 /* What the handler asks of an armed counter's source. sampler/setup/arm.c does the arming. */
-struct source {
-    void (*disarm)(struct meter *meter);
-    /* Moves to a new meter->period. After a failure the meter is disarmed. */
-    bool (*retune)(struct thread *thread, struct meter *meter);
-    struct overflow (*weigh)(struct meter *meter, const siginfo_t *info, ucontext_t *context);
+struct overflow_source {
+    void (*disarm)(struct thread_counter *counter);
+    /* Moves to a new counter->period. After a failure the counter is disarmed. */
+    bool (*set_period)(struct sampled_thread *thread, struct thread_counter *counter);
+    struct overflow (*weigh)(struct thread_counter *counter, const siginfo_t *info,
+                             ucontext_t *context);
 };
 
-extern const struct source papi_source, perf_source, timer_source;
+extern const struct overflow_source papi_source, perf_source, timer_source;
 
-/* Starts a timer for the calling thread, at meter->period. False if the kernel refuses. */
-bool timer_arm(struct thread *thread, struct meter *meter);
+/* Starts a timer for the calling thread, at counter->period. False if the kernel refuses. */
+bool timer_arm(struct sampled_thread *thread, struct thread_counter *counter);
 
 /*
- * Opens meter->attr as perf_buffer_open() does. If this process may no longer sample the kernel, it
- * leaves the kernel out.
+ * Opens counter->attr as perf_buffer_open() does. If this process may no longer sample the kernel,
+ * it leaves the kernel out.
  */
-bool perf_open(struct thread *thread, struct meter *meter, bool alone);
+bool perf_open(struct sampled_thread *thread, struct thread_counter *counter,
+               bool is_single_threaded);
 
 /* Comes with the signal of a timer or of perf's sigtrap, to tell it from the program's own. */
 enum {

@@ -46,7 +46,7 @@ static void exchange_action(const struct sigaction *action, struct sigaction *be
 }
 
 /* Time in the program's handlers is sampled like any other, so ours is never in their masks. */
-static void adapt(struct sigaction *action, struct original *original)
+static void adapt(struct sigaction *action, struct program_handler *original)
 {
     signal_bits *mask = bits_of(&action->sa_mask);
     original->paired_mask = *mask & signal_bit(process.signal) ? *mask & paired_bits() : 0;
@@ -60,7 +60,7 @@ static void adapt(struct sigaction *action, struct original *original)
     }
 }
 
-static void restore(struct sigaction *action, const struct original *original)
+static void restore(struct sigaction *action, const struct program_handler *original)
 {
     signal_bits *mask = bits_of(&action->sa_mask);
     if (original->paired_mask != 0 && *mask & stand_in_bit())
@@ -76,7 +76,7 @@ static void restore(struct sigaction *action, const struct original *original)
 static sighandler_t restored_handler(int number, sighandler_t handler)
 {
     return (void *)handler == (void *)enter_on_altstack
-               ? (sighandler_t)(void *)originals[number].handler
+               ? (sighandler_t)(void *)program_handlers[number].handler
                : handler;
 }
 
@@ -89,17 +89,17 @@ EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oac
     if (process.signal == 0 || sig < 1 || sig >= NSIG)
         return NEXT(sigaction)(sig, act, oact);
 
-    const struct original before = originals[sig];
+    const struct program_handler before = program_handlers[sig];
     struct sigaction adapted;
     if (act != NULL) {
-        struct original original = before;
+        struct program_handler original = before;
         adapted = *act;
         adapt(&adapted, &original);
         const bool differs = original.handler != before.handler ||
                              original.lacks_siginfo != before.lacks_siginfo ||
                              original.paired_mask != before.paired_mask;
         if (differs && is_own_process())
-            originals[sig] = original;
+            program_handlers[sig] = original;
         else if (differs)
             adapted = *act;
         act = &adapted;

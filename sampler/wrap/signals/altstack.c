@@ -23,7 +23,7 @@ static int refuse(int error)
 
 EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
 {
-    struct thread *thread = process_start() ? this_thread : NULL;
+    struct sampled_thread *thread = process_start() ? this_thread : NULL;
     if (thread == NULL || !is_own_process())
         return NEXT(sigaltstack)(ss, oss);
 

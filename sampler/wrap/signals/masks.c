@@ -22,13 +22,13 @@ static void resume_sampling(void)
     change_mask(SIG_UNBLOCK, ours);
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
     if (!(mask & ours))
-        wake_meters();
+        resume_counters();
     change_mask(SIG_SETMASK, mask);
 }
 
-static bool is_resting(void)
+static bool is_suspended(void)
 {
-    return this_thread != NULL && this_thread->is_resting;
+    return this_thread != NULL && this_thread->is_suspended;
 }
 
 static int change_through(__typeof__(pthread_sigmask) *change, int how, const sigset_t *set,
@@ -53,7 +53,7 @@ static int change_through(__typeof__(pthread_sigmask) *change, int how, const si
     if (error != 0)
         return error;
     const signal_bits was = *bits_of(&real);
-    if ((was & signal_bit(process.signal) && set != NULL) || is_resting())
+    if ((was & signal_bit(process.signal) && set != NULL) || is_suspended())
         resume_sampling();
     if (before != NULL)
         *bits_of(before) = was & stand_in_bit() ? (was & ~stand_in_bit()) | meant : was;
@@ -144,7 +144,7 @@ EXPORT int sigsuspend(const sigset_t *set)
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
     const bool blocked = program_mask(mask) & ours;
     if (blocked)
-        rest_meters();
+        suspend_counters();
     change_mask(SIG_SETMASK, blocked ? mask | ours : mask);
     const int result = suspend(set);
     resume_sampling();
@@ -159,8 +159,8 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
     int number;
     do
         number = NEXT(sigtimedwait)(set, &taken, timeout);
-    while (number == process.signal && signal_is_ours(&taken) && !take_owed_signal(&taken));
-    if (is_resting())
+    while (number == process.signal && signal_is_ours(&taken) && !take_deferred_signal(&taken));
+    if (is_suspended())
         resume_sampling();
     if (number > 0 && info != NULL)
         *info = taken;
@@ -188,10 +188,10 @@ EXPORT int sigwait(const sigset_t *set, int *sig)
 EXPORT int pthread_kill(pthread_t threadid, int signo)
 {
     if (!process_start() || signo != process.signal || threadid == pthread_self() ||
-        process.is_confined)
+        process.is_sandboxed)
         return NEXT(pthread_kill)(threadid, signo);
     /* Static thread-local storage lies at the same distance from every thread's descriptor. */
-    *(_Atomic bool *)((uintptr_t)&signal_is_owed - pthread_self() + threadid) = true;
+    *(_Atomic bool *)((uintptr_t)&has_deferred_signal - pthread_self() + threadid) = true;
     const int saved_errno = errno;
     pthread_sigqueue(threadid, signo, (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
     errno = saved_errno;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "format/output.h"
+#include "format/recording_file.h"
 
 static bool is_input(const struct stat *file, const struct profile *profile)
 {
@@ -44,7 +44,7 @@ bool destination_open(struct destination *destination, const char *path,
     const bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return (destination->file = fopen(path, "we")) || give_up(destination, error);
-    if (exists && (output_is_recording(path) || is_input(&status, profile)))
+    if (exists && (is_recording_file(path) || is_input(&status, profile)))
         return fail(error, "%s holds a profile, which this would replace\nGive -o another name.",
                     path);
     if (exists && access(path, W_OK) != 0)

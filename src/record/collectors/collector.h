@@ -25,4 +25,4 @@ struct collector {
 };
 
 /* Borrows `recorder` until `free`. NULL if the recorder's plan has no use for this kind. */
-typedef struct collector *collector_constructor(struct ledger *recorder);
+typedef struct collector *collector_constructor(struct recorder *recorder);

@@ -61,7 +61,7 @@ void budget_plan(const struct request *request, struct plan *plan)
     }
 }
 
-void budget_follow(struct budget *budget, const struct plan *plan, const struct tally *sums,
+void budget_follow(struct budget *budget, const struct plan *plan, const struct event_stats *sums,
                    _Atomic uint64_t *periods)
 {
     for (uint32_t event = 0; event < plan->config.event_count && plan->budget != 0; event++) {

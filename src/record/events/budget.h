@@ -6,14 +6,14 @@
 /* Sets the periods to start with, and plan->budget. Does nothing if the request has no budget. */
 void budget_plan(const struct request *request, struct plan *plan);
 
-/* The tallies at the last adjustment. Zero at first. */
+/* The stats at the last adjustment. Zero at first. */
 struct budget {
     uint64_t interrupts[MAX_EVENTS], handler_ns[MAX_EVENTS];
 };
 
 /*
- * Moves each of `periods` to what samples have cost since; `sums` are the run's tallies so far.
+ * Moves each of `periods` to what samples have cost since; `sums` are the run's stats so far.
  * A sample weighs as much as the period that it ends, so shares stay true.
  */
-void budget_follow(struct budget *budget, const struct plan *plan, const struct tally *sums,
+void budget_follow(struct budget *budget, const struct plan *plan, const struct event_stats *sums,
                    _Atomic uint64_t *periods);

@@ -89,14 +89,14 @@ static uint64_t next_prime(uint64_t number)
     }
 }
 
-static void choose_periods(const struct request *request, const struct probe_result *probed,
+static void choose_periods(const struct request *request, const struct trial_result *trial,
                            struct planned_event *planned, struct event_config *config)
 {
     const double rate_hz = request->rate_hz != 0 ? request->rate_hz : DEFAULT_RATE_HZ;
     const uint64_t interval_ns = (uint64_t)llround(SECOND_NS / rate_hz);
     const uint64_t guard_ns =
-        request->unguarded ? 0 : MAX(2 * probed->interrupt_cost_ns, SHORTEST_INTERVAL_NS);
-    config->per_cpu_second = config->is_time ? 0 : probed->per_cpu_second;
+        request->unguarded ? 0 : MAX(2 * trial->interrupt_cost_ns, SHORTEST_INTERVAL_NS);
+    config->per_cpu_second = config->is_time ? 0 : trial->per_cpu_second;
     config->min_interval_ns = config->source == SOURCE_TIMER ? 0 : guard_ns;
 
     if (config->threshold == 0 && config->is_time) {
@@ -110,10 +110,10 @@ static void choose_periods(const struct request *request, const struct probe_res
     }
 
     planned->period = config->threshold;
-    planned->interrupt_cost_ns = probed->interrupt_cost_ns;
+    planned->interrupt_cost_ns = trial->interrupt_cost_ns;
     /* From outside, threads inherit their events, and the kernel just hands those on. */
     if (!request->from_outside)
-        planned->switch_cost_ns = probe_switch_cost(probed, config, planned->period);
+        planned->switch_cost_ns = trial_switch_cost(trial, config, planned->period);
     config->switch_cost_ns = planned->switch_cost_ns;
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
@@ -133,7 +133,7 @@ static enum source_id fallback_for(const struct event_config *config)
 }
 
 static bool try_source(struct plan *plan, const struct event *event, struct event_config *config,
-                       struct probe_result *probed, GError **error)
+                       struct trial_result *trial, GError **error)
 {
     const bool is_steady = config->is_time || event_is_cycles(event);
     /* Older kernels lack sigtrap, and some kill a thread that has it blocked. A clock shows both.
@@ -145,17 +145,17 @@ static bool try_source(struct plan *plan, const struct event *event, struct even
             .is_time = true,
             .includes_kernel = config->includes_kernel,
             .encoding = {PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_TASK_CLOCK}}};
-        if (!probe_event(&clock, true, true, probed, error))
+        if (!trial_event(&clock, true, true, trial, error))
             return false;
         plan->sigtrap_was_tried = true;
-        plan->config.may_use_sigtrap = probed->works;
+        plan->config.may_use_sigtrap = trial->works;
     }
-    const bool is_tried = tries_sigtrap && probed->works && config->is_time;
-    if (!is_tried && !probe_event(config, plan->config.may_use_sigtrap, is_steady, probed, error))
+    const bool is_tried = tries_sigtrap && trial->works && config->is_time;
+    if (!is_tried && !trial_event(config, plan->config.may_use_sigtrap, is_steady, trial, error))
         return false;
     config->includes_kernel &=
         config->source == SOURCE_TIMER || plan->config.may_use_sigtrap || plan->from_outside;
-    return probed->works ||
+    return trial->works ||
            fail(error,
                 "%s did not %s through %s in a trial.\n"
                 "Try another --source or event; `prof-sample doctor` tells what works here.",
@@ -185,12 +185,12 @@ static bool add_event(struct plan *plan, const struct request *request, const st
     config.includes_kernel =
         source == SOURCE_TIMER || (source == SOURCE_PERF && machine_try_event(event, true) == 0);
 
-    struct probe_result probed;
-    if (!try_source(plan, event, &config, &probed, error))
+    struct trial_result trial;
+    if (!try_source(plan, event, &config, &trial, error))
         return false;
     struct planned_event *planned = &plan->events[plan->config.event_count];
     *planned = (struct planned_event){.event = *event, .reason = reason};
-    choose_periods(request, &probed, planned, &config);
+    choose_periods(request, &trial, planned, &config);
     config.fallback = request->source == SOURCE_NONE ? fallback_for(&config) : SOURCE_NONE;
     plan->config.events[plan->config.event_count++] = config;
     return true;
@@ -266,5 +266,5 @@ bool plan_make(const struct request *request, const char *program, struct plan *
             return false;
     }
     budget_plan(request, plan);
-    return plan->config.event_count == 1 || probe_together(&plan->config, error);
+    return plan->config.event_count == 1 || trial_together(&plan->config, error);
 }

@@ -20,8 +20,8 @@ enum {
 
 struct trial {
     bool survived;
-    struct probe_report report;
-    struct tally tallies[MAX_EVENTS];
+    struct trial_report report;
+    struct event_stats stats[MAX_EVENTS];
 };
 
 /* `task` is the trial program's argument, or NULL. */
@@ -37,8 +37,8 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
         return fail(error, "cannot make a pipe: %s", g_strerror(errno));
 
     /* A first stack costs many times what later ones do, and the handler times those itself. */
-    session->control->paused = 1;
-    g_autofree char *program = helper_path(PROBE_PROGRAM);
+    session->shared->paused = 1;
+    g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
     const struct spawn spawn = {
         .path = program,
         .argv = (char *[]){program, (char *)task, NULL},
@@ -54,37 +54,37 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
         return false;
     waitpid(child, NULL, 0);
 
-    if (session->control->thread_count == 0)
+    if (session->shared->thread_count == 0)
         return fail(error, "the sampler did not start in %s.\nReinstall prof-sample.", program);
-    memcpy(trial->tallies, session_ring(session, 0)->tallies, sizeof trial->tallies);
+    memcpy(trial->stats, session_ring(session, 0)->stats, sizeof trial->stats);
     return true;
 }
 
 /* Any counter costs the same, but only cycles interrupt when we want to time it. */
 static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
-                                 struct probe_result *result)
+                                 struct trial_result *result)
 {
     const struct event_config cycles = {
         .source = source,
         .encoding = {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CPU_CYCLES}},
         .papi_name = "perf::CYCLES"};
-    struct probe_result costs;
-    if (!probe_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
+    struct trial_result costs;
+    if (!trial_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
         return;
     result->interrupt_cost_ns = costs.interrupt_cost_ns;
     result->switch_cost_ns = costs.switch_cost_ns;
 }
 
-bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
-                 struct probe_result *result, GError **error)
+bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
+                 struct trial_result *result, GError **error)
 {
     /* A timer adds only a signal to a tick that comes anyway. */
     const bool spin = steady && event->source != SOURCE_TIMER;
     struct sampler_config config = {may_use_sigtrap, 1, {*event}};
     config.events[0].threshold = !spin            ? IDLE_PERIOD
-                                 : event->is_time ? PROBE_PERIOD_NS
+                                 : event->is_time ? TRIAL_PERIOD_NS
                                                   : CYCLES_PERIOD;
-    config.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    config.events[0].min_interval_ns = TRIAL_PERIOD_NS;
     /* The rate is to be that of the spinning alone. */
     config.events[0].includes_kernel &= event->is_time || event->only_in_kernel;
     struct trial trial;
@@ -95,10 +95,10 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
                    &trial, error))
         return false;
 
-    const struct tally *tally = &trial.tallies[0];
-    *result = (struct probe_result){
+    const struct event_stats *stats = &trial.stats[0];
+    *result = (struct trial_result){
         .works =
-            trial.survived && !tally->unarmed && (!spin || tally->interrupts >= FEWEST_INTERRUPTS),
+            trial.survived && !stats->unarmed && (!spin || stats->interrupts >= FEWEST_INTERRUPTS),
         .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
         .switch_cost_ns = trial.report.switch_ns,
     };
@@ -110,27 +110,27 @@ bool probe_event(const struct event_config *event, bool may_use_sigtrap, bool st
     return true;
 }
 
-uint64_t probe_switch_cost(const struct probe_result *probed, const struct event_config *event,
+uint64_t trial_switch_cost(const struct trial_result *trial, const struct event_config *event,
                            uint64_t period)
 {
     if (!event->is_time)
-        return probed->switch_cost_ns;
+        return trial->switch_cost_ns;
     /* The cost is that of setting the hardware's timer, if ours is due before the next tick. */
     const double ticks = (double)period / (double)kernel_tick_ns();
-    return (uint64_t)((double)probed->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
+    return (uint64_t)((double)trial->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
 }
 
-bool probe_overflows(const struct sampler_config *config)
+bool trial_overflows(const struct sampler_config *config)
 {
     struct sampler_config strict = *config;
     strict.events[0].fallback = SOURCE_NONE;
-    strict.events[0].min_interval_ns = PROBE_PERIOD_NS;
+    strict.events[0].min_interval_ns = TRIAL_PERIOD_NS;
     struct trial trial;
     return run_trial(&strict, "exercise", &trial, NULL) && trial.survived &&
-           trial.tallies[0].interrupts != 0;
+           trial.stats[0].interrupts != 0;
 }
 
-bool probe_together(const struct sampler_config *config, GError **error)
+bool trial_together(const struct sampler_config *config, GError **error)
 {
     struct sampler_config strict = *config;
     for (uint32_t i = 0; i < strict.event_count; i++) {
@@ -141,7 +141,7 @@ bool probe_together(const struct sampler_config *config, GError **error)
     if (!run_trial(&strict, NULL, &trial, error))
         return false;
     for (uint32_t i = 0; i < strict.event_count; i++)
-        if (trial.tallies[i].unarmed)
+        if (trial.stats[i].unarmed)
             return fail(error,
                         "these events cannot be counted at the same time.\n"
                         "Sample fewer in a run; `prof-sample events --pairs` shows which fit.");

@@ -31,7 +31,8 @@ static bool asks_to_stop(int number)
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-struct recording_totals attached_wait(uint32_t pid, struct gate *gate, uint64_t until_ns)
+struct recording_totals attached_wait(uint32_t pid, struct pause_state *pause_state,
+                                      uint64_t until_ns)
 {
     struct proc_stat first;
     bool is_alive = proc_stat(pid, &first) && !first.has_ended;
@@ -41,10 +42,10 @@ struct recording_totals attached_wait(uint32_t pid, struct gate *gate, uint64_t 
     siginfo_t info = {0};
     for (uint64_t now_ns;
          is_alive && !asks_to_stop(info.si_signo) && (now_ns = monotonic_ns()) < until_ns;) {
-        const uint64_t next_ns = gate_advance(gate, now_ns);
+        const uint64_t next_ns = pause_advance(pause_state, now_ns);
         const uint64_t wait_ns = MIN(MIN(next_ns, until_ns) - now_ns, POLL_NS);
         if (sigtimedwait(&all, &info, &(struct timespec){.tv_nsec = (long)wait_ns}) > 0)
-            gate_obey(gate, &info, monotonic_ns());
+            pause_handle_request(pause_state, &info, monotonic_ns());
         struct proc_stat now;
         const bool exists = proc_stat(pid, &now);
         last = exists ? now : last;

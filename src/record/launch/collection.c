@@ -23,7 +23,7 @@ static collector_constructor *const CONSTRUCTORS[] = {ring_collector_new, outsid
                                                       wall_collector_new};
 
 struct collection {
-    struct ledger *ledger;
+    struct recorder *recorder;
     struct collector *collectors[G_N_ELEMENTS(CONSTRUCTORS) + 1]; /* Ends with NULL. */
     struct budget budget;
     GThread *thread;
@@ -35,8 +35,8 @@ static struct recording_totals with_times(const struct collection *collection,
                                           struct recording_totals totals)
 {
     const uint64_t now_ns = monotonic_ns();
-    totals.elapsed_ns = now_ns - collection->ledger->start_ns;
-    totals.paused_ns = gate_paused_ns(collection->ledger->gate, now_ns);
+    totals.elapsed_ns = now_ns - collection->recorder->start_ns;
+    totals.paused_ns = pause_total_ns(collection->recorder->pause_state, now_ns);
     totals.launcher_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - collection->start_cpu_ns;
     return totals;
 }
@@ -55,38 +55,39 @@ static uint64_t collect(struct collection *collection, bool is_last)
 static gpointer keep_collecting(gpointer argument)
 {
     struct collection *collection = argument;
-    struct ledger *ledger = collection->ledger;
-    _Atomic uint32_t *asleep = &ledger->session->control->launcher_asleep;
-    uint64_t flush_due_ns = ledger->start_ns + FIRST_FLUSH_NS, sleep_ns = LEARNING_SLEEP_NS;
+    struct recorder *recorder = collection->recorder;
+    _Atomic uint32_t *asleep = &recorder->session->shared->launcher_asleep;
+    uint64_t flush_due_ns = recorder->start_ns + FIRST_FLUSH_NS, sleep_ns = LEARNING_SLEEP_NS;
     for (;;) {
         /* Set first: whoever clears it from here on has made work for the next round. */
         *asleep = 1;
         if (collection->is_over)
             return NULL;
         const uint64_t patience_ns = collect(collection, false);
-        budget_follow(&collection->budget, ledger->plan, ledger->sums,
-                      ledger->session->control->periods);
-        sleep_ns = stacks_keep_learning(ledger->stacks) ? LEARNING_SLEEP_NS
-                                                        : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
+        budget_follow(&collection->budget, recorder->plan, recorder->sums,
+                      recorder->session->shared->periods);
+        sleep_ns = stacks_keep_learning(recorder->stacks) ? LEARNING_SLEEP_NS
+                                                          : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
         const uint64_t now_ns = monotonic_ns();
         if (now_ns >= flush_due_ns) {
-            ledger_write_totals(
-                ledger, with_times(collection, (struct recording_totals){.wait_status = -1}));
-            writer_flush(ledger->writer);
-            flush_due_ns = now_ns + MIN(2 * (now_ns - ledger->start_ns), LONGEST_FLUSH_INTERVAL_NS);
+            recorder_write_totals(
+                recorder, with_times(collection, (struct recording_totals){.wait_status = -1}));
+            writer_flush(recorder->writer);
+            flush_due_ns =
+                now_ns + MIN(2 * (now_ns - recorder->start_ns), LONGEST_FLUSH_INTERVAL_NS);
         }
         syscall(SYS_futex, asleep, FUTEX_WAIT, 1,
                 &(struct timespec){.tv_nsec = (long)MIN(sleep_ns, patience_ns)});
     }
 }
 
-struct collection *collection_new(struct ledger *ledger)
+struct collection *collection_new(struct recorder *recorder)
 {
     struct collection *collection = g_new0(struct collection, 1);
-    collection->ledger = ledger;
+    collection->recorder = recorder;
     struct collector **next = collection->collectors;
     for (size_t i = 0; i < G_N_ELEMENTS(CONSTRUCTORS); i++)
-        if ((*next = CONSTRUCTORS[i](ledger)) != NULL)
+        if ((*next = CONSTRUCTORS[i](recorder)) != NULL)
             next++;
     return collection;
 }
@@ -108,7 +109,7 @@ void collection_start(struct collection *collection)
 void collection_finish(struct collection *collection, struct recording_totals totals,
                        const struct recording_thread *target)
 {
-    _Atomic uint32_t *asleep = &collection->ledger->session->control->launcher_asleep;
+    _Atomic uint32_t *asleep = &collection->recorder->session->shared->launcher_asleep;
     collection->is_over = true;
     *asleep = 0;
     syscall(SYS_futex, asleep, FUTEX_WAKE, 1);
@@ -119,8 +120,8 @@ void collection_finish(struct collection *collection, struct recording_totals to
         if (totals.wait_status != -1 && (*each)->process_count != NULL)
             totals.processes_left_running += (*each)->process_count(*each);
     totals = with_times(collection, totals);
-    ledger_close_accounts(collection->ledger, &totals, target);
-    ledger_write_totals(collection->ledger, totals);
+    recorder_add_unaccounted(collection->recorder, &totals, target);
+    recorder_write_totals(collection->recorder, totals);
 }
 
 void collection_free(struct collection *collection)

@@ -5,8 +5,9 @@
 
 struct collection;
 
-/* Makes the collectors that the recorder's plan needs. Borrows `ledger` until collection_free(). */
-struct collection *collection_new(struct ledger *ledger);
+/* Makes the collectors that the recorder's plan needs. Borrows `recorder` until collection_free().
+ */
+struct collection *collection_new(struct recorder *recorder);
 
 /* Has each collector start on `pid`, as struct collector's `follow` says. */
 bool collection_follow(struct collection *collection, uint32_t pid, GError **error);

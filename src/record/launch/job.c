@@ -14,7 +14,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "format/directory.h"
-#include "format/output.h"
+#include "format/recording_file.h"
 #include "report/profile/filter.h"
 #include "report/summary/summary.h"
 #include "symbols/renaming.h"
@@ -63,8 +63,8 @@ static char *path_of(const struct job *job, const char *name)
 /* Every rank does this at once. Once the earlier recording is *.old, no directory can follow it. */
 static bool make_directory(const char *path, GError **error)
 {
-    if (output_is_recording(path))
-        output_move_to_old(path, NULL);
+    if (is_recording_file(path))
+        recording_file_move_to_old(path, NULL);
     if (g_mkdir_with_parents(path, 0777) == 0)
         return true;
     return fail(error,
@@ -87,8 +87,8 @@ static void move_earlier_job(const struct job *job)
         g_autofree char *path = path_of(job, name);
         if ((directory_parse_rank(name, &rank) ? !is_sampled(job, rank)
                                                : strcmp(name, SHARED_NAMES_FILE) == 0) &&
-            output_is_recording(path))
-            output_move_to_old(path, NULL);
+            is_recording_file(path))
+            recording_file_move_to_old(path, NULL);
     }
 }
 
@@ -194,11 +194,11 @@ static bool is_running(const struct job *job, uint32_t rank)
 {
     g_autofree char *path = directory_rank_path(job->directory, rank);
     for (;; g_usleep(POLL_US)) {
-        struct glimpse glimpse;
-        directory_glimpse(path, &glimpse);
-        g_autofree char *its_job = glimpse.job;
+        struct recording_peek peek;
+        directory_peek(path, &peek);
+        g_autofree char *its_job = peek.job;
         if (g_strcmp0(its_job, job->rank.job) == 0)
-            return !glimpse.is_complete;
+            return !peek.is_complete;
         if (g_get_monotonic_time() - job->start_us > START_GRACE_US)
             return false;
     }

@@ -26,9 +26,9 @@ enum {
 struct run {
     const struct run_options *options;
     struct run_outcome *outcome;
-    struct ledger *ledger;
+    struct recorder *recorder;
     struct collection *collection;
-    struct gate gate;
+    struct pause_state pause_state;
 };
 
 static struct writer *open_recording(const struct run_options *options, GError **error)
@@ -69,11 +69,11 @@ static void let_go_of_stdin_and_stdout(void)
 
 static void finish(struct run *run, struct recording_totals totals, uint32_t pid)
 {
-    session_close(run->ledger->session);
+    session_close(run->recorder->session);
     const char *program = basename(run->options->argv[0]);
     collection_finish(run->collection, totals,
                       &(struct recording_thread){pid, pid, program, program});
-    if (run->options->only_region != NULL && !regions_saw_only_region(run->ledger->regions))
+    if (run->options->only_region != NULL && !regions_saw_only_region(run->recorder->regions))
         print_message("no region named '%s' was entered, so nothing was kept.\n"
                       "Record without --region to see the names.",
                       run->options->only_region);
@@ -95,7 +95,7 @@ static struct reaped reaped_since(struct reaped earlier)
 static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
 {
     const struct plan *plan = run->options->plan;
-    const uint64_t switches = ledger_dear_switches(run->ledger, 0);
+    const uint64_t switches = recorder_restarting_switches(run->recorder, 0);
     const double percent =
         100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
     if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
@@ -115,7 +115,7 @@ static bool follow_command(struct run *run, GError **error)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct relay relay = relay_start();
     const struct spawn spawn = {options->program, options->argv, environ,
-                                .session = from_outside ? NULL : run->ledger->session};
+                                .session = from_outside ? NULL : run->recorder->session};
     const struct reaped earlier = reaped_since((struct reaped){0});
     const pid_t target = spawn_program(&spawn, error);
     if (target < 0) {
@@ -129,15 +129,15 @@ static bool follow_command(struct run *run, GError **error)
     struct supervision supervision = {
         .target = target,
         .relay = &relay,
-        .gate = &run->gate,
-        .last_activity_ns = &run->ledger->last_activity_ns,
+        .pause_state = &run->pause_state,
+        .last_activity_ns = &run->recorder->last_activity_ns,
         .wait_for_all = options->wait_for_all,
         .quiet = options->quiet,
     };
     supervise(&supervision);
     run->outcome->wait_status = supervision.wait_status;
     const struct reaped reaped = reaped_since(earlier);
-    run->ledger->context_switches = reaped.context_switches;
+    run->recorder->context_switches = reaped.context_switches;
     warn_of_switches(run, supervision.user_ns + supervision.system_ns);
     finish(run,
            (struct recording_totals){.user_ns = supervision.user_ns,
@@ -164,7 +164,7 @@ static bool follow_process(struct run *run, GError **error)
     const uint64_t until_ns = options->duration_ns != 0
                                   ? monotonic_ns() + options->delay_ns + options->duration_ns
                                   : UINT64_MAX;
-    finish(run, attached_wait(options->pid, &run->gate, until_ns), options->pid);
+    finish(run, attached_wait(options->pid, &run->pause_state, until_ns), options->pid);
     return true;
 }
 
@@ -177,19 +177,19 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     if (writer == NULL)
         return false;
     for (uint32_t i = 0; i < plan->config.event_count; i++)
-        session->control->periods[i] = plan->events[i].period;
+        session->shared->periods[i] = plan->events[i].period;
 
-    struct run run = {options, outcome,
-                      .ledger =
-                          ledger_new(session, plan, writer, monotonic_ns(), options->only_region)};
-    gate_init(&run.gate, session->control, run.ledger->start_ns, options->delay_ns,
-              options->pid == 0 ? options->duration_ns : 0);
-    run.ledger->gate = &run.gate;
-    run.collection = collection_new(run.ledger);
+    struct run run = {
+        options, outcome,
+        .recorder = recorder_new(session, plan, writer, monotonic_ns(), options->only_region)};
+    pause_init(&run.pause_state, session->shared, run.recorder->start_ns, options->delay_ns,
+               options->pid == 0 ? options->duration_ns : 0);
+    run.recorder->pause_state = &run.pause_state;
+    run.collection = collection_new(run.recorder);
     const bool has_run =
         options->pid != 0 ? follow_process(&run, error) : follow_command(&run, error);
     collection_free(run.collection);
-    ledger_free(run.ledger);
+    recorder_free(run.recorder);
     if (!has_run) {
         writer_discard(writer);
         return false;

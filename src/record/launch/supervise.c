@@ -73,7 +73,7 @@ static void reap(struct watch *watch)
 static void on_signal(struct watch *watch, const siginfo_t *info)
 {
     const int number = info->si_signo;
-    if (number == SIGCHLD || gate_obey(watch->run->gate, info, monotonic_ns()))
+    if (number == SIGCHLD || pause_handle_request(watch->run->pause_state, info, monotonic_ns()))
         return;
     if (watch->target_ended_ns == 0)
         relay_pass_on(watch->run->relay, watch->run->target, info);
@@ -104,7 +104,7 @@ void supervise(struct supervision *supervision)
     sigfillset(&all);
     while (!watch.is_done) {
         const uint64_t now_ns = monotonic_ns();
-        uint64_t wait_ns = gate_advance(supervision->gate, now_ns) - now_ns;
+        uint64_t wait_ns = pause_advance(supervision->pause_state, now_ns) - now_ns;
         if (watch.target_ended_ns != 0)
             wait_ns = MIN(wait_ns, LINGERING_POLL_NS);
         siginfo_t info;

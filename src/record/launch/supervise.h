@@ -7,7 +7,7 @@
 struct supervision {
     pid_t target;
     struct relay *relay;
-    struct gate *gate;
+    struct pause_state *pause_state;
     const _Atomic uint64_t *last_activity_ns; /* When any of its threads was last seen to run. */
     bool wait_for_all; /* Even for processes that outlive the target and are idle. */
     bool quiet;

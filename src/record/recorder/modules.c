@@ -27,7 +27,7 @@ struct module {
 };
 
 struct modules {
-    const struct control *control;
+    const struct shared_state *shared;
     struct writer *writer;
     GHashTable *anonymous_ids; /* By pid. */
     GHashTable *own_numbers;   /* By path, inode and time of change. */
@@ -113,17 +113,17 @@ static const struct image *image_of(struct module *module)
     return module->image;
 }
 
-static struct module *load_described(const struct control *control, uint32_t number)
+static struct module *load_described(const struct shared_state *shared, uint32_t number)
 {
     /* Acquire: the description was written before its offset. */
     const size_t offset =
-        atomic_load_explicit(&control->modules[number].description, memory_order_acquire);
+        atomic_load_explicit(&shared->modules[number].description, memory_order_acquire);
     struct module_description description;
     if (offset == 0 || offset + sizeof description >= DESCRIPTIONS_SIZE)
         return NULL;
-    memcpy(&description, &control->descriptions[offset], sizeof description);
+    memcpy(&description, &shared->descriptions[offset], sizeof description);
     const size_t path_offset = offset + offsetof(struct module_description, path);
-    g_autofree char *given = g_strndup(&control->descriptions[path_offset],
+    g_autofree char *given = g_strndup(&shared->descriptions[path_offset],
                                        MIN(PATH_MAX, DESCRIPTIONS_SIZE - path_offset));
     /* "/proc/self/fd/N" names one of the target's files, not one of ours. */
     g_autofree char *path =
@@ -143,7 +143,7 @@ static struct module *module_at(struct modules *modules, uint32_t number)
     if (number == UNWIND_NO_MODULE || number >= modules->by_number->len)
         return NULL;
     if (modules->by_number->pdata[number] == NULL)
-        modules->by_number->pdata[number] = load_described(modules->control, number);
+        modules->by_number->pdata[number] = load_described(modules->shared, number);
     return modules->by_number->pdata[number];
 }
 
@@ -209,11 +209,11 @@ bool modules_is_sampler(struct modules *modules, uint32_t number)
     return module != NULL && module->is_sampler;
 }
 
-struct modules *modules_new(const struct control *control, struct writer *writer)
+struct modules *modules_new(const struct shared_state *shared, struct writer *writer)
 {
     struct modules *modules = g_new(struct modules, 1);
     *modules = (struct modules){
-        .control = control,
+        .shared = shared,
         .writer = writer,
         .anonymous_ids = g_hash_table_new(NULL, NULL),
         .own_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

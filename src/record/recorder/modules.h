@@ -8,7 +8,7 @@
 
 struct modules;
 
-struct modules *modules_new(const struct control *control, struct writer *writer);
+struct modules *modules_new(const struct shared_state *shared, struct writer *writer);
 
 /*
  * For a process without the sampler: numbers the file of an executable mapping, and works out its

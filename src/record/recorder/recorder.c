@@ -9,15 +9,15 @@ static const enum marker MARKERS[REMAINDER_COUNT] = {
     [REMAINDER_THREAD_TAIL] = MARKER_THREAD_TAIL, [REMAINDER_UNARMED] = MARKER_UNARMED,
 };
 
-struct ledger *ledger_new(struct session *session, const struct plan *plan, struct writer *writer,
-                          uint64_t start_ns, const char *only_region)
+struct recorder *recorder_new(struct session *session, const struct plan *plan,
+                              struct writer *writer, uint64_t start_ns, const char *only_region)
 {
-    struct ledger *ledger = g_new(struct ledger, 1);
-    *ledger = (struct ledger){
+    struct recorder *recorder = g_new(struct recorder, 1);
+    *recorder = (struct recorder){
         .plan = plan,
         .session = session,
         .writer = writer,
-        .modules = modules_new(session->control, writer),
+        .modules = modules_new(session->shared, writer),
         .regions =
             regions_new(session->region_area, session->region_area != NULL ? REGION_AREA_SIZE : 0,
                         writer, only_region),
@@ -25,67 +25,68 @@ struct ledger *ledger_new(struct session *session, const struct plan *plan, stru
         .only_region = only_region,
         .last_activity_ns = start_ns,
     };
-    ledger->stacks = stacks_new(&session->control->table, ledger->modules, writer);
-    return ledger;
+    recorder->stacks = stacks_new(&session->shared->table, recorder->modules, writer);
+    return recorder;
 }
 
-uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *thread)
+uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread *thread)
 {
-    const uint32_t id = writer_add_thread(ledger->writer, &thread->names);
-    ledger->thread_count++;
-    if (ledger->watcher != NULL)
-        ledger->watcher->on_thread(thread, id, ledger->watcher->context);
+    const uint32_t id = writer_add_thread(recorder->writer, &thread->names);
+    recorder->thread_count++;
+    if (recorder->watcher != NULL)
+        recorder->watcher->on_thread(thread, id, recorder->watcher->context);
     return id;
 }
 
-void ledger_note_activity(struct ledger *ledger, uint32_t tid)
+void recorder_note_activity(struct recorder *recorder, uint32_t tid)
 {
-    ledger->last_activity_ns = monotonic_ns();
-    if (ledger->watcher != NULL)
-        ledger->watcher->on_activity(tid, ledger->watcher->context);
+    recorder->last_activity_ns = monotonic_ns();
+    if (recorder->watcher != NULL)
+        recorder->watcher->on_activity(tid, recorder->watcher->context);
 }
 
-void ledger_add_wait(struct ledger *ledger, struct recording_sample sample)
+void recorder_add_wait(struct recorder *recorder, struct recording_sample sample)
 {
     /* A process in a time namespace has a clock of its own. */
-    sample.time_ns = MIN(sample.time_ns - ledger->start_ns, monotonic_ns() - ledger->start_ns);
-    if (regions_resolve(ledger->regions, sample.region, &sample.region))
-        writer_add_sample(ledger->writer, &sample);
+    sample.time_ns = MIN(sample.time_ns - recorder->start_ns, monotonic_ns() - recorder->start_ns);
+    if (regions_resolve(recorder->regions, sample.region, &sample.region))
+        writer_add_sample(recorder->writer, &sample);
 }
 
-void ledger_add_sample(struct ledger *ledger, struct recording_sample sample)
+void recorder_add_sample(struct recorder *recorder, struct recording_sample sample)
 {
-    ledger->sampled_weight[sample.event] += sample.weight;
-    ledger_add_wait(ledger, sample);
+    recorder->sampled_weight[sample.event] += sample.weight;
+    recorder_add_wait(recorder, sample);
 }
 
-static void add_marked(struct ledger *ledger, uint32_t thread, uint32_t event, unwind_frame caller,
-                       enum marker marker, uint64_t weight)
+static void add_marked(struct recorder *recorder, uint32_t thread, uint32_t event,
+                       unwind_frame caller, enum marker marker, uint64_t weight)
 {
     if (weight != 0)
-        ledger_add_wait(ledger, (struct recording_sample){
-                                    monotonic_ns(), weight, thread, event,
-                                    .stack = stacks_intern_marker(ledger->stacks, caller, marker)});
+        recorder_add_wait(recorder,
+                          (struct recording_sample){
+                              monotonic_ns(), weight, thread, event,
+                              .stack = stacks_intern_marker(recorder->stacks, caller, marker)});
 }
 
-void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event,
-                          unwind_frame caller, enum remainder cause, uint64_t weight)
+void recorder_add_remainder(struct recorder *recorder, uint32_t thread, uint32_t event,
+                            unwind_frame caller, enum remainder cause, uint64_t weight)
 {
-    ledger->sums[event].remainders[cause] += weight;
-    add_marked(ledger, thread, event, caller, MARKERS[cause], weight);
+    recorder->sums[event].remainders[cause] += weight;
+    add_marked(recorder, thread, event, caller, MARKERS[cause], weight);
 }
 
-void ledger_close_accounts(struct ledger *ledger, struct recording_totals *totals,
-                           const struct recording_thread *target)
+void recorder_add_unaccounted(struct recorder *recorder, struct recording_totals *totals,
+                              const struct recording_thread *target)
 {
     const uint64_t cpu_ns = totals->user_ns + totals->system_ns;
-    if (ledger->thread_count == 0)
-        writer_add_thread(ledger->writer, target);
-    for (uint32_t event = 0; event < ledger->plan->config.event_count; event++) {
-        const struct event_config *config = &ledger->plan->config.events[event];
-        uint64_t accounted = ledger->sampled_weight[event] + ledger->sums[event].paused_weight;
+    if (recorder->thread_count == 0)
+        writer_add_thread(recorder->writer, target);
+    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
+        const struct event_config *config = &recorder->plan->config.events[event];
+        uint64_t accounted = recorder->sampled_weight[event] + recorder->sums[event].paused_weight;
         for (size_t cause = 0; cause < REMAINDER_COUNT; cause++)
-            accounted += ledger->sums[event].remainders[cause];
+            accounted += recorder->sums[event].remainders[cause];
         if (!config->is_time)
             continue;
         if (accounted >= cpu_ns) {
@@ -97,52 +98,53 @@ void ledger_close_accounts(struct ledger *ledger, struct recording_totals *total
         const double on_share =
             1 - (double)MIN(totals->paused_ns, totals->elapsed_ns) / (double)totals->elapsed_ns;
         const uint64_t recorded = (uint64_t)((double)unaccounted * on_share);
-        ledger->sums[event].paused_weight += unaccounted - recorded;
+        recorder->sums[event].paused_weight += unaccounted - recorded;
         /* From outside, no thread tells of its own time in the kernel. */
         const uint64_t in_kernel =
-            ledger->plan->from_outside && !config->includes_kernel
+            recorder->plan->from_outside && !config->includes_kernel
                 ? MIN((uint64_t)((double)totals->system_ns * on_share), recorded)
                 : 0;
-        add_marked(ledger, 0, event, 0, MARKER_KERNEL, in_kernel);
-        add_marked(ledger, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
+        add_marked(recorder, 0, event, 0, MARKER_KERNEL, in_kernel);
+        add_marked(recorder, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
     }
 }
 
-void ledger_write_totals(struct ledger *ledger, struct recording_totals totals)
+void recorder_write_totals(struct recorder *recorder, struct recording_totals totals)
 {
-    for (uint32_t event = 0; event < ledger->plan->config.event_count; event++) {
-        const struct event_config *config = &ledger->plan->config.events[event];
-        const struct tally *sums = &ledger->sums[event];
+    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
+        const struct event_config *config = &recorder->plan->config.events[event];
+        const struct event_stats *sums = &recorder->sums[event];
         const uint64_t throttled = sums->remainders[REMAINDER_THROTTLED];
         const uint64_t due =
-            ledger->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
+            recorder->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
         /* The kernel also stops and restarts the event at each switch. The samples bear that. */
-        const struct planned_event *planned = &ledger->plan->events[event];
-        const uint64_t switching_ns = ledger_dear_switches(ledger, event) * planned->switch_cost_ns;
+        const struct planned_event *planned = &recorder->plan->events[event];
+        const uint64_t switching_ns =
+            recorder_restarting_switches(recorder, event) * planned->switch_cost_ns;
         totals.events[event] = (struct recording_event_totals){
             .interrupts = sums->interrupts,
             .interrupt_cost_ns =
                 planned->interrupt_cost_ns + switching_ns / MAX(sums->interrupts, 1),
             .handler_ns = sums->handler_ns,
             .lost[LOSS_RING_FULL] = sums->samples_lost,
-            .lost[LOSS_RING_CORRUPT] = event == 0 ? ledger->corrupt_rings : 0,
+            .lost[LOSS_RING_CORRUPT] = event == 0 ? recorder->corrupt_rings : 0,
             .thresholds_due = due / config->threshold,
             .thresholds_throttled = MIN(sums->withheld_weight + throttled, due) / config->threshold,
             .kernel_throttle_records = sums->throttle_records,
-            .threads_unarmed = sums->unarmed + ledger->session->control->threads_without_ring,
+            .threads_unarmed = sums->unarmed + recorder->session->shared->threads_without_ring,
             .threads_fell_back = sums->fell_back,
         };
         if (config->is_time)
             totals.paused_cpu_ns = sums->paused_weight;
     }
-    regions_flush(ledger->regions, monotonic_ns());
-    writer_set_totals(ledger->writer, &totals);
+    regions_flush(recorder->regions, monotonic_ns());
+    writer_set_totals(recorder->writer, &totals);
 }
 
-void ledger_free(struct ledger *ledger)
+void recorder_free(struct recorder *recorder)
 {
-    regions_free(ledger->regions);
-    stacks_free(ledger->stacks);
-    modules_free(ledger->modules);
-    g_free(ledger);
+    regions_free(recorder->regions);
+    stacks_free(recorder->stacks);
+    modules_free(recorder->modules);
+    g_free(recorder);
 }

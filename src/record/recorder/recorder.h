@@ -21,10 +21,10 @@ struct thread_watcher {
     void *context;
 };
 
-struct ledger {
+struct recorder {
     const struct plan *plan;
     struct session *session;
-    const struct gate *gate;
+    const struct pause_state *pause_state;
     struct writer *writer;
     struct modules *modules;
     struct stacks *stacks;
@@ -35,7 +35,7 @@ struct ledger {
     const struct thread_watcher *watcher; /* Or NULL. */
 
     /* For each event. Samplers add to `sums` themselves, except for the remainders. */
-    struct tally sums[MAX_EVENTS];
+    struct event_stats sums[MAX_EVENTS];
     uint64_t sampled_weight[MAX_EVENTS];
     uint64_t corrupt_rings;
     _Atomic uint64_t context_switches; /* The process tree's; 0 until the run ends. */
@@ -44,41 +44,41 @@ struct ledger {
 };
 
 /* `start_ns` is the time that the recording counts from. `only_region` may be NULL. */
-struct ledger *ledger_new(struct session *session, const struct plan *plan, struct writer *writer,
-                          uint64_t start_ns, const char *only_region);
+struct recorder *recorder_new(struct session *session, const struct plan *plan,
+                              struct writer *writer, uint64_t start_ns, const char *only_region);
 
 /* Returns its id in the recording. */
-uint32_t ledger_add_thread(struct ledger *ledger, const struct new_thread *thread);
+uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread *thread);
 
 /* The thread has run, or ended. */
-void ledger_note_activity(struct ledger *ledger, uint32_t tid);
+void recorder_note_activity(struct recorder *recorder, uint32_t tid);
 
 /*
  * In the sample, time_ns is on CLOCK_MONOTONIC and region is the region library's value. The first
  * form counts it towards the CPU time accounted for; the second, for waits, does not.
  */
-void ledger_add_sample(struct ledger *ledger, struct recording_sample sample);
-void ledger_add_wait(struct ledger *ledger, struct recording_sample sample);
+void recorder_add_sample(struct recorder *recorder, struct recording_sample sample);
+void recorder_add_wait(struct recorder *recorder, struct recording_sample sample);
 
 /* Weight without a stack, under the function at `caller` unless that is 0. */
-void ledger_add_remainder(struct ledger *ledger, uint32_t thread, uint32_t event,
-                          unwind_frame caller, enum remainder cause, uint64_t weight);
+void recorder_add_remainder(struct recorder *recorder, uint32_t thread, uint32_t event,
+                            unwind_frame caller, enum remainder cause, uint64_t weight);
 
 /*
  * Records the CPU time in `totals` that no thread accounted for, under the target's name. If the
  * threads account for more (some were never waited for), it raises the totals.
  */
-void ledger_close_accounts(struct ledger *ledger, struct recording_totals *totals,
-                           const struct recording_thread *target);
+void recorder_add_unaccounted(struct recorder *recorder, struct recording_totals *totals,
+                              const struct recording_thread *target);
 
 /* Fills in the totals' events and paused_cpu_ns, and writes them with the regions' times. */
-void ledger_write_totals(struct ledger *ledger, struct recording_totals totals);
+void recorder_write_totals(struct recorder *recorder, struct recording_totals totals);
 
-void ledger_free(struct ledger *ledger);
+void recorder_free(struct recorder *recorder);
 
 /* The context switches at which the event had to be restarted. */
-static inline uint64_t ledger_dear_switches(const struct ledger *ledger, uint32_t event)
+static inline uint64_t recorder_restarting_switches(const struct recorder *recorder, uint32_t event)
 {
-    const uint64_t all = ledger->context_switches;
-    return all - MIN(all, ledger->sums[event].switches_spared);
+    const uint64_t all = recorder->context_switches;
+    return all - MIN(all, recorder->sums[event].switches_on_timer);
 }

@@ -11,7 +11,7 @@ enum {
     MAX_UNFINISHED_RUN = 1 << 16
 };
 
-struct sampled_thread {
+struct bound_thread {
     uint32_t id;          /* The writer's. */
     struct instant ended; /* Zero while it lives. */
 };
@@ -87,19 +87,19 @@ void regions_free(struct regions *regions)
 
 void regions_bind_thread(struct regions *regions, uint32_t thread_number, uint32_t writer_thread)
 {
-    const struct sampled_thread thread = {.id = writer_thread};
+    const struct bound_thread thread = {.id = writer_thread};
     g_hash_table_insert(regions->sampled_threads, GUINT_TO_POINTER(thread_number),
                         g_memdup2(&thread, sizeof thread));
 }
 
-static struct sampled_thread *find_sampled(const struct regions *regions, uint32_t thread_number)
+static struct bound_thread *find_sampled(const struct regions *regions, uint32_t thread_number)
 {
     return g_hash_table_lookup(regions->sampled_threads, GUINT_TO_POINTER(thread_number));
 }
 
 void regions_end_thread(struct regions *regions, uint32_t thread_number)
 {
-    struct sampled_thread *thread = find_sampled(regions, thread_number);
+    struct bound_thread *thread = find_sampled(regions, thread_number);
     if (thread != NULL)
         thread->ended = clock_instant(true);
 }
@@ -261,7 +261,7 @@ static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flu
     const uint64_t ended = LOAD(regions->area.slots[index].thread.ended);
     if (ended != 0)
         return ended;
-    const struct sampled_thread *sampled = find_sampled(regions, thread->number);
+    const struct bound_thread *sampled = find_sampled(regions, thread->number);
     if (sampled != NULL && sampled->ended.ns != 0)
         return thread->uses_counter ? sampled->ended.ticks : sampled->ended.ns;
     if (thread->checked_at != flush) {
@@ -279,30 +279,30 @@ static void flush_region(struct regions *regions, size_t index, const struct tim
     struct known_region *region = &known_at(regions, index)->region;
     const struct known_thread *thread = &known_at(regions, region->thread)->thread;
     const struct slot_region *shared = &regions->area.slots[index].region;
-    const struct meter *meter = &shared->meter;
+    const struct region_timer *timer = &shared->timer;
 
     struct reading reading = {.ticks = region->written_ticks};
     uint64_t until = 0;
-    if (meter_is_open(meter)) {
+    if (region_timer_is_open(timer)) {
         const uint64_t began = LOAD(shared->began);
         until = at_least(open_until(regions, region->thread, flush), began);
         reading.longest = until - began;
     }
     /* It reads below zero if it was opened just now; the next flush will have it. */
-    const uint64_t ticks = meter_ticks(meter, until, until);
+    const uint64_t ticks = region_timer_ticks(timer, until, until);
     if ((int64_t)ticks >= 0)
         reading.ticks = ticks;
     reading.ticks = at_least(reading.ticks, region->children_ticks);
-    reading.visits = LOAD(meter->visits);
-    reading.shortest_inverted = LOAD(meter->shortest_inverted);
-    reading.longest = at_least(reading.longest, LOAD(meter->longest));
+    reading.visits = LOAD(timer->visits);
+    reading.shortest_inverted = LOAD(timer->shortest_inverted);
+    reading.longest = at_least(reading.longest, LOAD(timer->longest));
     region->children_ticks = 0;
     if (region->parent != 0)
         known_at(regions, region->parent)->region.children_ticks += reading.ticks;
 
     if (reading.ticks == region->written_ticks && reading.visits == region->written_visits)
         return;
-    const struct sampled_thread *sampled = find_sampled(regions, thread->number);
+    const struct bound_thread *sampled = find_sampled(regions, thread->number);
     if (sampled == NULL && thread->number != 0)
         return;
     region->written_ticks = reading.ticks;

@@ -17,56 +17,56 @@ enum {
     ANSWER_SECONDS = 3
 };
 
-static void set_paused(struct gate *gate, bool paused, uint64_t now_ns)
+static void set_paused(struct pause_state *pause_state, bool paused, uint64_t now_ns)
 {
-    gate->paused_ns = gate_paused_ns(gate, now_ns);
-    gate->paused_since_ns = paused ? now_ns : 0;
-    gate->control->paused = paused;
+    pause_state->paused_ns = pause_total_ns(pause_state, now_ns);
+    pause_state->paused_since_ns = paused ? now_ns : 0;
+    pause_state->shared->paused = paused;
 }
 
-void gate_init(struct gate *gate, struct control *control, uint64_t now_ns, uint64_t delay_ns,
-               uint64_t duration_ns)
+void pause_init(struct pause_state *pause_state, struct shared_state *shared, uint64_t now_ns,
+                uint64_t delay_ns, uint64_t duration_ns)
 {
-    *gate = (struct gate){
-        .control = control,
+    *pause_state = (struct pause_state){
+        .shared = shared,
         .opens_at_ns = delay_ns != 0 ? now_ns + delay_ns : UINT64_MAX,
         .closes_at_ns = duration_ns != 0 ? now_ns + delay_ns + duration_ns : UINT64_MAX,
     };
-    set_paused(gate, delay_ns != 0, now_ns);
+    set_paused(pause_state, delay_ns != 0, now_ns);
 }
 
-uint64_t gate_advance(struct gate *gate, uint64_t now_ns)
+uint64_t pause_advance(struct pause_state *pause_state, uint64_t now_ns)
 {
-    if (now_ns >= gate->opens_at_ns) {
-        set_paused(gate, false, now_ns);
-        gate->opens_at_ns = UINT64_MAX;
+    if (now_ns >= pause_state->opens_at_ns) {
+        set_paused(pause_state, false, now_ns);
+        pause_state->opens_at_ns = UINT64_MAX;
     }
-    if (now_ns >= gate->closes_at_ns) {
-        set_paused(gate, true, now_ns);
-        gate->closes_at_ns = UINT64_MAX;
+    if (now_ns >= pause_state->closes_at_ns) {
+        set_paused(pause_state, true, now_ns);
+        pause_state->closes_at_ns = UINT64_MAX;
     }
-    return MIN(gate->opens_at_ns, gate->closes_at_ns);
+    return MIN(pause_state->opens_at_ns, pause_state->closes_at_ns);
 }
 
-bool gate_obey(struct gate *gate, const siginfo_t *info, uint64_t now_ns)
+bool pause_handle_request(struct pause_state *pause_state, const siginfo_t *info, uint64_t now_ns)
 {
     const int request = info->si_value.sival_int;
     if (info->si_signo != REQUEST_SIGNAL || info->si_code != SI_QUEUE ||
         (request != ASK_PAUSE && request != ASK_RESUME))
         return false;
-    set_paused(gate, request == ASK_PAUSE, now_ns);
+    set_paused(pause_state, request == ASK_PAUSE, now_ns);
     if (info->si_pid > 0)
         sigqueue(info->si_pid, REQUEST_SIGNAL, (union sigval){.sival_int = ANSWER});
     return true;
 }
 
-uint64_t gate_paused_ns(const struct gate *gate, uint64_t now_ns)
+uint64_t pause_total_ns(const struct pause_state *pause_state, uint64_t now_ns)
 {
-    const uint64_t since_ns = gate->paused_since_ns;
-    return gate->paused_ns + (since_ns != 0 && now_ns > since_ns ? now_ns - since_ns : 0);
+    const uint64_t since_ns = pause_state->paused_since_ns;
+    return pause_state->paused_ns + (since_ns != 0 && now_ns > since_ns ? now_ns - since_ns : 0);
 }
 
-bool gate_ask(pid_t pid, bool paused, GError **error)
+bool pause_request(pid_t pid, bool paused, GError **error)
 {
     sigset_t answer;
     sigemptyset(&answer);

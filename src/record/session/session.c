@@ -47,38 +47,38 @@ static void *create_segment(size_t size, int *id)
 static void create_banks(struct session *session)
 {
     const size_t largest = largest_segment();
-    struct control *control = session->control;
+    struct shared_state *shared = session->shared;
     for (size_t bank = 0; bank < BANK_COUNT; bank++) {
         const size_t size =
             (BANK_FIRST_RING[bank + 1] - BANK_FIRST_RING[bank]) * sizeof(struct ring);
-        control->bank_ids[bank] = -1;
+        shared->bank_ids[bank] = -1;
         if (session->ring_count == BANK_FIRST_RING[bank] && (bank == 0 || size <= largest))
-            session->banks[bank] = create_segment(size, &control->bank_ids[bank]);
+            session->banks[bank] = create_segment(size, &shared->bank_ids[bank]);
         if (session->banks[bank] != NULL)
             session->ring_count = BANK_FIRST_RING[bank + 1];
     }
     if (session->ring_count != 0)
-        session->region_area = create_segment(REGION_AREA_SIZE, &control->region_area_id);
+        session->region_area = create_segment(REGION_AREA_SIZE, &shared->region_area_id);
 }
 
 struct session *session_new(const struct sampler_config *config, GError **error)
 {
     g_autoptr(session) session = g_new0(struct session, 1);
-    struct control *control = create_segment(sizeof *control, &session->ticket.segment);
-    session->control = control;
-    if (control != NULL)
+    struct shared_state *shared = create_segment(sizeof *shared, &session->token.segment);
+    session->shared = shared;
+    if (shared != NULL)
         create_banks(session);
-    if (control == NULL || session->ring_count == 0) {
+    if (shared == NULL || session->ring_count == 0) {
         fail(error,
              "cannot create shared memory for the samples: %s.\n"
              "Raise `ulimit -v`, or the System V limits that `ipcs -lm` shows.",
              g_strerror(errno));
         return NULL;
     }
-    (void)!getrandom(&session->ticket.cookie, sizeof session->ticket.cookie, GRND_NONBLOCK);
-    control->cookie = session->ticket.cookie;
-    control->config = *config;
-    hold_for_life(&control->launcher, pthread_mutex_init, pthread_mutex_trylock);
+    (void)!getrandom(&session->token.cookie, sizeof session->token.cookie, GRND_NONBLOCK);
+    shared->cookie = session->token.cookie;
+    shared->config = *config;
+    hold_until_exit(&shared->launcher, pthread_mutex_init, pthread_mutex_trylock);
     session->is_open = true;
     return g_steal_pointer(&session);
 }
@@ -92,7 +92,7 @@ struct ring *session_ring(const struct session *session, uint32_t index)
 void session_close(struct session *session)
 {
     if (session->is_open)
-        pthread_mutex_unlock(&session->control->launcher);
+        pthread_mutex_unlock(&session->shared->launcher);
     session->is_open = false;
 }
 
@@ -102,6 +102,6 @@ void session_free(struct session *session)
     for (size_t bank = 0; bank < BANK_COUNT; bank++)
         shmdt(session->banks[bank]);
     shmdt(session->region_area);
-    shmdt(session->control);
+    shmdt(session->shared);
     g_free(session);
 }

@@ -7,8 +7,8 @@
 #include "sampler/setup/environment.h"
 
 typedef struct session {
-    struct control *control;
-    struct ticket ticket;
+    struct shared_state *shared;
+    struct session_token token;
     struct ring *banks[BANK_COUNT];
     uint32_t ring_count;
     bool is_open;

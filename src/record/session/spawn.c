@@ -116,7 +116,7 @@ pid_t spawn_program(const struct spawn *spawn, GError **error)
     const pid_t child = fork_and_exec(
         spawn, spawn->session == NULL ? spawn->environment
                                       : environment_add(spawn->environment, library,
-                                                        &spawn->session->ticket, entries, text));
+                                                        &spawn->session->token, entries, text));
     const int failure = errno;
     if (child < 0)
         fail(error, "cannot run %s: %s.%s", spawn->argv[0], g_strerror(failure),

@@ -31,10 +31,10 @@ record -e cpu-time -F 100 --max-overhead 20 ./split 0.3
 expect_between "samples at an affordable rate" "$(jq .samples run.json)" 24 36
 
 # Stacks of 4,000 frames cost many times what the first period allows for.
-record -e cpu-time --max-overhead 8 sh -c "for _ in 1 2 3 4 5; do '$BUILD_DIR/prof-sample-workload' scene deep; done"
+record -e cpu-time --max-overhead 8 sh -c "for _ in 1 2 3 4 5; do '$BUILD_DIR/prof-sample-workload' scenario deep; done"
 expect_between "overhead with deep stacks" "$(jq .overhead_percent run.json)" 0.5 8
 expect_true run.json '.events[0] | .samples * .threshold < 0.8 * .total'
-expect_between "share of scene_first()" "$(folded_percent run.folded ';scene_first' ';scene_')" 68 82
+expect_between "share of scenario_first()" "$(folded_percent run.folded ';scenario_first' ';scenario_')" 68 82
 
 record -e page-faults@1 --max-overhead 2 ./faults 200000
 expect_between "overhead with page faults" "$(jq .overhead_percent run.json)" 0 2

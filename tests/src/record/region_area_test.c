@@ -29,7 +29,7 @@ static struct area new_area(void)
         struct slot *slot = add_slot(&area, SLOT_REGION, i == 2 ? "chosen" : i % 2 ? "a" : "b");
         slot->region.thread = THREAD_SLOT;
         slot->region.parent = i > 1 ? THREAD_SLOT + i / 2 : 0;
-        meter_open(&slot->region.meter, 1000);
+        region_timer_open(&slot->region.timer, 1000);
     }
     add_slot(&area, SLOT_METADATA, "value")->metadata_version = 2;
     return area;

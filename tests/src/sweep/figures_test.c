@@ -67,7 +67,7 @@ END_TEST
 START_TEST(the_ladder_of_cycles)
 {
     g_autoptr(GArray) thresholds = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    rung_ladder(2e8, 5000, thresholds);
+    threshold_steps(2e8, 5000, thresholds);
     ck_assert_uint_eq(thresholds->len, 15);
     ck_assert_uint_eq(g_array_index(thresholds, uint64_t, 0), 200000000);
     ck_assert_uint_eq(g_array_index(thresholds, uint64_t, 2), 50000000);
@@ -76,9 +76,10 @@ START_TEST(the_ladder_of_cycles)
 END_TEST
 
 /* Ten turns of a second each, where 1,000 units a second is the undisturbed speed. */
-static struct rung rung_of(uint64_t threshold, double work, double interrupts)
+static struct threshold_turns rung_of(uint64_t threshold, double work, double interrupts)
 {
-    const struct rung rung = {threshold, .turns = g_array_new(FALSE, FALSE, sizeof(struct turn))};
+    const struct threshold_turns rung = {threshold,
+                                         .turns = g_array_new(FALSE, FALSE, sizeof(struct turn))};
     for (int i = 0; i < 10; i++)
         g_array_append_vals(rung.turns, &(struct turn){{work, 1, interrupts}, 1000}, 1);
     return rung;
@@ -87,8 +88,9 @@ static struct rung rung_of(uint64_t threshold, double work, double interrupts)
 START_TEST(a_row_follows_its_definitions)
 {
     /* A unit makes 1,000 events, so 800 units call for 8,000 interrupts. */
-    const struct rung reference = rung_of(10000, 1000, 100), rung = rung_of(100, 800, 2000);
-    g_autoptr(Json) row = rung_describe(&rung, &reference, 1000);
+    const struct threshold_turns reference = rung_of(10000, 1000, 100),
+                                 rung = rung_of(100, 800, 2000);
+    g_autoptr(Json) row = threshold_describe(&rung, &reference, 1000);
     ck_assert_double_eq_tol(row_get(row, "overhead_percent"), 20, 1e-9);
     ck_assert_double_eq_tol(row_get(row, "throttle_percent"), 75, 1e-9);
     ck_assert_double_eq_tol(row_get(row, "work_per_second"), 800, 1e-9);
@@ -98,12 +100,12 @@ START_TEST(a_row_follows_its_definitions)
     /* One disturbed turn marks the row, and leaves its figure alone. */
     struct slice *slice = &g_array_index(rung.turns, struct turn, 3).slice;
     *(_i == 0 ? &slice->work : &slice->interrupts) *= 0.7;
-    g_autoptr(Json) disturbed = rung_describe(&rung, &reference, 1000);
+    g_autoptr(Json) disturbed = threshold_describe(&rung, &reference, 1000);
     ck_assert(json_is_false(json_object_get(disturbed, "steady")));
     ck_assert_double_eq_tol(row_get(disturbed, "overhead_percent"), 20, 1e-9);
 
     slice->stalled = true;
-    g_autoptr(Json) stalled = rung_describe(&rung, &reference, 1000);
+    g_autoptr(Json) stalled = threshold_describe(&rung, &reference, 1000);
     ck_assert_double_eq(row_get(stalled, "overhead_percent"), 100);
     ck_assert(json_is_null(json_object_get(stalled, "throttle_percent")));
     g_array_unref(rung.turns);

@@ -171,7 +171,7 @@ struct taps *taps_new(const struct plan *plan, const struct cpu_buffers *buffers
                           .by_id = g_hash_table_new(g_int64_hash, g_int64_equal)};
     for (uint32_t event = 0; event < plan->config.event_count; event++)
         taps->periods[event] = plan->config.events[event].is_time
-                                   ? detuned_period(plan->events[event].period, g_random_int())
+                                   ? jittered_period(plan->events[event].period, g_random_int())
                                    : plan->events[event].period;
     return taps;
 }

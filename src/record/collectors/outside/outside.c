@@ -19,12 +19,12 @@ enum {
 
 struct outside {
     struct collector collector;
-    struct ledger *ledger;
+    struct recorder *recorder;
     struct tasks *tasks;
     struct cpu_buffers *buffers; /* NULL until first needed. */
     struct taps *taps;
     bool follows_strangers;
-    uint64_t announced_ns[MAX_STRANGERS];
+    uint64_t announced_ns[MAX_UNPRELOADABLE];
     uint64_t swept_ns;
     uint32_t last_thread;
     uint64_t last_periods[MAX_EVENTS];
@@ -38,7 +38,7 @@ struct lost_record {
 static void take_sample(struct outside *outside, const struct perf_event_header *record,
                         const struct record_id *id, const struct tapped_event *tapped)
 {
-    struct ledger *ledger = outside->ledger;
+    struct recorder *recorder = outside->recorder;
     struct task *task = tasks_get(outside->tasks, id->pid, id->tid);
     if (task->tap == 0)
         task->tap = tapped->tid;
@@ -46,23 +46,23 @@ static void take_sample(struct outside *outside, const struct perf_event_header 
         return;
 
     const uint32_t event = tapped->event;
-    const struct event_config *config = &ledger->plan->config.events[event];
+    const struct event_config *config = &recorder->plan->config.events[event];
     const uint64_t weight = sample_weight(record, tapped->fixed_period),
-                   period = ledger->plan->events[event].period;
-    struct tally *sums = &ledger->sums[event];
+                   period = recorder->plan->events[event].period;
+    struct event_stats *sums = &recorder->sums[event];
     sums->interrupts++;
     outside->last_thread = task->thread;
     outside->last_periods[event] = weight;
-    ledger_note_activity(ledger, id->tid);
-    if (ledger->session->control->paused) {
+    recorder_note_activity(recorder, id->tid);
+    if (recorder->session->shared->paused) {
         sums->paused_weight += weight;
         return;
     }
     sums->withheld_weight += period - config->threshold;
-    ledger_add_sample(
-        ledger, (struct recording_sample){
-                    id->time_ns, weight, task->thread, event,
-                    .stack = sample_intern_stack(ledger, task, record, tapped->fixed_period)});
+    recorder_add_sample(
+        recorder, (struct recording_sample){
+                      id->time_ns, weight, task->thread, event,
+                      .stack = sample_intern_stack(recorder, task, record, tapped->fixed_period)});
 }
 
 static void take_record(const struct perf_event_header *record, const struct record_id *id,
@@ -72,7 +72,7 @@ static void take_record(const struct perf_event_header *record, const struct rec
     const struct tapped_event *tapped = taps_find(outside->taps, id->id);
     if (tapped == NULL)
         return;
-    struct tally *sums = &outside->ledger->sums[tapped->event];
+    struct event_stats *sums = &outside->recorder->sums[tapped->event];
     if (record->type == PERF_RECORD_SAMPLE) {
         take_sample(outside, record, id, tapped);
     } else if (record->type == PERF_RECORD_THROTTLE) {
@@ -82,8 +82,8 @@ static void take_record(const struct perf_event_header *record, const struct rec
         const uint64_t count = ((const struct lost_record *)record)->count;
         sums->samples_lost += count;
         sums->interrupts += count;
-        ledger_add_remainder(outside->ledger, outside->last_thread, tapped->event, 0,
-                             REMAINDER_LOST, count * outside->last_periods[tapped->event]);
+        recorder_add_remainder(outside->recorder, outside->last_thread, tapped->event, 0,
+                               REMAINDER_LOST, count * outside->last_periods[tapped->event]);
     } else {
         tasks_update(outside->tasks, record, id);
     }
@@ -99,7 +99,7 @@ static bool open_buffers(struct outside *outside, GError **error)
                     "cannot map the kernel's sample buffers: %s.\n"
                     "Raise `ulimit -l`, or end other profilers that are running.",
                     g_strerror(errno));
-    outside->taps = taps_new(outside->ledger->plan, outside->buffers);
+    outside->taps = taps_new(outside->recorder->plan, outside->buffers);
     return true;
 }
 
@@ -157,7 +157,7 @@ static bool follow(struct collector *collector, uint32_t pid, GError **error)
     struct outside *outside = (struct outside *)collector;
     if (pid != 0)
         return attach(outside, pid, error);
-    return !outside->ledger->plan->from_outside || follow_children(outside, error);
+    return !outside->recorder->plan->from_outside || follow_children(outside, error);
 }
 
 /* True once there is nothing more to wait for. */
@@ -178,8 +178,8 @@ static bool meet_stranger(struct outside *outside, uint32_t pid)
 static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
 {
     uint64_t patience_ns = UINT64_MAX;
-    for (size_t i = 0; i < MAX_STRANGERS; i++) {
-        _Atomic uint32_t *slot = &outside->ledger->session->control->strangers[i];
+    for (size_t i = 0; i < MAX_UNPRELOADABLE; i++) {
+        _Atomic uint32_t *slot = &outside->recorder->session->shared->unpreloadable[i];
         const uint32_t pid = *slot;
         if (pid == 0)
             continue;
@@ -229,12 +229,12 @@ static void free_collector(struct collector *collector)
     g_free(outside);
 }
 
-struct collector *outside_collector_new(struct ledger *ledger)
+struct collector *outside_collector_new(struct recorder *recorder)
 {
     struct outside *outside = g_new0(struct outside, 1);
-    outside->ledger = ledger;
-    outside->tasks = tasks_new(ledger);
-    outside->follows_strangers = ledger->plan->config.events[0].source != SOURCE_TIMER;
+    outside->recorder = recorder;
+    outside->tasks = tasks_new(recorder);
+    outside->follows_strangers = recorder->plan->config.events[0].source != SOURCE_TIMER;
     outside->collector = (struct collector){follow, collect, process_count, free_collector};
     return &outside->collector;
 }

@@ -117,21 +117,21 @@ static bool complete_from_live_stack(struct learner *learner, struct unwind_walk
     return fits;
 }
 
-static uint32_t intern_user_stack(struct ledger *ledger, struct task *task,
+static uint32_t intern_user_stack(struct recorder *recorder, struct task *task,
                                   const struct callchain *sample)
 {
     const uint64_t *word = sample->addresses + sample->length;
     if (*word++ != PERF_SAMPLE_REGS_ABI_64)
-        return stacks_intern_marker(ledger->stacks, 0, MARKER_BROKEN_STACK);
+        return stacks_intern_marker(recorder->stacks, 0, MARKER_BROKEN_STACK);
     struct unwind_registers registers;
     perf_read_registers(word, &registers);
     word += REGISTER_COUNT;
     const uint64_t reserved = *word++, copied = reserved != 0 ? word[reserved / sizeof *word] : 0;
 
-    struct unwind_walk walk = stacks_begin_walk(ledger->stacks, task->process->space, word,
+    struct unwind_walk walk = stacks_begin_walk(recorder->stacks, task->process->space, word,
                                                 registers.value[REGISTER_SP], copied);
     walk.registers = registers;
-    struct learner *learner = stacks_learner(ledger->stacks);
+    struct learner *learner = stacks_learner(recorder->stacks);
     enum unwind_end end = learner_walk(learner, &walk);
     if (end != UNWIND_WHOLE &&
         complete_from_chain(learner, &walk, chain_in(sample, (uint64_t)PERF_CONTEXT_USER),
@@ -140,17 +140,17 @@ static uint32_t intern_user_stack(struct ledger *ledger, struct task *task,
     if (end == UNWIND_UNREADABLE && walk.depth != 0 &&
         complete_from_live_stack(learner, &walk, task->tid))
         end = UNWIND_WHOLE;
-    return stacks_intern(ledger->stacks, &task->history, &walk, end);
+    return stacks_intern(recorder->stacks, &task->history, &walk, end);
 }
 
-uint32_t sample_intern_stack(struct ledger *ledger, struct task *task,
+uint32_t sample_intern_stack(struct recorder *recorder, struct task *task,
                              const struct perf_event_header *record, uint64_t fixed_period)
 {
     const struct callchain *sample = (const void *)(after_ids(record) + (fixed_period == 0));
-    uint32_t node = intern_user_stack(ledger, task, sample);
+    uint32_t node = intern_user_stack(recorder, task, sample);
     const struct chain kernel = chain_in(sample, (uint64_t)PERF_CONTEXT_KERNEL);
     for (size_t i = kernel.length; i-- > 0;)
-        node = writer_intern_frame(ledger->writer, node, MODULE_KERNEL,
+        node = writer_intern_frame(recorder->writer, node, MODULE_KERNEL,
                                    kernel.addresses[i] - (i != 0));
     return node;
 }

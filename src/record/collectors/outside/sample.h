@@ -8,5 +8,5 @@
 uint64_t sample_weight(const struct perf_event_header *record, uint64_t fixed_period);
 
 /* Unwinds it, with any kernel frames below the user's, and returns the innermost node. */
-uint32_t sample_intern_stack(struct ledger *ledger, struct task *task,
+uint32_t sample_intern_stack(struct recorder *recorder, struct task *task,
                              const struct perf_event_header *record, uint64_t fixed_period);

@@ -5,7 +5,7 @@
 #include "src/record/recorder/address_space.h"
 
 struct tasks {
-    struct ledger *ledger;
+    struct recorder *recorder;
     GHashTable *by_tid;
     GHashTable *processes; /* By pid. Their tasks hold the references. */
 };
@@ -47,7 +47,7 @@ static struct task_process *get_process(struct tasks *tasks, uint32_t pid)
         const uint32_t tid = proc_live_thread(pid);
         g_autofree char *program = proc_program(tid);
         process = add_process(tasks, pid, program, space_new());
-        space_read(process->space, tasks->ledger->modules, tid);
+        space_read(process->space, tasks->recorder->modules, tid);
     }
     return process;
 }
@@ -57,7 +57,7 @@ static void remove_task(struct tasks *tasks, uint32_t tid)
     struct task *task = g_hash_table_lookup(tasks->by_tid, GUINT_TO_POINTER(tid));
     if (task == NULL)
         return;
-    ledger_note_activity(tasks->ledger, tid);
+    recorder_note_activity(tasks->recorder, tid);
     struct task_process *process = task->process;
     if (--process->task_count == 0) {
         void *const pid = GUINT_TO_POINTER(task->history.pid);
@@ -80,8 +80,8 @@ static struct task *add_task(struct tasks *tasks, struct task_process *process, 
     process->task_count++;
     g_strlcpy(task->name, name, sizeof task->name);
     stack_history_init(&task->history, pid);
-    task->thread = ledger_add_thread(
-        tasks->ledger,
+    task->thread = recorder_add_thread(
+        tasks->recorder,
         &(struct new_thread){{pid, tid, process->program, task->name}, .start_ns = start_ns});
     remove_task(tasks, tid);
     g_hash_table_insert(tasks->by_tid, GUINT_TO_POINTER(tid), task);
@@ -113,7 +113,7 @@ static void on_name(struct tasks *tasks, const struct name_record *record, uint6
     if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
         struct task *task = tasks_get(tasks, record->pid, record->tid);
         g_strlcpy(task->name, record->name, sizeof task->name);
-        writer_rename_thread(tasks->ledger->writer, task->thread, task->name);
+        writer_rename_thread(tasks->recorder->writer, task->thread, task->name);
         return;
     }
     /* The kernel cuts the name short; /proc has all of it while the program still runs. */
@@ -129,7 +129,7 @@ static void on_mapping(struct tasks *tasks, const struct mapping_record *record)
     const struct proc_mapping mapped = {record->start,  record->start + record->size,
                                         record->offset, record->inode,
                                         true,           record->path};
-    space_add(tasks_get(tasks, record->pid, record->tid)->process->space, tasks->ledger->modules,
+    space_add(tasks_get(tasks, record->pid, record->tid)->process->space, tasks->recorder->modules,
               record->tid, &mapped);
 }
 
@@ -151,10 +151,10 @@ uint32_t tasks_process_count(const struct tasks *tasks)
     return g_hash_table_size(tasks->processes);
 }
 
-struct tasks *tasks_new(struct ledger *ledger)
+struct tasks *tasks_new(struct recorder *recorder)
 {
     struct tasks *tasks = g_new(struct tasks, 1);
-    *tasks = (struct tasks){ledger, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *tasks = (struct tasks){recorder, g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             g_hash_table_new(NULL, NULL)};
     return tasks;
 }

@@ -22,7 +22,7 @@ struct task {
 
 struct tasks;
 
-struct tasks *tasks_new(struct ledger *ledger);
+struct tasks *tasks_new(struct recorder *recorder);
 
 /* Returns the task, taking it from /proc if no record has told of it. */
 struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);

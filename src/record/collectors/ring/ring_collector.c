@@ -6,38 +6,38 @@
 #include "src/record/recorder/regions.h"
 #include "src/record/session/ring_reader.h"
 
-/* No sample or tally can gain this much: the target has overwritten it. */
+/* No sample or stats can gain this much: the target has overwritten it. */
 static const uint64_t ABSURD_WEIGHT = INT64_MAX / 1024;
 
 /* A live ring, and how far we have read it. */
 struct reader {
-    struct ledger *ledger;
+    struct recorder *recorder;
     struct thread_identity identity;
     uint32_t thread; /* In the recording. */
     uint64_t tail, version;
-    struct tally tallies[MAX_EVENTS];
+    struct event_stats stats[MAX_EVENTS];
     GArray *space;
     struct stack_history history;
 };
 
 struct drain {
     struct collector collector;
-    struct ledger *ledger;
+    struct recorder *recorder;
     struct reader *readers[MAX_RINGS];
 };
 
 static bool take_sample(struct reader *reader, const struct sample_record *record, size_t size)
 {
-    struct ledger *ledger = reader->ledger;
+    struct recorder *recorder = reader->recorder;
     if (size < sizeof *record)
         return false;
     struct recording_sample sample = {record->time_ns, record->weight, reader->thread,
                                       record->event, .region = record->region};
-    if (sample.event >= ledger->plan->config.event_count || sample.weight > ABSURD_WEIGHT ||
-        !stacks_intern_sample(ledger->stacks, &reader->history, reader->space, record, size,
+    if (sample.event >= recorder->plan->config.event_count || sample.weight > ABSURD_WEIGHT ||
+        !stacks_intern_sample(recorder->stacks, &reader->history, reader->space, record, size,
                               &sample.stack))
         return false;
-    ledger_add_sample(ledger, sample);
+    recorder_add_sample(recorder, sample);
     return true;
 }
 
@@ -62,10 +62,10 @@ static uint64_t gain(const volatile uint64_t *current, uint64_t *seen)
     return gained <= ABSURD_WEIGHT ? gained : 0;
 }
 
-static void take_tally(struct reader *reader, const struct tally *tally, uint32_t event)
+static void take_stats(struct reader *reader, const struct event_stats *stats, uint32_t event)
 {
-    struct tally *seen = &reader->tallies[event], *sums = &reader->ledger->sums[event];
-#define TAKE(field) sums->field += gain(&tally->field, &seen->field)
+    struct event_stats *seen = &reader->stats[event], *sums = &reader->recorder->sums[event];
+#define TAKE(field) sums->field += gain(&stats->field, &seen->field)
     TAKE(interrupts);
     TAKE(handler_ns);
     TAKE(samples_lost);
@@ -73,12 +73,13 @@ static void take_tally(struct reader *reader, const struct tally *tally, uint32_
     TAKE(unarmed);
     TAKE(fell_back);
     TAKE(withheld_weight);
-    TAKE(switches_spared);
+    TAKE(switches_on_timer);
     TAKE(paused_weight);
 #undef TAKE
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
-        ledger_add_remainder(reader->ledger, reader->thread, event, reader->identity.start_routine,
-                             cause, gain(&tally->remainders[cause], &seen->remainders[cause]));
+        recorder_add_remainder(reader->recorder, reader->thread, event,
+                               reader->identity.start_routine, cause,
+                               gain(&stats->remainders[cause], &seen->remainders[cause]));
 }
 
 static void take_header(struct reader *reader, const struct ring *ring)
@@ -88,32 +89,32 @@ static void take_header(struct reader *reader, const struct ring *ring)
     if (version == reader->version)
         return;
     reader->version = version;
-    ledger_note_activity(reader->ledger, reader->identity.tid);
-    for (uint32_t event = 0; event < reader->ledger->plan->config.event_count; event++)
-        take_tally(reader, &ring->tallies[event], event);
+    recorder_note_activity(reader->recorder, reader->identity.tid);
+    for (uint32_t event = 0; event < reader->recorder->plan->config.event_count; event++)
+        take_stats(reader, &ring->stats[event], event);
 
     char *name = reader->identity.name;
     if (memcmp(name, ring->identity.name, sizeof reader->identity.name - 1) != 0) {
         memcpy(name, ring->identity.name, sizeof reader->identity.name - 1);
-        writer_rename_thread(reader->ledger->writer, reader->thread, name);
+        writer_rename_thread(reader->recorder->writer, reader->thread, name);
     }
 }
 
-static struct reader *reader_new(struct ledger *ledger, const struct ring *ring)
+static struct reader *reader_new(struct recorder *recorder, const struct ring *ring)
 {
     struct reader *reader = g_new0(struct reader, 1);
     struct thread_identity *identity = &reader->identity;
-    reader->ledger = ledger;
+    reader->recorder = recorder;
     *identity = ring->identity;
     identity->program[sizeof identity->program - 1] = '\0';
     identity->name[sizeof identity->name - 1] = '\0';
-    reader->thread = ledger_add_thread(
-        ledger,
+    reader->thread = recorder_add_thread(
+        recorder,
         &(struct new_thread){{identity->pid, identity->tid, identity->program, identity->name},
                              identity->start_ns,
                              &ring->region_address,
                              identity->has_own_pids});
-    regions_bind_thread(ledger->regions, identity->number, reader->thread);
+    regions_bind_thread(recorder->regions, identity->number, reader->thread);
     reader->space = space_new();
     stack_history_init(&reader->history, identity->pid);
     return reader;
@@ -128,35 +129,35 @@ static void reader_free(struct reader *reader)
 
 static void drain_ring(struct drain *drain, uint32_t index)
 {
-    struct session *session = drain->ledger->session;
+    struct session *session = drain->recorder->session;
     struct ring *ring = session_ring(session, index);
     if (drain->readers[index] == NULL)
-        drain->readers[index] = reader_new(drain->ledger, ring);
+        drain->readers[index] = reader_new(drain->recorder, ring);
     struct reader *reader = drain->readers[index];
 
     /* Asked first, so that what follows sees all that a dead thread wrote. */
-    const bool has_ended = !is_held_by_the_living(&ring->owner);
-    drain->ledger->corrupt_rings += !ring_read(ring, &reader->tail, take_record, reader);
+    const bool has_ended = !owner_is_alive(&ring->owner);
+    drain->recorder->corrupt_rings += !ring_read(ring, &reader->tail, take_record, reader);
     take_header(reader, ring);
     if (!has_ended)
         return;
-    ledger_note_activity(drain->ledger, reader->identity.tid);
-    regions_end_thread(drain->ledger->regions, reader->identity.number);
+    recorder_note_activity(drain->recorder, reader->identity.tid);
+    regions_end_thread(drain->recorder->regions, reader->identity.number);
     g_clear_pointer(&drain->readers[index], reader_free);
     memset(ring, 0, offsetof(struct ring, data));
     /* Release: the next owner finds the ring cleared. */
-    atomic_store_explicit(&session->control->ring_states[index], RING_FREE, memory_order_release);
+    atomic_store_explicit(&session->shared->ring_states[index], RING_FREE, memory_order_release);
 }
 
 static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
 {
     struct drain *drain = (struct drain *)collector;
-    const struct session *session = drain->ledger->session;
-    const struct control *control = session->control;
-    const uint32_t reached = control->rings_reached;
+    const struct session *session = drain->recorder->session;
+    const struct shared_state *shared = session->shared;
+    const uint32_t reached = shared->rings_reached;
     for (uint32_t index = 0; index < MIN(session->ring_count, reached); index++)
         /* Acquire: the identity was written before the state. */
-        if (atomic_load_explicit(&control->ring_states[index], memory_order_acquire) == RING_LIVE ||
+        if (atomic_load_explicit(&shared->ring_states[index], memory_order_acquire) == RING_LIVE ||
             drain->readers[index] != NULL)
             drain_ring(drain, index);
     /* A thread wakes us when its ring starts to fill. */
@@ -181,10 +182,10 @@ static void free_collector(struct collector *collector)
     g_free(drain);
 }
 
-struct collector *ring_collector_new(struct ledger *ledger)
+struct collector *ring_collector_new(struct recorder *recorder)
 {
     struct drain *drain = g_new0(struct drain, 1);
-    drain->ledger = ledger;
+    drain->recorder = recorder;
     drain->collector = (struct collector){
         .collect = collect, .process_count = process_count, .free = free_collector};
     return &drain->collector;

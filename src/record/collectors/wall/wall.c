@@ -46,7 +46,7 @@ struct watched {
 
 struct waits {
     struct collector collector;
-    struct ledger *ledger;
+    struct recorder *recorder;
     uint32_t event;
     uint64_t period_ns;
     GHashTable *threads; /* By tid. */
@@ -76,9 +76,9 @@ static void record(struct waits *waits, const struct watched *watched, uint32_t 
                    uint64_t weight)
 {
     if (weight != 0)
-        ledger_add_wait(waits->ledger,
-                        (struct recording_sample){waits->now_ns, weight, watched->thread,
-                                                  waits->event, stack, watched->region});
+        recorder_add_wait(waits->recorder,
+                          (struct recording_sample){waits->now_ns, weight, watched->thread,
+                                                    waits->event, stack, watched->region});
 }
 
 /* Gives the last wait seen up to `most_ns` of the blocked time, in whole periods: they compress. */
@@ -95,7 +95,7 @@ static void pay_queued(struct waits *waits, struct watched *watched)
     if (watched->queued_ns < waits->period_ns)
         return;
     const uint64_t weight = watched->queued_ns / waits->period_ns * waits->period_ns;
-    record(waits, watched, stacks_intern_marker(waits->ledger->stacks, 0, MARKER_PREEMPTED),
+    record(waits, watched, stacks_intern_marker(waits->recorder->stacks, 0, MARKER_PREEMPTED),
            weight);
     watched->queued_ns -= weight;
 }
@@ -114,16 +114,16 @@ static enum unwind_end walk_stack(struct waits *waits, const struct watched *wat
                                   struct unwind_walk *walk)
 {
     struct space *space = watched->space;
-    struct ledger *ledger = waits->ledger;
+    struct recorder *recorder = waits->recorder;
     /* A library may have been loaded since we read the maps, even in place of another. */
     enum unwind_end end = UNWIND_BROKEN;
     if (waits->now_ns - space->read_ns < SPACE_LIFE_NS)
-        end = walk_once(ledger->stacks, watched, registers, walk);
+        end = walk_once(recorder->stacks, watched, registers, walk);
     if (end == UNWIND_WHOLE || waits->now_ns - space->read_ns < SPACE_RETRY_NS)
         return end;
-    space_read(space->mappings, ledger->modules, watched->sleeper.tid);
+    space_read(space->mappings, recorder->modules, watched->sleeper.tid);
     space->read_ns = waits->now_ns;
-    return walk_once(ledger->stacks, watched, registers, walk);
+    return walk_once(recorder->stacks, watched, registers, walk);
 }
 
 /* Finds where the thread waits. `stack` is set only if it is blocked and stayed so meanwhile. */
@@ -147,8 +147,8 @@ static enum sleeper_state find_wait(struct waits *waits, struct watched *watched
     if (!sleeper_read_schedule(&watched->sleeper, &after) || after.turns != watched->schedule.turns)
         return SLEEPER_RUNNABLE;
     const uint32_t caller =
-        stacks_intern(waits->ledger->stacks, &watched->sleeper.history, &walk, end);
-    *stack = writer_intern_frame(waits->ledger->writer, caller, MODULE_MARKER, MARKER_WAITING);
+        stacks_intern(waits->recorder->stacks, &watched->sleeper.history, &walk, end);
+    *stack = writer_intern_frame(waits->recorder->writer, caller, MODULE_MARKER, MARKER_WAITING);
     return SLEEPER_BLOCKED;
 }
 
@@ -244,7 +244,7 @@ static gboolean visit(gpointer tid G_GNUC_UNUSED, gpointer value, gpointer conte
 static uint64_t collect(struct collector *collector, bool at_all)
 {
     struct waits *waits = (struct waits *)collector;
-    waits->paused_ns = gate_paused_ns(waits->ledger->gate, monotonic_ns());
+    waits->paused_ns = pause_total_ns(waits->recorder->pause_state, monotonic_ns());
     waits->before_ns = waits->now_ns;
     waits->now_ns = monotonic_ns();
     if (at_all || waits->now_ns >= waits->next_due_ns) {
@@ -284,7 +284,7 @@ static void on_thread(const struct new_thread *thread, uint32_t id, void *contex
 {
     struct waits *waits = context;
     if (thread->has_own_pids) {
-        waits->ledger->sums[waits->event].unarmed++;
+        waits->recorder->sums[waits->event].unarmed++;
         return;
     }
     struct watched *watched =
@@ -318,30 +318,30 @@ static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer
 static void free_collector(struct collector *collector)
 {
     struct waits *waits = (struct waits *)collector;
-    waits->ledger->watcher = NULL;
+    waits->recorder->watcher = NULL;
     g_hash_table_foreach(waits->threads, release_entry, waits);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->spaces);
     g_free(waits);
 }
 
-struct collector *wall_collector_new(struct ledger *ledger)
+struct collector *wall_collector_new(struct recorder *recorder)
 {
     uint32_t event = 0;
-    while (!ledger->plan->events[event].event.is_wall)
-        if (++event == ledger->plan->config.event_count)
+    while (!recorder->plan->events[event].event.is_wall)
+        if (++event == recorder->plan->config.event_count)
             return NULL;
 
     struct waits *waits = g_new(struct waits, 1);
     *waits = (struct waits){
         .collector = {.collect = collect, .free = free_collector},
-        .ledger = ledger,
+        .recorder = recorder,
         .event = event,
-        .period_ns = ledger->plan->events[event].period,
+        .period_ns = recorder->plan->events[event].period,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .spaces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     waits->watcher = (struct thread_watcher){on_thread, on_activity, waits};
-    ledger->watcher = &waits->watcher;
+    recorder->watcher = &waits->watcher;
     return &waits->collector;
 }

@@ -118,25 +118,25 @@ static void block_in_threads(void)
 
 int main(int argc, char **argv)
 {
-    const char *scene = argv[1];
-    if (strcmp(scene, "sleep") == 0) {
+    const char *scenario = argv[1];
+    if (strcmp(scenario, "sleep") == 0) {
         doze(600000);
         compute(300);
-    } else if (strcmp(scene, "alternate") == 0) {
+    } else if (strcmp(scenario, "alternate") == 0) {
         for (int i = 0; i < 20; i++) {
             doze(20000);
             compute(10);
             poll_nothing((void *)10);
         }
-    } else if (strcmp(scene, "exec") == 0) {
+    } else if (strcmp(scenario, "exec") == 0) {
         compute(50);
         pthread_join(start(exec_and_sleep, (long)argv[0]), NULL);
-    } else if (strcmp(scene, "remains") == 0) {
+    } else if (strcmp(scenario, "remains") == 0) {
         printf("%f\n", milliseconds(CLOCK_MONOTONIC));
         wait_over_remains(300L * (argc - 1));
-    } else if (strcmp(scene, "threads") == 0) {
+    } else if (strcmp(scenario, "threads") == 0) {
         block_in_threads();
-    } else if (strcmp(scene, "idle") == 0 && argc == 4) {
+    } else if (strcmp(scenario, "idle") == 0 && argc == 4) {
         for (long i = strtol(argv[2], NULL, 10); i > 0; i--)
             start(never_wake, 0);
         doze(strtol(argv[3], NULL, 10) * 1000000);

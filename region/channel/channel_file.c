@@ -1,4 +1,4 @@
-#include "region/channel/output.h"
+#include "region/channel/channel_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "region/channel/chunks.h"
 #include "region/support/errors.h"
 
-static bool is_as_left(const struct output *output, const char *path)
+static bool is_as_left(const struct channel_file *output, const char *path)
 {
     const struct stat *left = &output->as_left;
     struct stat now;
@@ -29,7 +29,7 @@ static bool cut_at(int fd, off_t offset)
 }
 
 /* Writes the batch over the end of the recording, or into an empty file. Returns an errno. */
-static int extend(struct output *output, int fd, const struct batch *batch)
+static int extend(struct channel_file *output, int fd, const struct batch *batch)
 {
     struct container_writer writer = {.fd = fd, .level = 1};
     struct table times = {0};
@@ -62,7 +62,7 @@ static int extend(struct output *output, int fd, const struct batch *batch)
 }
 
 /* Returns an errno. A network file system may report a failed write only at the close. */
-static int open_and_extend(struct output *output, const char *path, int flags,
+static int open_and_extend(struct channel_file *output, const char *path, int flags,
                            const struct batch *batch)
 {
     const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
@@ -104,7 +104,7 @@ static int cannot_write(int code, const char *path)
 }
 
 /* The new recording takes its name only once it is whole. An earlier one moves to PATH.old. */
-static int replace(struct output *output, const char *path, const struct batch *batch)
+static int replace(struct channel_file *output, const char *path, const struct batch *batch)
 {
     char old[PATH_MAX];
     char partial[PATH_MAX];
@@ -127,28 +127,28 @@ static int replace(struct output *output, const char *path, const struct batch *
     return cannot_write(failure, path);
 }
 
-int output_write(struct output **output, const char *path, const struct batch *batch)
+int channel_file_write(struct channel_file **output, const char *path, const struct batch *batch)
 {
     if (*output != NULL && is_as_left(*output, path)) {
         const int failure = open_and_extend(*output, path, 0, batch);
         return failure == 0 ? 0 : cannot_write(failure, path);
     }
-    struct output *fresh = calloc(1, sizeof *fresh);
+    struct channel_file *fresh = calloc(1, sizeof *fresh);
     if (fresh == NULL)
         return set_no_memory();
     const int result = replace(fresh, path, batch);
-    output_free(result == 0 ? *output : fresh);
+    channel_file_free(result == 0 ? *output : fresh);
     if (result == 0)
         *output = fresh;
     return result;
 }
 
-void output_note_consumed(struct output *output, const struct stream *stream)
+void channel_file_note_consumed(struct channel_file *output, const struct stream *stream)
 {
     output->definitions[stream->decoder.thread] = stream->decoder.last_definition;
 }
 
-void output_free(struct output *output)
+void channel_file_free(struct channel_file *output)
 {
     if (output == NULL)
         return;

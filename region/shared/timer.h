@@ -21,21 +21,22 @@ enum {
 };
 
 enum {
-    METER_OPEN = 1,
-    METER_UNTIMED = 2, /* The open visit began while no clock was read. */
-    METER_TICK = 4,
+    REGION_TIMER_OPEN = 1,
+    REGION_TIMER_UNTIMED = 2, /* The open visit began while no clock was read. */
+    REGION_TIMER_TICK = 4,
 };
 
 /* Starts zeroed. */
-struct meter {
-    /* METER_TICK x (the ticks of ended visits - the start of an open one), plus the flags. */
+struct region_timer {
+    /* REGION_TIMER_TICK x (the ticks of ended visits - the start of an open one), plus the flags.
+     */
     _Atomic uint64_t elapsed;
     _Atomic uint64_t visits;
     _Atomic uint64_t shortest_inverted; /* So that 0 is "none yet", as for the longest. */
     _Atomic uint64_t longest;
 };
 
-/* What a meter showed, or the difference of two such readings. In ticks. */
+/* What a timer showed, or the difference of two such readings. In ticks. */
 struct reading {
     uint64_t ticks;
     uint64_t visits;
@@ -43,47 +44,49 @@ struct reading {
     uint64_t longest;
 };
 
-static inline void meter_open(struct meter *meter, uint64_t now)
+static inline void region_timer_open(struct region_timer *timer, uint64_t now)
 {
-    STORE(meter->elapsed, LOAD(meter->elapsed) - METER_TICK * now + METER_OPEN);
-    STORE(meter->visits, LOAD(meter->visits) + 1);
+    STORE(timer->elapsed, LOAD(timer->elapsed) - REGION_TIMER_TICK * now + REGION_TIMER_OPEN);
+    STORE(timer->visits, LOAD(timer->visits) + 1);
 }
 
-static inline void meter_note_visit(struct meter *meter, uint64_t length)
+static inline void region_timer_note_visit(struct region_timer *timer, uint64_t length)
 {
-    if (~length > LOAD(meter->shortest_inverted))
-        STORE(meter->shortest_inverted, ~length);
-    if (length > LOAD(meter->longest))
-        STORE(meter->longest, length);
+    if (~length > LOAD(timer->shortest_inverted))
+        STORE(timer->shortest_inverted, ~length);
+    if (length > LOAD(timer->longest))
+        STORE(timer->longest, length);
 }
 
-static inline void meter_close(struct meter *meter, uint64_t now)
+static inline void region_timer_close(struct region_timer *timer, uint64_t now)
 {
-    STORE(meter->elapsed, LOAD(meter->elapsed) + METER_TICK * now - METER_OPEN);
+    STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_TICK * now - REGION_TIMER_OPEN);
 }
 
-static inline void meter_open_untimed(struct meter *meter)
+static inline void region_timer_open_untimed(struct region_timer *timer)
 {
-    STORE(meter->elapsed, LOAD(meter->elapsed) + METER_OPEN + METER_UNTIMED);
+    STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_OPEN + REGION_TIMER_UNTIMED);
 }
 
-static inline void meter_close_untimed(struct meter *meter, uint64_t length)
+static inline void region_timer_close_untimed(struct region_timer *timer, uint64_t length)
 {
-    STORE(meter->elapsed, LOAD(meter->elapsed) + METER_TICK * length - METER_OPEN - METER_UNTIMED);
+    STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_TICK * length - REGION_TIMER_OPEN -
+                              REGION_TIMER_UNTIMED);
 }
 
-static inline bool meter_is_open(const struct meter *meter)
+static inline bool region_timer_is_open(const struct region_timer *timer)
 {
-    return LOAD(meter->elapsed) & METER_OPEN;
+    return LOAD(timer->elapsed) & REGION_TIMER_OPEN;
 }
 
 /* Counts an open visit up to `now`; an untimed one counts from `timed_since`. */
-static inline uint64_t meter_ticks(const struct meter *meter, uint64_t now, uint64_t timed_since)
+static inline uint64_t region_timer_ticks(const struct region_timer *timer, uint64_t now,
+                                          uint64_t timed_since)
 {
-    uint64_t elapsed = LOAD(meter->elapsed);
-    if (elapsed & METER_OPEN)
-        elapsed += METER_TICK * (elapsed & METER_UNTIMED ? now - timed_since : now);
-    return (uint64_t)((int64_t)(elapsed & -(uint64_t)METER_TICK) / METER_TICK);
+    uint64_t elapsed = LOAD(timer->elapsed);
+    if (elapsed & REGION_TIMER_OPEN)
+        elapsed += REGION_TIMER_TICK * (elapsed & REGION_TIMER_UNTIMED ? now - timed_since : now);
+    return (uint64_t)((int64_t)(elapsed & -(uint64_t)REGION_TIMER_TICK) / REGION_TIMER_TICK);
 }
 
 static inline uint64_t at_least(uint64_t value, uint64_t floor)

@@ -1,4 +1,4 @@
-#include "src/record/launch/approach.h"
+#include "src/record/launch/sampling_mode.h"
 
 #include <fcntl.h>
 
@@ -52,8 +52,8 @@ static bool check_plan(const struct plan *plan, uint32_t pid, GError **error)
     return true;
 }
 
-bool approach_plan(struct request request, const struct run_options *run, struct plan *plan,
-                   GError **error)
+bool plan_for_target(struct request request, const struct run_options *run, struct plan *plan,
+                     GError **error)
 {
     const enum executable_kind kind =
         run->program != NULL ? executable_inspect(AT_FDCWD, run->program) : EXECUTABLE_PRELOADABLE;

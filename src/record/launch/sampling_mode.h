@@ -4,5 +4,5 @@
 #include "src/record/launch/run.h"
 
 /* Uses run->program or run->pid, and run->only_region. Call it before any thread is started. */
-bool approach_plan(struct request request, const struct run_options *run, struct plan *plan,
-                   GError **error);
+bool plan_for_target(struct request request, const struct run_options *run, struct plan *plan,
+                     GError **error);

@@ -13,7 +13,7 @@ enum {
 };
 
 /* What is in the recording that a channel wrote last, so that it can add to it. */
-struct output {
+struct channel_file {
     struct stat as_left;
     off_t end_chunk_offset; /* 0 if there is no such recording. */
     struct paths paths;
@@ -35,9 +35,9 @@ struct batch {
  * Writes all of the batch, or else leaves the file as it was and fails through set_error(). *output
  * is NULL at first, and is replaced unless `path` is its recording.
  */
-int output_write(struct output **output, const char *path, const struct batch *batch);
+int channel_file_write(struct channel_file **output, const char *path, const struct batch *batch);
 
 /* After a write, once the stream is consumed: the file has all that its decoder has. */
-void output_note_consumed(struct output *output, const struct stream *stream);
+void channel_file_note_consumed(struct channel_file *output, const struct stream *stream);
 
-void output_free(struct output *output);
+void channel_file_free(struct channel_file *output);

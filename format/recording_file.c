@@ -1,4 +1,4 @@
-#include "format/output.h"
+#include "format/recording_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@ static bool starts_as_recording(int fd)
            container_has_magic(start, sizeof start);
 }
 
-bool output_is_recording(const char *path)
+bool is_recording_file(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
@@ -29,7 +29,7 @@ bool output_is_recording(const char *path)
     return is_recording;
 }
 
-bool output_cannot_write(const char *path, int failure, GError **error)
+bool recording_file_cannot_write(const char *path, int failure, GError **error)
 {
     return fail(error, "cannot write %s: %s\nChoose another place with -o FILE.", path,
                 g_strerror(failure));
@@ -43,13 +43,13 @@ static bool is_in_the_way(const char *path, GError **error)
                 path);
 }
 
-bool output_move_to_old(const char *path, GError **error)
+bool recording_file_move_to_old(const char *path, GError **error)
 {
     g_autofree char *old = g_strconcat(path, ".old", NULL);
     struct stat status;
-    if (lstat(old, &status) == 0 && !output_is_recording(old))
+    if (lstat(old, &status) == 0 && !is_recording_file(old))
         return is_in_the_way(old, error);
-    return rename(path, old) == 0 || output_cannot_write(old, errno, error);
+    return rename(path, old) == 0 || recording_file_cannot_write(old, errno, error);
 }
 
 enum claim {
@@ -59,7 +59,7 @@ enum claim {
 };
 
 /* Only the holder of a file's lock may move or write it. */
-static enum claim claim(struct output *output, GError **error)
+static enum claim claim(struct recording_file *output, GError **error)
 {
     const char *path = output->path;
     /* Some cluster file systems have no locks; that is no reason to refuse. */
@@ -73,19 +73,19 @@ static enum claim claim(struct output *output, GError **error)
         return CLAIM_AGAIN;
     if (held.st_size == 0)
         return CLAIM_WON;
-    if (starts_as_recording(output->fd) ? !output_move_to_old(path, error)
+    if (starts_as_recording(output->fd) ? !recording_file_move_to_old(path, error)
                                         : !is_in_the_way(path, error))
         return CLAIM_FAILED;
     output->moved_earlier = true;
     return CLAIM_AGAIN;
 }
 
-bool output_open(struct output *output, const char *path, GError **error)
+bool recording_file_open(struct recording_file *output, const char *path, GError **error)
 {
     enum {
         MAX_TRIES = 10
     };
-    *output = (struct output){.path = g_strdup(path)};
+    *output = (struct recording_file){.path = g_strdup(path)};
     enum claim result = CLAIM_AGAIN;
     for (int tries = 0; tries < MAX_TRIES && result == CLAIM_AGAIN; tries++) {
         struct stat status;
@@ -97,7 +97,7 @@ bool output_open(struct output *output, const char *path, GError **error)
         if (output->fd < 0 && errno == EACCES && !output->was_created && status.st_size > 0)
             output->fd = open(path, O_RDONLY | O_CLOEXEC);
         if (output->fd < 0) {
-            output_cannot_write(path, errno, error);
+            recording_file_cannot_write(path, errno, error);
             result = CLAIM_FAILED;
         } else if (!output->is_file || (result = claim(output, error)) == CLAIM_WON) {
             return true;
@@ -111,7 +111,7 @@ bool output_open(struct output *output, const char *path, GError **error)
     return false;
 }
 
-bool output_close(struct output *output, int failure, GError **error)
+bool recording_file_close(struct recording_file *output, int failure, GError **error)
 {
     g_autofree char *path = g_steal_pointer(&output->path);
     if (close(output->fd) != 0 && failure == 0)
@@ -122,7 +122,7 @@ bool output_close(struct output *output, int failure, GError **error)
                                 path, g_strerror(failure));
 }
 
-void output_discard(struct output *output)
+void recording_file_discard(struct recording_file *output)
 {
     g_autofree char *old = g_strconcat(output->path, ".old", NULL);
     if (output->moved_earlier)
@@ -131,5 +131,5 @@ void output_discard(struct output *output)
         unlink(output->path);
     else if (output->is_file && ftruncate(output->fd, 0) != 0)
         g_debug("cannot empty %s", output->path);
-    output_close(output, 0, NULL);
+    recording_file_close(output, 0, NULL);
 }
