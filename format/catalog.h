@@ -30,7 +30,8 @@ struct catalog_module {
     struct module_file file;
     /*
      * Identifies code that has no build id: a file's size and time of change, or the boot id for
-     * the kernel and, followed by the run's start, for anonymous code.
+     * the kernel and, followed by when the code came to be, for anonymous code. Anonymous code with
+     * none is a runtime's: its addresses are only keys, and its writer has named them.
      */
     const char *origin;
 };

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "format/recording.h"
+
+enum {
+    RUN_ROW,
+    RUN_FIELDS, /* Optional. */
+    RUN_COLUMNS
+};
 
 enum {
     LOCATION_MODULE,
@@ -35,12 +42,12 @@ enum {
     SAMPLE_STACK,
     SAMPLE_WEIGHT,
     SAMPLE_TIME,
-    SAMPLE_COLUMNS,
+    SAMPLE_COLUMNS, /* After those comes one for each of the run's fields. */
     TALLY_COUNT = SAMPLE_TIME,
 };
 
 enum {
-    MAX_COLUMNS = SAMPLE_COLUMNS,
+    MAX_COLUMNS = SAMPLE_COLUMNS + RECORDING_MAX_FIELDS,
     SAMPLE_TIME_UNIT_NS = 1000
 };
 

@@ -68,8 +68,18 @@ static void decode_event(struct decoder *decoder, struct cursor *column,
     event->threshold = cursor_get(column);
 }
 
-static void decode_run(struct decoder *decoder, struct cursor *column)
+static void decode_fields(struct decoder *decoder, struct cursor *column)
 {
+    struct recorded_run *run = decoder->run;
+    run->run.fields = run->fields;
+    /* A later version may write more, and their columns are ignored like any unknown ones. */
+    while (cursor_left(column) > 0 && run->run.field_count < RECORDING_MAX_FIELDS)
+        run->fields[run->run.field_count++] = get_kept_string(decoder, column);
+}
+
+static void decode_run(struct decoder *decoder, struct cursor *columns)
+{
+    struct cursor *column = &columns[RUN_ROW];
     struct recorded_run *run = decoder->run = g_new0(struct recorded_run, 1);
     run->threads = g_array_new(FALSE, FALSE, sizeof(struct recording_thread));
     run->region_times = g_array_new(FALSE, FALSE, sizeof(struct recording_region_times));
@@ -98,6 +108,7 @@ static void decode_run(struct decoder *decoder, struct cursor *column)
     run->run.event_count = cursor_get_below(column, RECORDING_MAX_EVENTS + 1);
     for (size_t i = 0; i < run->run.event_count; i++)
         decode_event(decoder, column, &run->events[i]);
+    decode_fields(decoder, &columns[RUN_FIELDS]);
 }
 
 static void decode_threads(struct decoder *decoder, struct cursor *column)
@@ -271,18 +282,19 @@ static const struct {
     void (*decode)(struct decoder *decoder, struct cursor *columns);
     size_t column_count;
     bool needs_run;
+    size_t optional_count; /* Further columns, which are empty where a chunk lacks them. */
 } chunk_kinds[] = {
-    [CHUNK_RUN] = {decode_run, 1, false},
-    [CHUNK_THREADS] = {decode_threads, 1, true},
-    [CHUNK_MODULES] = {decode_modules, 1, false},
-    [CHUNK_LOCATIONS] = {decode_locations, LOCATION_COLUMNS, false},
-    [CHUNK_STACKS] = {decode_stacks, STACK_COLUMNS, false},
-    [CHUNK_REGIONS] = {decode_regions, 1, false},
-    [CHUNK_REGION_TIMES] = {decode_region_times, 1, true},
-    [CHUNK_METADATA] = {decode_metadata, 1, true},
-    [CHUNK_TOTALS] = {decode_totals, 1, true},
-    [CHUNK_FUNCTIONS] = {decode_functions, FUNCTION_COLUMNS, false},
-    [CHUNK_NAMES] = {decode_names, NAME_COLUMNS, false},
+    [CHUNK_RUN] = {decode_run, RUN_FIELDS, false, RUN_COLUMNS - RUN_FIELDS},
+    [CHUNK_THREADS] = {decode_threads, 1, true, 0},
+    [CHUNK_MODULES] = {decode_modules, 1, false, 0},
+    [CHUNK_LOCATIONS] = {decode_locations, LOCATION_COLUMNS, false, 0},
+    [CHUNK_STACKS] = {decode_stacks, STACK_COLUMNS, false, 0},
+    [CHUNK_REGIONS] = {decode_regions, 1, false, 0},
+    [CHUNK_REGION_TIMES] = {decode_region_times, 1, true, 0},
+    [CHUNK_METADATA] = {decode_metadata, 1, true, 0},
+    [CHUNK_TOTALS] = {decode_totals, 1, true, 0},
+    [CHUNK_FUNCTIONS] = {decode_functions, FUNCTION_COLUMNS, false, 0},
+    [CHUNK_NAMES] = {decode_names, NAME_COLUMNS, false, 0},
 };
 
 bool decoder_knows(uint32_t type)
@@ -295,19 +307,36 @@ bool decoder_add(struct decoder *decoder, uint32_t type, struct cursor *payload)
     if (chunk_kinds[type].needs_run && decoder->run == NULL)
         return false;
     struct cursor columns[MAX_COLUMNS];
-    split_columns(payload, columns, chunk_kinds[type].column_count);
+    size_t count = chunk_kinds[type].column_count;
+    split_columns(payload, columns, count);
+    for (size_t i = 0; i < chunk_kinds[type].optional_count; i++)
+        columns[count++] =
+            cursor_left(payload) > 0 ? cursor_get_column(payload) : (struct cursor){0};
     /* Stacks are the bulk of the work, and leave the catalog alone. */
     g_autoptr(GMutexLocker) locker =
         type != CHUNK_STACKS ? g_mutex_locker_new(&decoder->catalog->lock) : NULL;
     chunk_kinds[type].decode(decoder, columns);
-    return !any_failed(columns, chunk_kinds[type].column_count);
+    return !any_failed(columns, count);
+}
+
+/* Reads the fields of a batch into `values`, and points its samples there. */
+static void decode_sample_fields(struct cursor *columns, size_t field_count, uint64_t *previous,
+                                 struct recorded_sample *batch, size_t count, uint64_t *values)
+{
+    for (size_t i = 0; i < count; i++) {
+        batch[i].sample.fields = values;
+        for (size_t field = 0; field < field_count; field++)
+            *values++ = cursor_get_delta(&columns[field], &previous[field]);
+    }
 }
 
 bool decode_samples(const struct recording *recording, const struct recorded_run *run,
                     uint32_t type, struct cursor *payload, const struct recording_visitor *visitor)
 {
-    struct cursor columns[SAMPLE_COLUMNS];
-    split_columns(payload, columns, SAMPLE_COLUMNS);
+    const size_t field_count = run->run.field_count, column_count = SAMPLE_COLUMNS + field_count;
+    struct cursor columns[MAX_COLUMNS] = {0};
+    split_columns(payload, columns, column_count);
+    uint64_t fields[RECORDING_MAX_FIELDS] = {0};
     uint64_t thread = 0, highest_stack = 0, time = 0, weights[RECORDING_MAX_EVENTS] = {0};
     while (cursor_left(&columns[SAMPLE_THREAD]) > 0) {
         struct recorded_sample batch[RECORDING_BATCH_SIZE];
@@ -317,6 +346,7 @@ bool decode_samples(const struct recording *recording, const struct recorded_run
             if (cursor_get_delta(&columns[SAMPLE_THREAD], &thread) >= run->threads->len)
                 return false;
             sample->thread = (uint32_t)thread;
+            sample->fields = NULL;
             sample->event = cursor_get_below(&columns[SAMPLE_EVENT], run->run.event_count);
             sample->region = get_region(recording, &columns[SAMPLE_REGION]);
             sample->stack =
@@ -331,11 +361,15 @@ bool decode_samples(const struct recording *recording, const struct recorded_run
                 batch[count].count = cursor_get(&columns[TALLY_COUNT]);
             }
         }
-        if (any_failed(columns, SAMPLE_COLUMNS))
+        uint64_t values[RECORDING_BATCH_SIZE * RECORDING_MAX_FIELDS];
+        if (field_count > 0)
+            decode_sample_fields(&columns[SAMPLE_COLUMNS], field_count, fields, batch, count,
+                                 values);
+        if (any_failed(columns, column_count))
             return false;
         visitor->samples(batch, count, visitor->context);
     }
-    return !any_failed(columns, SAMPLE_COLUMNS);
+    return !any_failed(columns, column_count);
 }
 
 struct decoder *decoder_new(struct recording *recording, struct catalog *catalog)

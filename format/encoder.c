@@ -36,6 +36,21 @@ void encode_rows_if_full(struct container_writer *out, uint32_t type, struct buf
     put_if_full(out, type, column, 1);
 }
 
+void encoded_clear(struct encoded *encoded)
+{
+    pair_map_clear(&encoded->function_ids);
+    pair_map_clear(&encoded->file_ids);
+}
+
+void encode_run(struct container_writer *out, const struct recording_run *run, unsigned flags)
+{
+    struct buffer columns[RUN_COLUMNS] = {0};
+    row_put_run(&columns[RUN_ROW], run, flags);
+    for (size_t i = 0; i < run->field_count; i++)
+        buffer_put_string(&columns[RUN_FIELDS], run->fields[i]);
+    put_and_free(out, CHUNK_RUN, columns, run->field_count > 0 ? RUN_COLUMNS : RUN_FIELDS);
+}
+
 static void encode_modules(struct container_writer *out, const struct catalog *catalog,
                            uint32_t *done)
 {
@@ -122,8 +137,7 @@ static int by_place(const void *left, const void *right)
 
 struct name_encoder {
     const struct catalog *catalog;
-    struct pair_map function_ids;
-    struct pair_map file_ids;
+    struct encoded *encoded;
     struct buffer functions[FUNCTION_COLUMNS];
     struct buffer names[NAME_COLUMNS];
     struct name_history {
@@ -138,9 +152,10 @@ struct name_encoder {
 
 static uint32_t function_id(struct name_encoder *encoder, const struct catalog_frame *frame)
 {
-    const uint32_t next = (uint32_t)encoder->function_ids.count + 1;
-    const uint32_t id = pair_map_intern(
-        &encoder->function_ids, pair_of(frame->name, frame->full_name), frame->first_line, next);
+    const uint32_t next = (uint32_t)encoder->encoded->function_ids.count + 1;
+    const uint32_t id =
+        pair_map_intern(&encoder->encoded->function_ids, pair_of(frame->name, frame->full_name),
+                        frame->first_line, next);
     if (id == next) {
         const uint32_t full_name = frame->full_name == frame->name ? 0 : frame->full_name;
         struct buffer *names = &encoder->functions[FUNCTION_NAMES];
@@ -153,8 +168,8 @@ static uint32_t function_id(struct name_encoder *encoder, const struct catalog_f
 
 static uint32_t file_id(struct name_encoder *encoder, uint32_t file)
 {
-    const uint32_t next = (uint32_t)encoder->file_ids.count + 1;
-    const uint32_t id = file == 0 ? 0 : pair_map_intern(&encoder->file_ids, file, 0, next);
+    const uint32_t next = (uint32_t)encoder->encoded->file_ids.count + 1;
+    const uint32_t id = file == 0 ? 0 : pair_map_intern(&encoder->encoded->file_ids, file, 0, next);
     if (id == next)
         buffer_put_string(&encoder->functions[FUNCTION_FILES],
                           catalog_string(encoder->catalog, file));
@@ -185,20 +200,22 @@ static void put_name(struct name_encoder *encoder, const struct named *named)
 }
 
 void encode_names(struct container_writer *out, const struct catalog *catalog,
-                  const GArray *catalog_ids)
+                  const GArray *catalog_ids, struct encoded *encoded)
 {
+    if (encoded->frames == catalog->frames->len)
+        return;
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct named));
     for (uint32_t id = 1; id < (catalog_ids != NULL ? catalog_ids : catalog->locations)->len;
          id++) {
         const uint32_t in_catalog =
             catalog_ids != NULL ? g_array_index(catalog_ids, uint32_t, id) : id;
         const struct named named = {id, catalog_location(catalog, in_catalog)};
-        if (named.location->frame_count > 0)
+        if (named.location->frame_count > 0 && named.location->first_frame >= encoded->frames)
             g_array_append_val(order, named);
     }
     g_array_sort(order, by_place);
 
-    struct name_encoder encoder = {.catalog = catalog};
+    struct name_encoder encoder = {.catalog = catalog, .encoded = encoded};
     for (uint32_t i = 0; i < order->len; i++) {
         put_name(&encoder, &g_array_index(order, struct named, i));
         const size_t size = total_size(encoder.functions, FUNCTION_COLUMNS) +
@@ -209,8 +226,7 @@ void encode_names(struct container_writer *out, const struct catalog *catalog,
             encoder.history = (struct name_history){0};
         }
     }
-    pair_map_clear(&encoder.function_ids);
-    pair_map_clear(&encoder.file_ids);
+    encoded->frames = catalog->frames->len;
 }
 
 static void add_row(struct sample_encoder *encoder, const struct recording_sample *sample)
@@ -223,6 +239,9 @@ static void add_row(struct sample_encoder *encoder, const struct recording_sampl
     buffer_put(&columns[SAMPLE_REGION], sample->region);
     buffer_put_rising(&columns[SAMPLE_STACK], &history->highest_stack, sample->stack);
     buffer_put_delta(&columns[SAMPLE_WEIGHT], &history->weights[sample->event], sample->weight);
+    for (size_t i = 0; i < encoder->field_count; i++)
+        buffer_put_delta(&columns[SAMPLE_COLUMNS + i], &history->fields[i],
+                         sample->fields != NULL ? sample->fields[i] : 0);
 }
 
 void sample_encoder_add(struct sample_encoder *encoder, const struct recording_sample *sample)
@@ -242,12 +261,12 @@ void sample_encoder_add_tally(struct sample_encoder *encoder, const struct recor
 void encode_samples(struct container_writer *out, struct sample_encoder *encoder, uint32_t type)
 {
     if (encoder->history.rows > 0)
-        container_put_chunk(out, type, encoder->columns, SAMPLE_COLUMNS);
+        container_put_chunk(out, type, encoder->columns, SAMPLE_COLUMNS + encoder->field_count);
     encoder->history = (struct sample_history){0};
 }
 
 void sample_encoder_free(struct sample_encoder *encoder)
 {
-    for (size_t i = 0; i < SAMPLE_COLUMNS; i++)
+    for (size_t i = 0; i < MAX_COLUMNS; i++)
         buffer_free(&encoder->columns[i]);
 }

@@ -65,6 +65,10 @@ struct tallies {
     struct pair_map ids;
     GArray *sums; /* struct recorded_sample; only the first ids.count are in use. */
     bool has_overflowed;
+    /* Samples are summed only if their fields are equal too. */
+    size_t field_count;
+    struct pair_map field_ids;
+    GArray *fields; /* uint64_t: field_count for each sum. */
 };
 
 static struct tallies *take_tallies(GAsyncQueue *spares)
@@ -73,6 +77,7 @@ static struct tallies *take_tallies(GAsyncQueue *spares)
     if (tallies == NULL) {
         tallies = g_new0(struct tallies, 1);
         tallies->sums = g_array_new(FALSE, FALSE, sizeof(struct recorded_sample));
+        tallies->fields = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     }
     return tallies;
 }
@@ -81,13 +86,28 @@ static void free_tallies(void *pointer)
 {
     struct tallies *tallies = pointer;
     pair_map_clear(&tallies->ids);
+    pair_map_clear(&tallies->field_ids);
     g_array_unref(tallies->sums);
+    g_array_unref(tallies->fields);
     g_free(tallies);
 }
 
 static uint32_t owner_of(const struct recording_sample *sample)
 {
     return sample->thread * RECORDING_MAX_EVENTS + sample->event;
+}
+
+/* Equal for samples with the same stack, region and fields. */
+static uint64_t key_of(struct tallies *tallies, const struct recording_sample *sample)
+{
+    const uint64_t key = pair_of(sample->region, sample->stack);
+    if (tallies->field_count == 0)
+        return key;
+    struct pair_map *ids = &tallies->field_ids;
+    uint32_t id = pair_map_intern(ids, key, 0, (uint32_t)ids->count + 1);
+    for (size_t i = 0; i < tallies->field_count; i++)
+        id = pair_map_intern(ids, sample->fields[i], id, (uint32_t)ids->count + 1);
+    return id;
 }
 
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
@@ -101,11 +121,13 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
         const uint32_t next = (uint32_t)tallies->ids.count + 1;
-        const uint32_t id = pair_map_intern(&tallies->ids, pair_of(sample->region, sample->stack),
-                                            owner_of(sample), next);
+        const uint32_t id =
+            pair_map_intern(&tallies->ids, key_of(tallies, sample), owner_of(sample), next);
         struct recorded_sample *sum = &sums[id - 1];
         if (id == next) {
             *sum = samples[i];
+            if (tallies->field_count > 0)
+                g_array_append_vals(tallies->fields, sample->fields, (guint)tallies->field_count);
         } else {
             tallies->has_overflowed |=
                 __builtin_add_overflow(sum->sample.weight, sample->weight, &sum->sample.weight);
@@ -116,9 +138,8 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
 
 static void put_description(struct container_writer *out, const struct recorded_run *run)
 {
+    encode_run(out, &run->run, RUN_IS_UNTIMED | (run->is_complete ? 0U : RUN_WAS_INCOMPLETE));
     struct buffer rows = {0};
-    row_put_run(&rows, &run->run, RUN_IS_UNTIMED | (run->is_complete ? 0U : RUN_WAS_INCOMPLETE));
-    encode_rows(out, CHUNK_RUN, &rows);
     for (uint32_t i = 0; i < run->threads->len; i++) {
         row_put_thread(&rows, i, &g_array_index(run->threads, struct recording_thread, i));
         encode_rows_if_full(out, CHUNK_THREADS, &rows);
@@ -144,6 +165,9 @@ static bool put_run(struct container_writer *out, struct recording *recording,
                     struct tallies *tallies, GError **error)
 {
     pair_map_empty(&tallies->ids);
+    pair_map_empty(&tallies->field_ids);
+    g_array_set_size(tallies->fields, 0);
+    tallies->field_count = run->run.field_count;
     tallies->has_overflowed = false;
     const struct recording_visitor visitor = {.samples = add_samples, .context = tallies};
     if (!recording_visit(recording, run, &visitor, error))
@@ -152,10 +176,13 @@ static bool put_run(struct container_writer *out, struct recording *recording,
         return fail(error, "%s is corrupt: its weights are beyond all reason", recording->path);
 
     put_description(out, run);
-    struct sample_encoder encoder = {0};
+    struct sample_encoder encoder = {.field_count = tallies->field_count};
     for (uint32_t i = 0; i < tallies->ids.count; i++) {
         struct recorded_sample *sum = &g_array_index(tallies->sums, struct recorded_sample, i);
         sum->sample.stack = stack_ids[sum->sample.stack];
+        if (tallies->field_count > 0)
+            sum->sample.fields =
+                &g_array_index(tallies->fields, uint64_t, i * tallies->field_count);
         sample_encoder_add_tally(&encoder, &sum->sample, sum->count);
         if (encoder.history.rows == SAMPLES_PER_CHUNK || i + 1 == tallies->ids.count)
             encode_samples(out, &encoder, CHUNK_TALLIES);
@@ -269,7 +296,7 @@ static void finish(struct merger *merger)
         merger->merge->namer(merger->catalog);
     put_tables(merger);
     merger->out.level = 0;
-    encode_names(&merger->out, merger->catalog, NULL);
+    encode_names(&merger->out, merger->catalog, NULL, &merger->encoded);
     container_put_chunk(&merger->out, CHUNK_END, NULL, 0);
     container_flush(&merger->out);
     for (uint32_t i = 0; i < merger->catalog->problems->len; i++)
@@ -324,6 +351,7 @@ bool merge_recordings(const char *output_path, const char *const *arguments, str
     }
     g_clear_error(&merger.first_failure);
     container_writer_free(&merger.out);
+    encoded_clear(&merger.encoded);
     tree_clear(&merger.stacks);
     g_mutex_clear(&merger.lock);
     g_rw_lock_clear(&merger.stacks_lock);

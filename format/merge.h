@@ -1,7 +1,7 @@
 /*
  * Joins recordings into one, in which they share stacks and names. Each run keeps its threads,
- * totals and region times, and its samples summed by stack; only their times are dropped. So a
- * merged file merges again, and any order or grouping gives the same figures.
+ * totals and region times, and its samples summed by stack and fields; only their times are
+ * dropped. So a merged file merges again, and any order or grouping gives the same figures.
  */
 #pragma once
 

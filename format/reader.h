@@ -11,6 +11,7 @@
 struct recorded_run {
     struct recording_run run;
     struct recording_event events[RECORDING_MAX_EVENTS];
+    const char *fields[RECORDING_MAX_FIELDS];
     struct recording_totals totals;
     bool is_complete;
     bool is_untimed;      /* Merged: its samples are summed, and have no times. */
@@ -63,7 +64,7 @@ enum {
 };
 
 struct recording_visitor {
-    /* Gets the samples in the order of the file, in batches. May be NULL. */
+    /* Gets the samples in the order of the file, in batches that last for the call. May be NULL. */
     void (*samples)(const struct recorded_sample *samples, size_t count, void *context);
     /* Gets each optional chunk, and returns false if it is corrupt. May be NULL. */
     bool (*other_chunk)(uint32_t type, struct cursor *columns, void *context);

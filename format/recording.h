@@ -9,7 +9,8 @@
 #define DEFAULT_JOB_DIRECTORY "prof-sample.job"
 
 enum {
-    RECORDING_MAX_EVENTS = 8
+    RECORDING_MAX_EVENTS = 8,
+    RECORDING_MAX_FIELDS = 8,
 };
 
 struct recording_event {
@@ -31,6 +32,9 @@ struct recording_run {
     uint32_t rank_count; /* 0 outside a job, or if unknown. */
     const struct recording_event *events;
     size_t event_count;
+    /* The names of the optional columns: further numbers that each of its samples carries. */
+    const char *const *fields;
+    size_t field_count;
 };
 
 /* The program or library that a module stands for. */
@@ -90,8 +94,9 @@ struct recording_sample {
     uint64_t weight;  /* In the event's units. */
     uint32_t thread;
     uint32_t event;
-    uint32_t stack;  /* The innermost frame's node. */
-    uint32_t region; /* 0 outside any region. */
+    uint32_t stack;         /* The innermost frame's node. */
+    uint32_t region;        /* 0 outside any region. */
+    const uint64_t *fields; /* One for each of the run's; NULL if it has none, or for zeros. */
 };
 
 enum loss_cause {

@@ -20,7 +20,7 @@ enum {
     RUN_IS_UNTIMED = 2,
 };
 
-/* CHUNK_RUN has this one row. A run may have no event. */
+/* CHUNK_RUN has this one row. A run may have no event. The names of its fields are not in it. */
 void row_put_run(struct buffer *column, const struct recording_run *run, unsigned flags);
 
 /* CHUNK_THREADS. Ids count from 0; one that was used before replaces that thread's row. */

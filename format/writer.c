@@ -50,6 +50,7 @@ static void free_writer(struct writer *writer)
     container_writer_free(&writer->out);
     g_free(writer->anonymous_origin);
     catalog_free(writer->catalog);
+    encoded_clear(&writer->encoded);
     tree_clear(&writer->stacks);
     g_array_unref(writer->threads);
     sample_encoder_free(&writer->samples);
@@ -62,6 +63,7 @@ static void free_writer(struct writer *writer)
 
 struct writer *writer_open(const char *path, const struct recording_run *run, GError **error)
 {
+    g_return_val_if_fail(run->field_count <= RECORDING_MAX_FIELDS, NULL);
     struct recording_file output;
     if (!recording_file_open(&output, path, error))
         return NULL;
@@ -71,6 +73,7 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
     writer->out.fd = memory >= 0 ? memory : output.fd;
     writer->out.level = COMPRESSION_LEVEL;
     writer->event_count = run->event_count;
+    writer->samples.field_count = run->field_count;
     writer->catalog = catalog_new();
     tree_init(&writer->stacks);
     writer->threads = g_array_new(FALSE, FALSE, sizeof(struct recording_thread));
@@ -80,10 +83,8 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
     add_pseudo_module(writer, MODULE_KIND_MARKER, "", "", 0);
     add_pseudo_module(writer, MODULE_KIND_KERNEL, "[kernel]", boot, 0);
 
-    struct buffer row = {0};
-    row_put_run(&row, run, 0);
     container_put_header(&writer->out);
-    encode_rows(&writer->out, CHUNK_RUN, &row);
+    encode_run(&writer->out, run, 0);
     if (!container_flush(&writer->out)) {
         recording_file_cannot_write(path, writer->out.failure, error);
         writer_discard(writer);
@@ -111,10 +112,17 @@ uint32_t writer_add_module(struct writer *writer, const struct module_file *modu
     return catalog_intern_module(writer->catalog, &entry);
 }
 
-uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid)
+uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid, uint64_t since_ns)
 {
-    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, "[anonymous]", writer->anonymous_origin,
-                             pid);
+    g_autofree char *origin =
+        since_ns == 0 ? g_strdup(writer->anonymous_origin)
+                      : g_strdup_printf("%s:%" PRIu64, writer->anonymous_origin, since_ns);
+    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, "[anonymous]", origin, pid);
+}
+
+uint32_t writer_add_runtime_module(struct writer *writer, const char *name)
+{
+    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, name, "", 0);
 }
 
 uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread)
@@ -138,6 +146,15 @@ void writer_rename_thread(struct writer *writer, uint32_t thread, const char *na
     encode_rows_if_full(&writer->out, CHUNK_THREADS, &writer->thread_rows);
 }
 
+uint32_t writer_continue_thread(struct writer *writer, uint32_t thread, const char *name)
+{
+    g_return_val_if_fail(thread < writer->threads->len, 0);
+    struct recording_thread renamed =
+        g_array_index(writer->threads, struct recording_thread, thread);
+    renamed.name = name;
+    return writer_add_thread(writer, &renamed);
+}
+
 uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t module,
                              uint64_t address)
 {
@@ -145,6 +162,37 @@ uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t mo
     g_return_val_if_fail(module < writer->catalog->modules->len, parent);
     return tree_intern(&writer->stacks, parent,
                        catalog_intern_location(writer->catalog, module, address));
+}
+
+void writer_name_address(struct writer *writer, uint32_t module, uint64_t address,
+                         const struct frame_name *name)
+{
+    struct catalog *catalog = writer->catalog;
+    g_return_if_fail(module < catalog->modules->len);
+    const uint32_t function = catalog_intern_string(catalog, name->function);
+    const struct catalog_frame frame = {function, function,
+                                        catalog_intern_string(catalog, name->file), name->line,
+                                        name->first_line};
+    catalog_offer_names(catalog, catalog_intern_location(catalog, module, address), &frame, 1);
+}
+
+/* From the name alone, so that it is the same in every rank's file and they can be merged. */
+static uint64_t key_of(const struct frame_name *name)
+{
+    g_autofree char *text =
+        g_strdup_printf("%u %u %zu %s%s", name->line, name->first_line, strlen(name->function),
+                        name->function, name->file != NULL ? name->file : "");
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    digest[2 * sizeof(uint64_t)] = '\0';
+    return g_ascii_strtoull(digest, NULL, 16);
+}
+
+uint32_t writer_intern_named_frame(struct writer *writer, uint32_t parent, uint32_t module,
+                                   const struct frame_name *name)
+{
+    const uint64_t key = key_of(name);
+    writer_name_address(writer, module, key, name);
+    return writer_intern_frame(writer, parent, module, key);
 }
 
 uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,
@@ -191,6 +239,7 @@ bool writer_flush(struct writer *writer)
     struct container_writer *out = &writer->out;
     encode_rows(out, CHUNK_THREADS, &writer->thread_rows);
     encode_catalog(out, writer->catalog, &writer->encoded);
+    encode_names(out, writer->catalog, NULL, &writer->encoded);
     encode_stacks(out, &writer->stacks, &writer->encoded);
     encode_samples(out, &writer->samples, CHUNK_SAMPLES);
     encode_rows(out, CHUNK_REGION_TIMES, &writer->region_time_rows);
@@ -205,7 +254,7 @@ bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error)
     if (writer_flush(writer)) {
         if (namer != NULL)
             namer(writer->catalog);
-        encode_names(&writer->out, writer->catalog, NULL);
+        encode_names(&writer->out, writer->catalog, NULL, &writer->encoded);
         container_put_chunk(&writer->out, CHUNK_END, NULL, 0);
         container_flush(&writer->out);
     }

@@ -31,12 +31,23 @@ char *writer_readable_path(struct writer *writer);
 /* Returns the module's id. Takes over module->fd, and copies the rest. */
 uint32_t writer_add_module(struct writer *writer, const struct module_file *module);
 
-/* Likewise for a process's code outside any ELF file (a JIT's), at its run-time addresses. */
-uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid);
+/*
+ * Likewise for a process's code outside any ELF file (a JIT's), at its run-time addresses. Where
+ * that code is replaced, add the module again with the time in `since_ns`, which is 0 at first. An
+ * address then has a name of its own in each.
+ */
+uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid, uint64_t since_ns);
+
+/* Likewise for the frames of an interpreter, which are no addresses. `name` is as "python3.12". */
+uint32_t writer_add_runtime_module(struct writer *writer, const char *name);
 
 /* Returns the thread's id, counted from 0. */
 uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread);
+/* Gives the thread that name for all its samples, earlier ones too. */
 void writer_rename_thread(struct writer *writer, uint32_t thread, const char *name);
+
+/* Returns a new id for the thread, for its samples under that name. Earlier ones keep theirs. */
+uint32_t writer_continue_thread(struct writer *writer, uint32_t thread, const char *name);
 
 /*
  * Returns the node for a frame called from `parent`. The address is the module's own (its ELF
@@ -44,6 +55,22 @@ void writer_rename_thread(struct writer *writer, uint32_t thread, const char *na
  */
 uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t module,
                              uint64_t address);
+
+/* A name that the caller knows without symbols. The writer copies the strings. */
+struct frame_name {
+    const char *function;
+    const char *file;    /* NULL if unknown. */
+    uint32_t line;       /* 0 if unknown, */
+    uint32_t first_line; /* as is this: where the function is declared. */
+};
+
+/* Names an address now, so that the name is written with the next flush and never looked up. */
+void writer_name_address(struct writer *writer, uint32_t module, uint64_t address,
+                         const struct frame_name *name);
+
+/* As writer_intern_frame(), for a frame of a module from writer_add_runtime_module(). */
+uint32_t writer_intern_named_frame(struct writer *writer, uint32_t parent, uint32_t module,
+                                   const struct frame_name *name);
 
 /* Returns the id of the region path that continues `parent`. */
 uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,

@@ -123,9 +123,10 @@ static void name_module(size_t index, void *context)
 static bool is_wanted(const struct catalog *catalog, const struct catalog_location *location,
                       const struct naming *naming)
 {
-    if (location->frame_count > 0 && !naming->again)
-        return false;
     const struct catalog_module *module = catalog_module(catalog, location->module);
+    const bool has_no_addresses = module->kind == MODULE_KIND_ANONYMOUS && *module->origin == '\0';
+    if (location->frame_count > 0 && (!naming->again || has_no_addresses))
+        return false;
     const bool is_shared = module->kind == MODULE_KIND_FILE && module->file.path[0] == '/';
     return module->kind != MODULE_KIND_MARKER && !(naming->only_local && is_shared);
 }

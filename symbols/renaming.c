@@ -42,8 +42,10 @@ static bool name_directory(const char *directory, struct catalog *catalog, struc
 
     struct container_writer out = {.fd = -1};
     container_put_header(&out);
-    encode_catalog(&out, catalog, &(struct encoded){0});
-    encode_names(&out, catalog, NULL);
+    struct encoded encoded = {0};
+    encode_catalog(&out, catalog, &encoded);
+    encode_names(&out, catalog, NULL, &encoded);
+    encoded_clear(&encoded);
     container_put_chunk(&out, CHUNK_END, NULL, 0);
     g_autofree char *path = g_build_filename(directory, SHARED_NAMES_FILE, NULL);
     return replace_file(path, &out, error);
@@ -65,7 +67,9 @@ static bool name_file(const char *path, struct catalog *catalog, struct naming *
         if (chunk.type != CHUNK_FUNCTIONS && chunk.type != CHUNK_NAMES && chunk.type != CHUNK_END)
             buffer_put_bytes(&out.pending, chunk.start, chunk.size);
     container_reader_free(&in);
-    encode_names(&out, catalog, recording->location_ids);
+    struct encoded encoded = {0};
+    encode_names(&out, catalog, recording->location_ids, &encoded);
+    encoded_clear(&encoded);
     if (recording->is_complete)
         container_put_chunk(&out, CHUNK_END, NULL, 0);
     return replace_file(path, &out, error);

@@ -128,7 +128,7 @@ static void explain_gate(const struct diff *diff, struct growth worst, double al
                       worst.percent, allowed);
     else if (whole > allowed && !diff->options.only_shares)
         print_message(
-            "the whole grew by %.1f%%, but so might an equal run\nFor a finer pause_state, compare "
+            "the whole grew by %.1f%%, but so might an equal run\nFor a finer gate, compare "
             "directories of %s runs, or give this machine's --drift.",
             whole, diff->is_drift_measured ? "more" : "3 or more");
 }

@@ -6,6 +6,12 @@ tests_format_recording_test_CFLAGS = $(TEST_CFLAGS)
 tests_format_recording_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 SANITIZED_TESTS += tests/format/recording_test
 
+check_PROGRAMS += tests/format/extensions_test
+tests_format_extensions_test_SOURCES = tests/format/extensions_test.c
+tests_format_extensions_test_CFLAGS = $(TEST_CFLAGS)
+tests_format_extensions_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
+SANITIZED_TESTS += tests/format/extensions_test
+
 SANITIZED_TESTS += tests/format/released.sh
 EXTRA_DIST += tests/format/fuzz.c tests/format/known.json tests/format/released \
 	tests/format/write_recording.py

@@ -191,7 +191,7 @@ uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t
         return module->recording_id;
     gpointer id = g_hash_table_lookup(modules->anonymous_ids, GUINT_TO_POINTER(pid));
     if (id == NULL) {
-        id = GUINT_TO_POINTER(writer_add_anonymous_module(modules->writer, pid));
+        id = GUINT_TO_POINTER(writer_add_anonymous_module(modules->writer, pid, 0));
         g_hash_table_insert(modules->anonymous_ids, GUINT_TO_POINTER(pid), id);
     }
     return GPOINTER_TO_UINT(id);

@@ -76,9 +76,9 @@ static void record(struct waits *waits, const struct watched *watched, uint32_t 
                    uint64_t weight)
 {
     if (weight != 0)
-        recorder_add_wait(waits->recorder,
-                          (struct recording_sample){waits->now_ns, weight, watched->thread,
-                                                    waits->event, stack, watched->region});
+        recorder_add_wait(waits->recorder, (struct recording_sample){
+                                               waits->now_ns, weight, watched->thread, waits->event,
+                                               stack, .region = watched->region});
 }
 
 /* Gives the last wait seen up to `most_ns` of the blocked time, in whole periods: they compress. */
