@@ -26,18 +26,6 @@ enum {
     BLOCKED_SPIN_NS = 3 * TRIAL_PERIOD_NS,
 };
 
-static int ascending(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-static uint64_t median(uint64_t *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return count != 0 ? values[count / 2] : 0;
-}
-
 static void on_signal(int number)
 {
     (void)number;
@@ -53,7 +41,7 @@ static uint64_t time_a_signal(void)
         SYSCALL(tgkill, self, self, SIGUSR1);
         costs[i] = clock_ns(CLOCK_MONOTONIC) - start;
     }
-    return median(costs, WANTED_GAPS);
+    return work_median(costs, WANTED_GAPS);
 }
 
 static void time_interrupts(struct trial_report *report)
@@ -64,7 +52,7 @@ static void time_interrupts(struct trial_report *report)
         const uint64_t start = clock_ns(CLOCK_MONOTONIC);
         gaps[i] = clock_ns(CLOCK_MONOTONIC) - start;
     }
-    const uint64_t shortest = SHORTEST_GAP_NS + 4 * median(gaps, WANTED_GAPS);
+    const uint64_t shortest = SHORTEST_GAP_NS + 4 * work_median(gaps, WANTED_GAPS);
 
     size_t count = 0;
     uint64_t spacings[WANTED_GAPS], spun_ns = 0;
@@ -83,8 +71,8 @@ static void time_interrupts(struct trial_report *report)
         }
         before = now;
     }
-    report->gap_ns = median(gaps, count);
-    report->spacing_ns = median(spacings, count);
+    report->gap_ns = work_median(gaps, count);
+    report->spacing_ns = work_median(spacings, count);
 }
 
 /* Early kernels with sigtrap kill a thread that overflows while it has the signal blocked. */

@@ -11,7 +11,7 @@
 #include "unwind/arch/handler/syscall.h"
 
 enum {
-    ROUND_TRIPS = 6
+    ROUND_TRIPS = 11
 };
 
 static int there[2], back[2];
@@ -26,19 +26,18 @@ static int echo(void *unused)
     return 0;
 }
 
-/* The quickest, since another program may get in between. */
+/* The median: another program may get in between, and now and then the kernel has less to do. */
 static uint64_t time_round_trip(void)
 {
-    uint64_t least_ns = UINT64_MAX;
+    uint64_t taken_ns[ROUND_TRIPS];
     for (int i = 0; i < ROUND_TRIPS; i++) {
         char byte = 0;
         const uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
         SYSCALL(write, there[1], &byte, 1);
         SYSCALL(read, back[0], &byte, 1);
-        const uint64_t taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-        least_ns = taken_ns < least_ns ? taken_ns : least_ns;
+        taken_ns[i] = clock_ns(CLOCK_MONOTONIC) - start_ns;
     }
-    return least_ns;
+    return work_median(taken_ns, ROUND_TRIPS);
 }
 
 uint64_t switches_time_events(void)

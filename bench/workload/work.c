@@ -78,3 +78,15 @@ void work_exercise(void)
     }
     work_area_free(&area);
 }
+
+static int ascending(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+uint64_t work_median(uint64_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return count != 0 ? values[count / 2] : 0;
+}

@@ -42,3 +42,6 @@ void work_exercise(void);
 
 /* Keeps the calling thread on one of the processors that it may use; `index` wraps round. */
 void work_pin(unsigned index);
+
+/* Sorts the `count` timings, and returns the middle one; 0 if there are none. */
+uint64_t work_median(uint64_t *values, size_t count);

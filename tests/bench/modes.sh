@@ -7,7 +7,7 @@ compile deny tests/src/record/programs/deny_perf.c
 refuses "no mode 'trottle'" bench trottle
 expect_match stderr '^  throttle '
 
-prof-sample bench overflow --quick --json >overflow.json || true
+prof-sample bench overflow --quick --json >overflow.json || fail "$(cat overflow.json)"
 expect_true overflow.json '.passed and (.rows | length == 6 and all(.result == "pass"))'
 
 # With a target that does not do what the checks expect, they have to fail.
@@ -35,6 +35,17 @@ expect_match table '^Nothing can be multiplexed: perf_event_open is forbidden'
 
 need_perf
 expect_true timers.json '[.counters[].call] | unique == ["PAPI_read", "perf read"]'
-# On shared hardware a spread of 0.20 says more of the neighbours than of us.
-prof-sample bench multiplex --quick --json >multiplex.json || true
-expect_true multiplex.json 'if .multiplexed then any(.rows[]; .result == "pass") else .reason != null end'
+# Without a PMU it has to say so. With one, every event is held to the same work counted alone, as
+# far as it is steady: the spread of a cache's events tells of the machine's other users.
+status=0
+prof-sample bench multiplex --quick --json >multiplex.json || status=$?
+if ! prof-sample stat --json -e cycles true 2>&1 | jq -e '.events[0].value' >/dev/null; then
+    expect_equal "exit status" $status 0
+    expect_true multiplex.json '.multiplexed == false and (.reason | test("no hardware counters"))'
+    exit
+fi
+expect_true multiplex.json '.multiplexed and (.rows | length >= 4)'
+expect_true multiplex.json 'all(.rows[]; .result == "ignored" or (.result == "pass") == (.sdev_over_mean < 0.2))'
+expect_true multiplex.json "(.passed == all(.rows[]; .result != \"FAIL\")) and .passed == ($status == 0)"
+expect_true multiplex.json '[.rows[] | select(.event | test("INS$|INSTRUCTIONS$"))] |
+    length >= 2 and all(.result == "pass" and (.error_percent | fabs) < 20)'

@@ -35,10 +35,6 @@ class Skip(Exception):
     """The check cannot run here, for the reason given."""
 
 
-class WrongShare(AssertionError):
-    """Some work has too much weight or too little."""
-
-
 def need(*programs):
     for program in programs:
         if shutil.which(program) is None:
@@ -92,7 +88,7 @@ class Profile:
         except AssertionError as error:
             heaviest = sorted(self.stacks, key=lambda item: -item[1])[:8]
             lines = [f"{ms:8.1f} {stack[-200:]}" for stack, ms in heaviest]
-            raise WrongShare("\n".join([str(error), *lines])) from None
+            raise AssertionError("\n".join([str(error), *lines])) from None
 
     def expect_whole(self, unprofiled=0.1, unarmed=False, lost=False):
         """Nothing is lost, and all adds up without leaning on [unprofiled], the catch-all."""
@@ -230,16 +226,6 @@ def settings_of_round(settings, turn):
             if ROUNDS == 1 or setting.user == users[turn % len(users)]]
 
 
-def attempt(check, setting):
-    """On a busy machine a thread can run between ticks for a while, and a timer then misses it."""
-    try:
-        return check(setting)
-    except WrongShare:
-        if setting.source != "timer":
-            raise
-        return check(setting) or "at the second attempt"
-
-
 def main(checks):
     """`checks` maps names to functions of a Setting, or lists such functions."""
     if not isinstance(checks, dict):
@@ -262,7 +248,7 @@ def main(checks):
                 users.add(setting.user)
                 started = time.monotonic()
                 try:
-                    verdict, note = "PASS", attempt(check, setting) or ""
+                    verdict, note = "PASS", check(setting) or ""
                 except Skip as reason:
                     verdict, note = "SKIP", reason
                 except AssertionError as error:

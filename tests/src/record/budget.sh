@@ -42,10 +42,14 @@ expect_between "page faults" "$(jq '.events[0].total' run.json)" 390000 410000
 
 # Where a context switch costs more with an event than without, the overhead has to show it.
 compile pingpong tests/src/record/programs/pingpong.c
-for _ in 1 2 3; do
+for _ in 1 2 3 4 5 6 7; do
     record --source timer ./pingpong
     plain=$(jq .cpu_seconds run.json)
     record --source perf ./pingpong
-    jq ".overhead_percent - 100 * (1 - $plain / .cpu_seconds) | fabs" run.json
-done >errors
-expect_between "points between reported and real overhead" "$(jq -s min errors)" 0 30
+    jq -c "{reported: .overhead_percent, lost: (100 * (1 - $plain / .cpu_seconds))}" run.json
+done | tee rounds
+median() {
+    jq -s "map(.$1) | sort | .[length / 2 | floor]" rounds
+}
+read -r least most < <(jq -r '([. / 3, 8] | max) as $margin | "\(. - $margin) \(. + $margin)"' <<<"$(median lost)")
+expect_between "reported overhead, beside a loss of $(median lost)%" "$(median reported)" "$least" "$most"
