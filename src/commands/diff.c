@@ -41,7 +41,7 @@ struct arguments {
     struct view view;
     struct diff_options diff;
     const char *output;
-    double fail_above; /* NAN for no pause_state. */
+    double fail_above; /* NAN for no gate. */
     int64_t limit;     /* Negative if not given. */
     bool as_json;
     bool by_total;
@@ -115,7 +115,7 @@ static bool draw(const struct arguments *arguments, const struct diff *diff,
     return flame_write(&flame, arguments->output, error);
 }
 
-/* Says why a pause_state fails, or passes although the whole grew. */
+/* Says why a gate fails, or passes although the whole grew. */
 static void explain_gate(const struct diff *diff, struct growth worst, double allowed)
 {
     const double whole = 100 * (diff->whole.amount[AFTER] / diff->whole.amount[BEFORE] - 1);
