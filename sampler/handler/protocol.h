@@ -65,7 +65,7 @@ struct event_config {
     /* A thread whose interrupts come closer than this lengthens its period. 0: never. */
     uint64_t min_interval_ns;
     bool follows_rate;       /* min_interval_ns is the aim, not a guard against overload. */
-    bool keeps_period;       /* No detuning: a benchmark multiplies interrupts by the period. */
+    bool keeps_period;       /* No jitter: a benchmark multiplies interrupts by the period. */
     uint64_t per_cpu_second; /* For a count that follows CPU time (cycles), else 0. */
     /* What the event adds to each context switch. A thread that pays too much takes the timer. */
     uint64_t switch_cost_ns;
@@ -78,14 +78,14 @@ struct sampler_config {
 };
 
 /*
- * A clock runs 1 to 3% off, by chance. Its samples then sweep through work that repeats at the
+ * A clock runs 1 to 3% off, at random. Its samples then sweep through work that repeats at the
  * asked period, and do not always land on the same part of it.
  */
-static inline uint64_t jittered_period(uint64_t period, uint32_t chance)
+static inline uint64_t jittered_period(uint64_t period, uint32_t random)
 {
     const uint64_t percent = period / 100;
-    const uint64_t change = percent + chance / 2 % (2 * percent + 1);
-    return chance % 2 ? period + change : period - change;
+    const uint64_t change = percent + random / 2 % (2 * percent + 1);
+    return random % 2 ? period + change : period - change;
 }
 
 /* ---- A thread's ring ---- */
@@ -132,7 +132,7 @@ struct ring {
 
     _Atomic uint64_t head;
     _Atomic uint64_t rewound_to; /* The reader skips to here: an empty ring starts over. */
-    _Atomic uint64_t version;    /* Goes up after the stats or the name change. */
+    _Atomic uint64_t version;    /* Goes up after the statistics or the name change. */
     struct event_stats stats[MAX_EVENTS];
 
     alignas(64) _Atomic uint64_t tail;

@@ -19,27 +19,31 @@ struct thread_counter {
     const struct overflow_source *source; /* NULL while it is not armed. */
     struct event_stats *stats;
 
-    uint64_t base_period; /* The launcher's, when we last looked. */
-    uint64_t adapted_period;
-    uint64_t period; /* As armed: adapted_period, jittered. */
+    uint64_t base_period;    /* The launcher's, when we last looked. */
+    uint64_t adapted_period; /* That, as this thread has lengthened it. */
+    uint64_t period;         /* As armed: adapted_period with jitter. */
 
     /* Time events: the thread's CPU time that has been given a weight, and when we last did. */
     uint64_t accounted_ns, accounted_at_ns;
 
+    /* What the period is adapted by (see sample/pacing.h), since the window began. */
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
-    uint64_t switches_seen, switches_seen_at_ns; /* The latter as accounted_ns. */
+    /* The thread's context switches when we last looked, and its accounted_ns then. */
+    uint64_t switches_seen, switches_seen_at_ns;
     bool has_moved_to_timer;
-    bool was_slow; /* The last sample. */
+    bool was_slow; /* The last sample took so long that it may have been preempted. */
 
-    int timer;
+    int timer; /* The timer source's. */
 
-    /* A perf event has no descriptor: its mapping keeps it alive. */
+    /* The other sources'. A perf event has no descriptor: its mapping keeps it alive. */
     struct perf_event_attr attr;
     struct perf_event_mmap_page *mapping;
     size_t mapping_size;
-    uint64_t tail;
+    uint64_t tail; /* How far we have read its records. */
     int papi_descriptor;
-    uint64_t unthrottled_at_ns, throttled_at_ns, overflows_unthrottled;
+    /* On the thread's CPU clock: when the kernel last restarted it, and then stopped it again. */
+    uint64_t unthrottled_at_ns, throttled_at_ns;
+    uint64_t overflows_unthrottled; /* In between. */
 };
 
 enum {
@@ -93,7 +97,7 @@ struct process {
     int signal;        /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
     size_t page_size;
     _Atomic bool paused;
-    _Atomic bool is_sandboxed; /* A seccomp filter would punish our system calls: we make none. */
+    _Atomic bool is_sandboxed; /* A seccomp filter would kill for our system calls: we make none. */
     _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;

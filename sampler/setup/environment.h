@@ -9,9 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What a new program needs to join the run. */
 struct session_token {
-    int segment;
-    uint64_t cookie;
+    int segment;     /* The System V id of the struct shared_state. */
+    uint64_t cookie; /* As in that struct. */
     /* How much of this process's CPU time an earlier program has accounted for. */
     int pid;
     uint64_t accounted_ns;
@@ -21,20 +22,26 @@ enum {
     ENVIRONMENT_ADDITIONS = 3
 };
 
-/* Where environment_add() builds its result. */
+/* The room that environment_add() needs: how many entries, and how many bytes of text. */
 struct environment_size {
     size_t entries;
     size_t text;
 };
 
+/* `environment` ends with NULL, or is NULL. `library` is the path to preload. */
 struct environment_size environment_measure(char *const *environment, const char *library);
 
 /*
- * Fills `entries` with a copy of `environment` that has our variables, and returns it. One that is
- * already meant for a profiler (prof-sample is profiling itself) comes back as it is.
+ * Fills `entries` with a copy of `environment` that has our variables, and returns it. Their text
+ * goes in `text`, and the other strings stay those of `environment`. The caller sizes both by
+ * environment_measure(). An environment that is already meant for a profiler (prof-sample is
+ * profiling itself) comes back as it is.
  */
 char *const *environment_add(char *const *environment, const char *library,
                              const struct session_token *token, char **entries, char *text);
 
-/* Takes our variables out of `environment`, in place. False if there was no token. */
+/*
+ * Takes our variables out of `environment`, in place, and fills in *token. `library` is the path
+ * that was preloaded. False, with nothing changed, if there was no token.
+ */
 bool environment_restore(char **environment, const char *library, struct session_token *token);

@@ -12,10 +12,14 @@ enum executable_kind {
     EXECUTABLE_FOREIGN,    /* Another architecture or C library: the loader would object to us. */
 };
 
-/* Follows a script's "#!" line to its interpreter. `path` is relative to `directory`, as openat().
+/*
+ * Inspects the file at `path`, relative to the descriptor `directory` as for openat(); with an
+ * empty path, that descriptor itself. Follows a script's "#!" line to its interpreter.
  */
 enum executable_kind executable_inspect(int directory, const char *path);
 
-/* The file that execvp() would run for `name`: `name` itself, or `buffer`. NULL if there is none.
+/*
+ * The file that execvp() would run for `name`: `name` itself, or a path that it writes to `buffer`.
+ * NULL if there is none.
  */
 const char *executable_search(const char *name, char buffer[PATH_MAX]);

@@ -4,7 +4,7 @@
 #include "sampler/handler/sources/papi_plugin.h"
 #include "sampler/handler/sources/source.h"
 
-/* Loads the plugin from beside `library_path`, if any event needs it. */
+/* Sets process.papi to the plugin beside `library_path`, if any event needs it and it loads. */
 void papi_load(const char *library_path);
 
 /* Arms, all or none, the thread's counters for which `wanted` has a bit. Otherwise as
@@ -12,9 +12,9 @@ void papi_load(const char *library_path);
  */
 bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_threaded);
 
-/* Once the thread's counters are disarmed. */
+/* Frees what PAPI keeps for the calling thread, if anything, once its counters are disarmed. */
 void papi_release_thread(struct sampled_thread *thread);
 
-/* Around a fork, so that the child finds PAPI and its allocator at rest. */
+/* Around a fork, so that no thread is inside PAPI or its allocator as the child is made. */
 void papi_lock(void);
 void papi_unlock(void);

@@ -10,9 +10,11 @@
  */
 bool process_start(void);
 
-/* What a child needs to join the run. NULL when there is no run to join. */
+/* The path of this library, for a child to preload. NULL when there is no run to join. */
 const char *process_library_path(void);
+
+/* The token for a child, with no CPU time accounted for. */
 struct session_token process_token(void);
 
-/* Brings the table of loaded modules up to date. */
+/* Brings the table of loaded modules up to date. It takes the loader's lock. */
 void process_note_modules(void);

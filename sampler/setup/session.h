@@ -4,17 +4,26 @@
 #include "sampler/handler/state.h"
 #include "sampler/setup/environment.h"
 
-/* Sets process.shared and process.config. False if the launcher has gone. */
+/*
+ * Attaches the memory that `token` names, and sets process.shared and process.config. False if the
+ * launcher has gone, or this user may not attach it.
+ */
 bool session_attach(const struct session_token *token);
 
-/* Returns a ring that the calling thread owns until it dies, or NULL (and counts that). */
+/*
+ * Returns a ring that the calling thread owns until it dies or execs, with a copy of `identity` and
+ * a new thread number. NULL if there is none to be had, which the launcher is told.
+ */
 struct ring *session_claim_ring(const struct thread_identity *identity);
 
 /* Attaches the rings of a few hundred threads, while the process still may. */
 void session_attach_ahead(void);
 
-/* Asks the launcher to sample the process from outside. Signal-safe. */
+/*
+ * Asks the launcher to sample the process `pid` from outside, once it runs a program that cannot
+ * take the sampler. The request is dropped if too many are waiting. Signal-safe.
+ */
 void session_report_unpreloadable(pid_t pid);
 
-/* The region library's shared memory, or NULL. */
+/* The region library's shared memory, which stays attached for good, or NULL. Sets *size. */
 void *session_region_area(size_t *size);

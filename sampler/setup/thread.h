@@ -3,32 +3,44 @@
 
 #include "sampler/handler/state.h"
 
-/* Once, before the rest. */
+/*
+ * Once, before the rest. `program` is the name that this process's stacks stand under; it is
+ * copied.
+ */
 void threads_initialise(const char *program);
 
-/* Maps a zeroed struct sampled_thread, with its stacks below it. NULL if that fails. */
+/* Maps a zeroed struct, with its stacks below it. NULL if that fails. */
 struct sampled_thread *thread_allocate(void);
+
+/* For one that was never passed to thread_begin(). */
 void thread_free(struct sampled_thread *thread);
 
 /*
- * Starts sampling the calling thread, until it ends. Its CPU time since `accounted_ns` counts as
- * start-up. `is_single_threaded`: the process has no other thread.
+ * Starts sampling the calling thread, and takes over `thread` until it ends. Its CPU time since
+ * `accounted_ns` counts as start-up. If it gets no ring or counter it runs unsampled, and is
+ * counted.
  */
 void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_single_threaded);
 
-/* In a forked child: the thread's counters, timers and ring were its parent's. */
+/* In a forked child, with every signal blocked: gives the thread counters and a ring of its own. */
 void thread_restart_after_fork(struct sampled_thread *thread);
 
-/* Accounts for the calling thread's CPU time so far. Does nothing in a vfork child. Signal-safe. */
+/*
+ * Gives a weight to the calling thread's CPU time so far. Does nothing in a vfork child. Signal-
+ * safe.
+ */
 void thread_account(void);
 
-/* The same; it also stops the interrupts, leaves none pending, and returns that time (or 0). */
+/*
+ * Likewise, and stops its interrupts, leaving none pending. Returns that CPU time in nanoseconds; 0
+ * if the thread is not sampled.
+ */
 uint64_t thread_stop(void);
 
-/* The same, just before an exec. */
+/* Likewise, just before an exec, after which the kernel is to free the ring. */
 uint64_t thread_stop_for_exec(void);
 
-/* Undoes either. */
+/* Undoes either stop, as when the exec has failed. */
 void thread_resume(void);
 
 /* Reports that the calling thread has stopped for good. Makes no system call. */

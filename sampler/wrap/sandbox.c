@@ -1,4 +1,4 @@
-/* A process that gives up rights: we prepare for it, or stand down where it would punish us. */
+/* A process that gives up rights: we prepare for it, or stop where our calls would kill it. */
 
 #include "sampler/wrap/sandbox.h"
 

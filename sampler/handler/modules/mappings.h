@@ -4,15 +4,18 @@
 #include "sampler/handler/modules/registry.h"
 
 /*
- * Finds the module that holds `address`, entering it if it is new. The address should be on the
- * calling thread's stack, so that nobody unloads the module meanwhile.
+ * Sets *found to the module that holds `address`, entering it if it is new. False if it lies in
+ * none. The address should be on the calling thread's stack, so that nobody unloads the module
+ * meanwhile.
  */
 bool mappings_find(uint64_t address, struct unwind_mapping *found);
 
 /* Changes whenever the table does. Never 0 once a module is in it. */
 uint64_t mappings_generation(void);
 
-/* Copies up to `capacity` mappings and returns how many there are. */
+/*
+ * Copies up to `capacity` mappings to `to`, and returns how many there are. Unused ones end at 0.
+ */
 size_t mappings_copy(struct unwind_mapping *to, size_t capacity);
 
 /*

@@ -13,9 +13,13 @@ struct loaded_object {
     size_t segment_count;
 };
 
-/* Finds the object that holds `address`. Nobody may unload it meanwhile. */
+/*
+ * Fills in *object with the loader's own data for the object that holds `address`; false if none
+ * does. Nobody may unload it while that is in use.
+ */
 bool registry_object_at(uint64_t address, struct loaded_object *object);
 
+/* Whether the object has Go's runtime in it. */
 bool registry_is_go(const struct loaded_object *object);
 
 /* Differs between any two objects that may be loaded at one address. Makes no system call. */

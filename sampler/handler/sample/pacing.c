@@ -27,8 +27,8 @@ static uint64_t jittered(const struct thread_counter *counter, uint64_t now_ns)
 {
     if (!counter->config->is_time || counter->config->keeps_period)
         return counter->adapted_period;
-    const uint64_t chance = (now_ns ^ (uint64_t)counter) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    return jittered_period(counter->adapted_period, (uint32_t)chance);
+    const uint64_t random = (now_ns ^ (uint64_t)counter) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return jittered_period(counter->adapted_period, (uint32_t)random);
 }
 
 void counter_reset_period(struct thread_counter *counter, uint64_t now_ns)
@@ -92,7 +92,7 @@ void counter_set_suspended(struct sampled_thread *thread, struct thread_counter 
     set_period(thread, counter);
 }
 
-/* The kernel stops and restarts a perf clock at each context switch, which is dear in a VM. */
+/* The kernel stops and restarts a perf clock at each context switch, which is slow in a VM. */
 static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
                                            struct thread_counter *counter)
 {

@@ -10,7 +10,7 @@
  * gets those that the source saw, and the rest become a remainder: throttled as far as the source
  * says so, and else kernel time. What is left at the thread's end is its tail.
  *
- * `counter` belongs to the calling thread. While recording is paused, all weight is set aside.
+ * `counter` belongs to the calling thread. While recording is paused, all weight counts as paused.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * A sample taken in a system call is delivered as the call returns. If a signal of the program's
- * has cut the call short, ours goes first, and the kernel settles the call's fate by our flags.
- * This puts that right. Signal-safe.
+ * has cut the call short, ours goes first, and the kernel decides whether to restart the call by
+ * our flags. This puts that right. Signal-safe.
  */
 #pragma once
 
@@ -10,5 +10,8 @@
 /* Set when a sample finds that a call has just failed with EINTR. */
 extern THREAD_LOCAL volatile bool sampled_at_interruption;
 
-/* Turns a restart into EINTR, if that is what the program's pending signal would have caused. */
+/*
+ * Changes a restart in the handler's `context` into EINTR, if that is what the program's pending
+ * signal would have caused.
+ */
 void keep_interruption(ucontext_t *context);

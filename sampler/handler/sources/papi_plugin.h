@@ -28,11 +28,17 @@ struct papi_counter {
 
 /* Only `dispatch` may be called by two threads at once, or during a fork. */
 struct papi_plugin {
-    /* Arms PAPI_overflow() for `thread`, whose thread-local storage this runs with. */
+    /*
+     * Arms PAPI_overflow() on `count` counters for `thread`, whose thread-local storage this runs
+     * with, to send `signal`. False, with nothing left open, unless all were armed.
+     */
     bool (*start)(struct sampled_thread *thread, int signal, struct papi_counter *counters,
                   size_t count);
 
-    /* Runs PAPI's signal handler. True if that called our overflow handler. Signal-safe. */
+    /*
+     * Runs PAPI's signal handler for the counter with that `descriptor`, in the signal's `context`.
+     * True if that called our overflow handler. Signal-safe.
+     */
     bool (*dispatch)(int descriptor, ucontext_t *context);
 
     /* Frees what PAPI keeps for this thread, without touching its counters. */

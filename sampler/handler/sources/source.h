@@ -15,6 +15,10 @@ struct overflow_source {
     void (*disarm)(struct thread_counter *counter);
     /* Moves to a new counter->period. After a failure the counter is disarmed. */
     bool (*set_period)(struct sampled_thread *thread, struct thread_counter *counter);
+    /*
+     * For each of our signals, whose `info` and `context` these are: what the counter has done
+     * since.
+     */
     struct overflow (*weigh)(struct thread_counter *counter, const siginfo_t *info,
                              ucontext_t *context);
 };
