@@ -104,7 +104,10 @@ PROF_API_ void prof_attribute_begin_int(const char *key, int64_t value) PROF_OR_
 PROF_API_ void prof_attribute_begin_string(const char *key, const char *value) PROF_OR_();
 PROF_API_ void prof_attribute_end(const char *key) PROF_OR_();
 
-/* The same, with a token to end by, so that the name need not be kept. It may be NULL. */
+/*
+ * The same, with a token to end by, so that the name need not be kept. The token needs no freeing.
+ * It may be NULL, which prof_scope_end() accepts.
+ */
 typedef struct prof_scope prof_scope;
 PROF_API_ prof_scope *prof_scope_begin(const char *kind, const char *name) PROF_OR_(PROF_NULL_);
 PROF_API_ prof_scope *prof_scope_begin_int(const char *key, int64_t value) PROF_OR_(PROF_NULL_);
@@ -145,6 +148,7 @@ PROF_API_ int prof_profile_clear(prof_profile *profile) PROF_OR_(0);
 /*
  * The figures so far, open regions included, for one kind or (NULL) for all. A region of another
  * kind leaves its time with the nearest parent of this one. An unknown kind fails with EINVAL.
+ * Free the result with prof_times_free().
  */
 PROF_API_ prof_times *prof_profile_query(prof_profile *profile, const char *kind)
     PROF_OR_(PROF_NULL_);
@@ -193,7 +197,9 @@ PROF_API_ int64_t prof_channel_flush(prof_channel *channel, prof_snapshot_callba
                                      void *data) PROF_OR_(0);
 PROF_API_ int64_t prof_channel_write(prof_channel *channel, const char *path) PROF_OR_(0);
 
-/* Reads back what prof_channel_write() wrote. From a damaged file, gives what is whole and fails.
+/*
+ * Reads back what prof_channel_write() wrote, and returns the number of snapshots. From a damaged
+ * file, it passes on those that are whole and then fails.
  */
 PROF_API_ int64_t prof_recording_read(const char *path, prof_snapshot_callback *callback,
                                       void *data) PROF_OR_(0);

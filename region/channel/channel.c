@@ -1,3 +1,8 @@
+/*
+ * The prof_channel functions. A flush gathers a batch, writes it if asked, and only then consumes
+ * it, so a failed write loses nothing.
+ */
+
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -15,13 +20,13 @@ enum {
 
 struct prof_channel {
     struct accumulator accumulator; /* Its trace is NULL if the channel aggregates. */
-    atomic_bool has_own_limit;
+    atomic_bool skips_drop_warning; /* The user chose a limit, or has been warned. */
 
     /* The rest belongs to whoever is flushing. */
     pid_t process;
     pthread_mutex_t flushing;
     struct stream_set totals; /* An aggregating channel's snapshots, on their way out. */
-    struct table times;       /* Taken from the accumulator, and not yet delivered. */
+    struct timer_table times; /* Taken from the accumulator, and not yet delivered. */
     struct channel_file *output;
 };
 
@@ -31,14 +36,14 @@ static void reset_flushing(prof_channel *channel)
     channel->process = getpid();
     channel->flushing = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     channel->totals = (struct stream_set){.limit = SIZE_MAX};
-    channel->times = (struct table){0};
+    channel->times = (struct timer_table){0};
     channel->output = NULL;
 }
 
 static void free_flushing(prof_channel *channel)
 {
     stream_set_free(&channel->totals);
-    table_free(&channel->times);
+    timer_table_free(&channel->times);
     channel_file_free(channel->output);
     pthread_mutex_unlock(&channel->flushing);
 }
@@ -111,7 +116,7 @@ int prof_channel_set_limit(prof_channel *channel, size_t bytes)
 {
     if (channel == NULL)
         return set_null_argument(__func__);
-    channel->has_own_limit = true;
+    channel->skips_drop_warning = true;
     if (channel->accumulator.trace != NULL)
         channel->accumulator.trace->streams.limit = bytes;
     return 0;
@@ -127,13 +132,13 @@ uint64_t prof_channel_dropped(const prof_channel *channel)
     return dropped;
 }
 
-static bool queue_thread_totals(struct stream *stream, const struct rows *rows, uint64_t now)
+static bool queue_thread_totals(struct stream *stream, const struct timer_rows *rows, uint64_t now)
 {
     for (uint32_t i = 1; i < rows->count; i++) {
-        const struct row *row = &rows->at[i];
-        if (row_is_empty(row))
+        const struct timer_row *row = &rows->at[i];
+        if (timer_row_is_empty(row))
             continue;
-        const struct context outside = {rows->at[0].node, &(struct attributes){0}};
+        const struct stream_context outside = {rows->at[0].node, &(struct attributes){0}};
         if (!stream_prepare(stream, RECORD_USUAL_SIZE, i, outside))
             return false;
         uint8_t *out = stream_start(stream, RECORD_TOTAL, i, at_least(now, stream->ticks));
@@ -143,44 +148,45 @@ static bool queue_thread_totals(struct stream *stream, const struct rows *rows, 
     return true;
 }
 
-static bool queue_totals(struct stream_set *totals, const struct table *gains)
+static bool queue_totals(struct stream_set *totals, const struct timer_table *deltas)
 {
     const uint64_t now = control_now();
     struct stream *stream = totals->first;
     const struct region_thread *thread = first_thread();
-    for (size_t i = 0; i < gains->count; i++, thread = next_thread(thread), stream = stream->next) {
+    for (size_t i = 0; i < deltas->count;
+         i++, thread = next_thread(thread), stream = stream->next) {
         if (stream == NULL)
             stream = stream_new(totals, &thread->paths, thread->number);
-        if (stream == NULL || !queue_thread_totals(stream, &gains->threads[i], now))
+        if (stream == NULL || !queue_thread_totals(stream, &deltas->threads[i], now))
             return false;
     }
     return true;
 }
 
 /* Marks the end of what this flush will deliver, so that it ends however fast threads add more. */
-static int gather(prof_channel *channel, struct batch *batch)
+static int gather(prof_channel *channel, struct channel_batch *batch)
 {
-    struct table gains = {0};
-    int result = accumulator_read(&channel->accumulator, &gains, NULL, true);
+    struct timer_table deltas = {0};
+    int result = accumulator_read(&channel->accumulator, &deltas, NULL, true);
     if (result == 0 &&
-        (!table_add(&channel->times, &gains) ||
-         (channel->accumulator.trace == NULL && !queue_totals(&channel->totals, &gains))))
+        (!timer_table_add(&channel->times, &deltas) ||
+         (channel->accumulator.trace == NULL && !queue_totals(&channel->totals, &deltas))))
         result = set_no_memory();
-    table_free(&gains);
+    timer_table_free(&deltas);
 
-    *batch = (struct batch){.streams = streams_of(channel), .times = &channel->times};
+    *batch = (struct channel_batch){.streams = streams_of(channel), .times = &channel->times};
     for (struct stream *stream = batch->streams->first; stream; stream = stream->next)
         stream_mark(stream);
     batch->scale = control_timescale();
     batch->dropped = prof_channel_dropped(channel);
-    if (batch->dropped > 0 && !atomic_exchange(&channel->has_own_limit, true))
+    if (batch->dropped > 0 && !atomic_exchange(&channel->skips_drop_warning, true))
         say("a trace was full and dropped %" PRIu64 " snapshots; flush it more often, or raise its "
             "limit with prof_channel_set_limit()",
             batch->dropped);
     return result;
 }
 
-static int64_t deliver(prof_channel *channel, const struct batch *batch, bool was_written,
+static int64_t deliver(prof_channel *channel, const struct channel_batch *batch, bool was_written,
                        prof_snapshot_callback *callback, void *data)
 {
     int64_t total = 0;
@@ -193,7 +199,7 @@ static int64_t deliver(prof_channel *channel, const struct batch *batch, bool wa
         if (was_written)
             channel_file_note_consumed(channel->output, stream);
     }
-    table_free(&channel->times);
+    timer_table_free(&channel->times);
     return total < 0 ? set_no_memory() : total;
 }
 
@@ -204,7 +210,7 @@ static int64_t flush(prof_channel *channel, const char *path, prof_snapshot_call
         return -1;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct batch batch;
+    struct channel_batch batch;
     int64_t result = gather(channel, &batch);
     if (result == 0 && path != NULL)
         result = channel_file_write(&channel->output, path, &batch);

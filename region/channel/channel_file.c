@@ -9,12 +9,13 @@
 #include "region/channel/chunks.h"
 #include "region/support/errors.h"
 
-static bool is_as_left(const struct channel_file *output, const char *path)
+/* Whether `path` is still the recording that we wrote last, so that we may add to it. */
+static bool is_unchanged(const struct channel_file *output, const char *path)
 {
-    const struct stat *left = &output->as_left;
+    const struct stat *before = &output->last_status;
     struct stat now;
-    return output->end_chunk_offset != 0 && stat(path, &now) == 0 && now.st_dev == left->st_dev &&
-           now.st_ino == left->st_ino && now.st_size == left->st_size;
+    return output->end_chunk_offset != 0 && stat(path, &now) == 0 && now.st_dev == before->st_dev &&
+           now.st_ino == before->st_ino && now.st_size == before->st_size;
 }
 
 static bool put_end(struct container_writer *writer)
@@ -29,11 +30,11 @@ static bool cut_at(int fd, off_t offset)
 }
 
 /* Writes the batch over the end of the recording, or into an empty file. Returns an errno. */
-static int extend(struct channel_file *output, int fd, const struct batch *batch)
+static int extend(struct channel_file *output, int fd, const struct channel_batch *batch)
 {
     struct container_writer writer = {.fd = fd, .level = 1};
-    struct table times = {0};
-    if (!table_add(&times, &output->times) || !table_add(&times, batch->times))
+    struct timer_table times = {0};
+    if (!timer_table_add(&times, &output->times) || !timer_table_add(&times, batch->times))
         writer.failure = ENOMEM;
     else if (!cut_at(fd, output->end_chunk_offset))
         writer.failure = errno;
@@ -46,16 +47,17 @@ static int extend(struct channel_file *output, int fd, const struct batch *batch
     if (put_end(&writer)) {
         output->end_chunk_offset = end_chunk_offset;
         output->last_path = output->paths.last;
-        table_free(&output->times);
+        timer_table_free(&output->times);
         output->times = times;
     } else {
-        table_free(&times);
-        struct container_writer mender = {.fd = fd, .level = writer.level};
+        timer_table_free(&times);
+        /* Put the old end back, with a new writer, since the first keeps its failure. */
+        struct container_writer repair = {.fd = fd, .level = writer.level};
         if (cut_at(fd, output->end_chunk_offset))
-            put_end(&mender);
-        container_writer_free(&mender);
+            put_end(&repair);
+        container_writer_free(&repair);
     }
-    fstat(fd, &output->as_left);
+    fstat(fd, &output->last_status);
     const int failure = writer.failure;
     container_writer_free(&writer);
     return failure;
@@ -63,7 +65,7 @@ static int extend(struct channel_file *output, int fd, const struct batch *batch
 
 /* Returns an errno. A network file system may report a failed write only at the close. */
 static int open_and_extend(struct channel_file *output, const char *path, int flags,
-                           const struct batch *batch)
+                           const struct channel_batch *batch)
 {
     const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
     if (fd < 0)
@@ -104,7 +106,7 @@ static int cannot_write(int code, const char *path)
 }
 
 /* The new recording takes its name only once it is whole. An earlier one moves to PATH.old. */
-static int replace(struct channel_file *output, const char *path, const struct batch *batch)
+static int replace(struct channel_file *output, const char *path, const struct channel_batch *batch)
 {
     char old[PATH_MAX];
     char partial[PATH_MAX];
@@ -127,9 +129,10 @@ static int replace(struct channel_file *output, const char *path, const struct b
     return cannot_write(failure, path);
 }
 
-int channel_file_write(struct channel_file **output, const char *path, const struct batch *batch)
+int channel_file_write(struct channel_file **output, const char *path,
+                       const struct channel_batch *batch)
 {
-    if (*output != NULL && is_as_left(*output, path)) {
+    if (*output != NULL && is_unchanged(*output, path)) {
         const int failure = open_and_extend(*output, path, 0, batch);
         return failure == 0 ? 0 : cannot_write(failure, path);
     }
@@ -153,7 +156,7 @@ void channel_file_free(struct channel_file *output)
     if (output == NULL)
         return;
     paths_free(&output->paths);
-    table_free(&output->times);
+    timer_table_free(&output->times);
     free(output->definitions);
     free(output);
 }

@@ -14,30 +14,37 @@ enum {
 
 /* What is in the recording that a channel wrote last, so that it can add to it. */
 struct channel_file {
-    struct stat as_left;
-    off_t end_chunk_offset; /* 0 if there is no such recording. */
-    struct paths paths;
+    struct stat last_status;      /* After our last write, to notice if another replaced it. */
+    off_t end_chunk_offset;       /* 0 if there is no such recording. */
+    struct paths paths;           /* Those of all threads, merged and numbered as in the file. */
     const struct node *last_path; /* The last of them that is in the file. */
-    struct table times;
-    size_t *definitions; /* How many the file has, by thread. */
+    struct timer_table times;     /* The sums written so far. */
+    size_t *definitions;          /* How many the file has, by thread. */
     size_t thread_capacity;
 };
 
 /* What one write adds. */
-struct batch {
-    struct stream_set *streams; /* Up to their marks; they are left unread. */
-    const struct table *times;
+struct channel_batch {
+    struct stream_set *streams;      /* Up to their marks; they are left unread. */
+    const struct timer_table *times; /* Since the last flush. */
     struct timescale scale;
-    uint64_t dropped;
+    uint64_t dropped; /* Snapshots, since the channel was created. */
 };
 
 /*
- * Writes all of the batch, or else leaves the file as it was and fails through set_error(). *output
- * is NULL at first, and is replaced unless `path` is its recording.
+ * Writes all of the batch and returns 0, or else leaves the file as it was and returns -1 from
+ * set_error(). *output is NULL at first. If it describes the file at `path`, the batch is added to
+ * that. Otherwise a new recording is made, an earlier one moves to PATH.old, and *output is
+ * replaced. The caller frees the last *output with channel_file_free().
  */
-int channel_file_write(struct channel_file **output, const char *path, const struct batch *batch);
+int channel_file_write(struct channel_file **output, const char *path,
+                       const struct channel_batch *batch);
 
-/* After a write, once the stream is consumed: the file has all that its decoder has. */
+/*
+ * Call it for each stream that was written and then consumed, so that the next write does not
+ * repeat its definitions.
+ */
 void channel_file_note_consumed(struct channel_file *output, const struct stream *stream);
 
+/* Accepts NULL. */
 void channel_file_free(struct channel_file *output);

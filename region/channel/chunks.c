@@ -12,26 +12,26 @@
 #include "region/support/array.h"
 
 /* The chunk being filled. */
-struct draft {
+struct chunk_draft {
     struct container_writer *writer;
     enum chunk_type type;
     struct buffer column;
 };
 
-static void put(struct draft *draft)
+static void put(struct chunk_draft *draft)
 {
     if (draft->column.size > 0 || draft->column.failed)
         container_put_chunk(draft->writer, draft->type, &draft->column, 1);
     container_flush(draft->writer);
 }
 
-static void put_if_full(struct draft *draft)
+static void put_if_full(struct chunk_draft *draft)
 {
     if (draft->column.size >= CHUNK_USUAL_SIZE)
         put(draft);
 }
 
-static void finish(struct draft *draft)
+static void finish(struct chunk_draft *draft)
 {
     put(draft);
     buffer_free(&draft->column);
@@ -52,14 +52,14 @@ void chunks_put_start(struct container_writer *writer)
         .start_unix_ns = (int64_t)(clock_ns(CLOCK_REALTIME) - ns_since_start()),
     };
     container_put_header(writer);
-    struct draft draft = {.writer = writer, .type = CHUNK_RUN};
+    struct chunk_draft draft = {.writer = writer, .type = CHUNK_RUN};
     row_put_run(&draft.column, &run, 0);
     finish(&draft);
 }
 
 static void put_threads(struct container_writer *writer)
 {
-    struct draft draft = {.writer = writer, .type = CHUNK_THREADS};
+    struct chunk_draft draft = {.writer = writer, .type = CHUNK_THREADS};
     struct recording_thread row = {.pid = (uint32_t)getpid(),
                                    .program = program_invocation_short_name,
                                    .name = program_invocation_short_name};
@@ -92,7 +92,7 @@ static struct node *path_in_file(struct channel_file *output, const struct node 
 /* Puts the paths after `last`, and returns the new last. */
 static const struct node *put_paths(struct container_writer *writer, const struct node *last)
 {
-    struct draft draft = {.writer = writer, .type = CHUNK_REGIONS};
+    struct chunk_draft draft = {.writer = writer, .type = CHUNK_REGIONS};
     for (const struct node *path; (path = node_next(last)) != NULL; last = path) {
         row_put_region(&draft.column, path->parent->index, path->kind, path->name);
         put_if_full(&draft);
@@ -102,19 +102,20 @@ static const struct node *put_paths(struct container_writer *writer, const struc
 }
 
 static void put_times(struct container_writer *writer, struct channel_file *output,
-                      const struct batch *batch, const struct table *sums)
+                      const struct channel_batch *batch, const struct timer_table *sums)
 {
-    struct draft draft = {.writer = writer, .type = CHUNK_REGION_TIMES};
+    struct chunk_draft draft = {.writer = writer, .type = CHUNK_REGION_TIMES};
     const struct node *last_path = output->last_path ? output->last_path : &output->paths.root;
     for (uint32_t thread = 0; thread < batch->times->count; thread++) {
-        const struct rows *gains = &batch->times->threads[thread];
-        struct node **known = calloc(gains->count + 1, sizeof *known);
-        for (size_t i = 1; i < gains->count && !draft.column.failed; i++) {
-            if (row_is_empty(&gains->at[i]))
+        const struct timer_rows *deltas = &batch->times->threads[thread];
+        struct node **known = calloc(deltas->count + 1, sizeof *known);
+        for (size_t i = 1; i < deltas->count && !draft.column.failed; i++) {
+            if (timer_row_is_empty(&deltas->at[i]))
                 continue;
-            const struct node *path = known ? path_in_file(output, gains->at[i].node, known) : NULL;
+            const struct node *path =
+                known ? path_in_file(output, deltas->at[i].node, known) : NULL;
             struct recording_region_times times =
-                reading_times(&sums->threads[thread].at[i].reading, &batch->scale);
+                timer_reading_times(&sums->threads[thread].at[i].reading, &batch->scale);
             times.thread = thread;
             times.region = path != NULL ? path->index : 0;
             draft.column.failed |= path == NULL;
@@ -137,6 +138,7 @@ struct snapshot_draft {
     struct buffer columns[2];
 };
 
+/* Writes a chunk if the draft holds at least `least_size` bytes of records. */
 static void put_snapshots_from(struct snapshot_draft *draft, size_t least_size)
 {
     if (draft->columns[1].size < least_size)
@@ -159,7 +161,7 @@ static void take_records(struct cursor records, void *data)
 }
 
 static void put_snapshots(struct container_writer *writer, struct channel_file *output,
-                          const struct batch *batch)
+                          const struct channel_batch *batch)
 {
     struct snapshot_draft draft = {.writer = writer, .scale = &batch->scale};
     for (const struct stream *stream = batch->streams->first; stream; stream = stream->next) {
@@ -171,7 +173,10 @@ static void put_snapshots(struct container_writer *writer, struct channel_file *
             writer->failure = ENOMEM;
             break;
         }
-        /* The records go as they are, after what the file missed of those that went elsewhere. */
+        /*
+         * The records are copied unchanged. They depend on earlier ones, which may have gone to a
+         * callback or another file, so first write the missing definitions and the state.
+         */
         for (size_t i = output->definitions[draft.thread]; i < decoder->last_definition; i++) {
             decoder_put_definition(decoder, i + 1, &draft.columns[1]);
             put_snapshots_from(&draft, CHUNK_USUAL_SIZE);
@@ -186,7 +191,7 @@ static void put_snapshots(struct container_writer *writer, struct channel_file *
 
 static void put_summary(struct container_writer *writer, uint64_t dropped)
 {
-    struct draft draft = {.writer = writer, .type = CHUNK_METADATA};
+    struct chunk_draft draft = {.writer = writer, .type = CHUNK_METADATA};
     metadata_put_rows(&draft.column);
     if (dropped > 0) {
         char count[24];
@@ -200,7 +205,7 @@ static void put_summary(struct container_writer *writer, uint64_t dropped)
 }
 
 void chunks_put_batch(struct container_writer *writer, struct channel_file *output,
-                      const struct batch *batch, const struct table *times)
+                      const struct channel_batch *batch, const struct timer_table *times)
 {
     put_threads(writer);
     put_times(writer, output, batch, times);

@@ -3,9 +3,12 @@
 
 #include "region/channel/channel_file.h"
 
-/* The header and CHUNK_RUN. */
+/* Writes the header and CHUNK_RUN, with which a new recording starts. */
 void chunks_put_start(struct container_writer *writer);
 
-/* `times` is the batch's, added to those that the file already has. */
+/*
+ * Writes the threads, times, snapshots, metadata and totals, but no CHUNK_END. `times` is the
+ * batch's, added to those that the file already has. New paths are added to `output->paths`.
+ */
 void chunks_put_batch(struct container_writer *writer, struct channel_file *output,
-                      const struct batch *batch, const struct table *times);
+                      const struct channel_batch *batch, const struct timer_table *times);

@@ -13,7 +13,7 @@ enum {
     MAX_THREADS = 1 << 22 /* As many as Linux can have alive. */
 };
 
-struct input {
+struct snapshot_reader {
     struct container_reader container;
     struct prof_snapshot **decoders; /* By thread. */
     size_t thread_capacity;
@@ -23,10 +23,10 @@ struct input {
 };
 
 /* Returns an errno. */
-static int read_snapshots(struct input *input, const struct chunk *chunk)
+static int read_snapshots(struct snapshot_reader *reader, const struct chunk *chunk)
 {
     struct cursor columns;
-    if (!container_unpack(&input->container, chunk, &columns))
+    if (!container_unpack(&reader->container, chunk, &columns))
         return EBADMSG;
     struct cursor header = cursor_get_column(&columns);
     const struct cursor records = cursor_get_column(&columns);
@@ -39,33 +39,34 @@ static int read_snapshots(struct input *input, const struct chunk *chunk)
     if (columns.failed || header.failed || !(scale.ns_per_tick > 0))
         return EBADMSG;
 
-    if (!ARRAY_RESERVE(input->decoders, input->thread_capacity, thread + 1UL))
+    if (!ARRAY_RESERVE(reader->decoders, reader->thread_capacity, thread + 1UL))
         return ENOMEM;
-    struct prof_snapshot **decoder = &input->decoders[thread];
+    struct prof_snapshot **decoder = &reader->decoders[thread];
     if (*decoder == NULL && (*decoder = calloc(1, sizeof **decoder)) == NULL)
         return ENOMEM;
     (*decoder)->thread = thread;
     decoder_set_scale(*decoder, &scale);
-    const int64_t count = decoder_run(*decoder, records, input->callback, input->data);
+    const int64_t count = decoder_run(*decoder, records, reader->callback, reader->data);
     if (count < 0)
         return errno;
-    input->count += count;
+    reader->count += count;
     return 0;
 }
 
-static int64_t read_chunks(struct input *input, const char *path, const void *bytes, size_t size)
+static int64_t read_chunks(struct snapshot_reader *reader, const char *path, const void *bytes,
+                           size_t size)
 {
-    enum container_status status = container_open(&input->container, bytes, size);
+    enum container_status status = container_open(&reader->container, bytes, size);
     struct chunk chunk = {0};
     while (status == CONTAINER_OK &&
-           (status = container_next(&input->container, &chunk)) == CONTAINER_OK) {
-        const int failure = chunk.type == CHUNK_SNAPSHOTS ? read_snapshots(input, &chunk) : 0;
+           (status = container_next(&reader->container, &chunk)) == CONTAINER_OK) {
+        const int failure = chunk.type == CHUNK_SNAPSHOTS ? read_snapshots(reader, &chunk) : 0;
         if (failure == ENOMEM)
             return set_no_memory();
         if (failure != 0)
             status = CONTAINER_CORRUPT;
         if (chunk.type == CHUNK_END)
-            return input->count;
+            return reader->count;
     }
     switch (status) {
     case CONTAINER_FOREIGN:
@@ -105,15 +106,15 @@ int64_t prof_recording_read(const char *path, prof_snapshot_callback *callback, 
     void *bytes = map_file(path, &size);
     if (bytes == NULL)
         return -1;
-    struct input input = {.callback = callback, .data = data};
-    const int64_t result = read_chunks(&input, path, bytes, size);
-    for (size_t thread = 0; thread < input.thread_capacity; thread++)
-        if (input.decoders[thread] != NULL) {
-            decoder_free(input.decoders[thread]);
-            free(input.decoders[thread]);
+    struct snapshot_reader reader = {.callback = callback, .data = data};
+    const int64_t result = read_chunks(&reader, path, bytes, size);
+    for (size_t thread = 0; thread < reader.thread_capacity; thread++)
+        if (reader.decoders[thread] != NULL) {
+            decoder_free(reader.decoders[thread]);
+            free(reader.decoders[thread]);
         }
-    free(input.decoders);
-    container_reader_free(&input.container);
+    free(reader.decoders);
+    container_reader_free(&reader.container);
     munmap(bytes, size);
     return result;
 }

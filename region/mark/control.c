@@ -38,19 +38,19 @@ static void announce_and_unlock(void)
     control_unlock();
 }
 
-/* The streams from before each fork, kept in sight of a leak checker. */
+/* The streams from before each fork, kept reachable so that a leak checker does not report them. */
 static __attribute__((used)) struct stream *old_streams;
 
 static void restart_after_fork(void)
 {
-    /* The streams hold the parent's snapshots, and may be half-way through another thread's. */
+    /* The streams hold the parent's snapshots, and another thread may have been writing one. */
     for (struct trace *trace = control.traces; trace != NULL; trace = trace->next) {
         if (trace->streams.last != NULL) {
             trace->streams.last->next = old_streams;
             old_streams = trace->streams.first;
         }
         trace->streams = (struct stream_set){.limit = LOAD(trace->streams.limit)};
-        trace->holders = 1;
+        trace->references = 1;
     }
     control.timed_since = control_now();
     announce_and_unlock();
@@ -67,7 +67,7 @@ static void init_once(void)
     control.start = clock_instant(control.uses_counter);
     threads_init();
     if (launcher_connect()) {
-        control.watchers = control.running_watchers = 1;
+        control.consumers = control.running_consumers = 1;
         control.timed_since = control.start.ticks;
     }
     pthread_atfork(control_lock, control_unlock, restart_after_fork);
@@ -82,13 +82,13 @@ void control_init(void)
     pthread_once(&once, init_once);
 }
 
-void control_add_watcher(struct trace *trace)
+void control_add_consumer(struct trace *trace)
 {
     control_init();
     control_lock();
-    control.watchers++;
+    control.consumers++;
     if (trace != NULL) {
-        trace->holders = 1;
+        trace->references = 1;
         trace->next = control.traces;
         control.traces = trace;
     }
@@ -96,10 +96,10 @@ void control_add_watcher(struct trace *trace)
     announce_and_unlock();
 }
 
-void control_remove_watcher(struct trace *trace)
+void control_remove_consumer(struct trace *trace)
 {
     control_lock();
-    control.watchers--;
+    control.consumers--;
     if (trace != NULL) {
         struct trace **link = &control.traces;
         while (*link != trace)
@@ -115,26 +115,26 @@ void control_set_running(struct trace *trace, bool running)
 {
     control_lock();
     if (!running)
-        control.running_watchers--;
-    else if (control.running_watchers++ == 0)
+        control.running_consumers--;
+    else if (control.running_consumers++ == 0)
         control.timed_since = control_now();
     if (trace != NULL)
         trace->is_running = running;
     announce_and_unlock();
 }
 
-bool control_is_watched(void)
+bool control_update_tracking(void)
 {
-    if (control.watchers == 0 && __atomic_exchange_n(&prof_tracking_, 0, __ATOMIC_RELAXED)) {
-        control.session_ended = control_now();
-        control.session++;
+    if (control.consumers == 0 && __atomic_exchange_n(&prof_tracking_, 0, __ATOMIC_RELAXED)) {
+        control.disabled_at = control_now();
+        control.disable_count++;
     }
-    return control.watchers > 0;
+    return control.consumers > 0;
 }
 
 void trace_release(struct trace *trace)
 {
-    if (--trace->holders > 0)
+    if (--trace->references > 0)
         return;
     stream_set_free(&trace->streams);
     free(trace);

@@ -29,7 +29,10 @@ static void store_text(const struct slot *slot, const char *first, const char *s
     store_string(store_string((uint8_t *)area.text + slot->text_offset, first), second);
 }
 
-/* With room for the two strings and `spare` bytes more. NULL if there is none. */
+/*
+ * Takes a slot that holds the two strings and has `spare` bytes more. NULL if there is no room. The
+ * launcher ignores it until slot_finish().
+ */
 static struct slot *slot_new(const char *first, const char *second, size_t spare)
 {
     if (area.slot_count == 0)
@@ -72,7 +75,7 @@ void launcher_bind(struct region_thread *thread)
     if (slot == NULL)
         return;
     slot->thread = (struct slot_thread){
-        .number = hooks->bind_thread(&thread->sampled_as),
+        .number = hooks->bind_thread(&thread->sample_slot),
         .pid = (uint32_t)getpid(),
         .tid = LOAD(thread->tid),
         .uses_counter = thread->uses_counter,
@@ -91,16 +94,16 @@ void launcher_add_region(const struct region_thread *thread, struct node *node)
 {
     const struct node *parent = node->parent;
     node->shared = NULL;
-    node->sampled_as = parent->sampled_as;
+    node->sample_slot = parent->sample_slot;
     if (thread->slot == 0 || (parent->shared == NULL && parent->depth > 0))
         return;
     struct slot *slot = slot_new(node->kind, node->name, 0);
     if (slot == NULL)
         return;
     slot->region.thread = thread->slot;
-    slot->region.parent = parent->sampled_as;
+    slot->region.parent = parent->sample_slot;
     node->shared = &slot->region;
-    node->sampled_as = slot_finish(slot, SLOT_REGION);
+    node->sample_slot = slot_finish(slot, SLOT_REGION);
 }
 
 void launcher_note_exit(void)
@@ -123,7 +126,7 @@ void launcher_set_metadata(struct slot **slot, const char *key, const char *valu
 {
     const size_t length = strlen(value);
     if (*slot != NULL && strlen(key) + length + 2 <= (*slot)->text_size) {
-        /* A sequence lock: sequentially consistent stores keep the text between them. */
+        /* A sequence lock: the launcher discards its copy if the version is odd or changes. */
         (*slot)->metadata_version++;
         atomic_thread_fence(memory_order_release);
         store_text(*slot, key, value);

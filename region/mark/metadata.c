@@ -14,7 +14,7 @@ enum {
     MAX_METADATA_KEYS = 4096
 };
 
-struct value {
+struct metadata_value {
     char *text;
     struct slot *slot;
     pid_t slot_owner; /* A forked child must not write to its parent's slot. */
@@ -22,7 +22,7 @@ struct value {
 
 /* Under the control's lock. The values go by the keys' indexes. */
 static struct paths keys;
-static struct value *values;
+static struct metadata_value *values;
 static size_t value_capacity;
 
 /* Takes over `text` if it succeeds. */
@@ -36,7 +36,7 @@ static bool set_locked(const char *key, char *text)
     if (node == NULL)
         return false;
 
-    struct value *value = &values[node->index];
+    struct metadata_value *value = &values[node->index];
     free(value->text);
     value->text = text;
     const pid_t pid = getpid();

@@ -1,6 +1,9 @@
+/*
+ * The keys and values that the program sets with prof_metadata_set_*(), for a channel's recording.
+ */
 #pragma once
 
 #include "base/bytes.h"
 
-/* Puts a CHUNK_METADATA row for each key that the program has set. */
+/* Appends a CHUNK_METADATA row for each key. Takes the control's lock. */
 void metadata_put_rows(struct buffer *column);

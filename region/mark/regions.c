@@ -8,6 +8,7 @@ static const char default_kind[] = "region";
 /* The token of a region that is open but past a limit. */
 static struct node ignored_region;
 
+/* Ends `node`, which is open, and every region inside it. */
 static void close_through(struct region_thread *thread, const struct node *node)
 {
     while (thread->current != node->parent)
@@ -18,10 +19,11 @@ static void close_through(struct region_thread *thread, const struct node *node)
  * An end that matched nothing is either one too many or misspelt. If the region that it was in
  * begins again, it was misspelt: end that region now, or a loop would nest it up to the limit.
  */
-static void settle_doubt(struct region_thread *thread, const char *name)
+static void end_if_misspelt(struct region_thread *thread, const char *name)
 {
     for (const struct node *node = thread->current; node->depth > 0; node = node->parent)
-        if (node->doubted_visit == LOAD(node->timer.visits) + 1 && node_is_named(node, name)) {
+        if (node->unmatched_end_visit == LOAD(node->timer.visits) + 1 &&
+            node_is_named(node, name)) {
             close_through(thread, node);
             return;
         }
@@ -39,7 +41,10 @@ ALWAYS_INLINE bool is_region(const struct node *node, const char *kind, const ch
            is_same_text(kind, node->literal_kind, node->kind);
 }
 
-/* NULL if neither guess is right. */
+/*
+ * Finds the region without hashing its name. The cache by address serves string literals; what
+ * began at this point last time serves names built in a reused buffer. NULL if both miss.
+ */
 ALWAYS_INLINE struct node *guess_region(struct region_thread *thread, const char *kind,
                                         const char *name)
 {
@@ -50,7 +55,7 @@ ALWAYS_INLINE struct node *guess_region(struct region_thread *thread, const char
     return node != NULL && is_region(node, kind, name) ? node : NULL;
 }
 
-/* Returns the node to open, or what to use as the token of a region that is not opened. */
+/* Returns the node to open, &ignored_region past a limit, or NULL for a NULL name. */
 static __attribute__((noinline)) struct node *
 find_region(struct region_thread *thread, const char *kind, const char *name, bool has_guard)
 {
@@ -61,8 +66,8 @@ find_region(struct region_thread *thread, const char *kind, const char *name, bo
         return NULL;
     }
     if (thread->ignored_regions.count == 0) {
-        if (thread->has_doubts)
-            settle_doubt(thread, name);
+        if (thread->has_unmatched_end)
+            end_if_misspelt(thread, name);
         struct node *node = thread_node(thread, thread->current, *kind ? kind : default_kind, name);
         if (node != NULL) {
             if (kind == default_kind)
@@ -107,7 +112,10 @@ prof_scope *prof_scope_begin(const char *kind, const char *name)
     return (prof_scope *)begin_region(kind != NULL ? kind : default_kind, name, true);
 }
 
-/* Whether a region of this name has run directly inside the current one. */
+/*
+ * Whether a region of this name has lately run directly inside the current one. An unmatched end of
+ * that name is then one too many, and not misspelt.
+ */
 static bool has_ended_child(const struct region_thread *thread, const char *name)
 {
     const struct node *child = thread->current->guess_inside;
@@ -121,17 +129,18 @@ static void end_unmatched(struct region_thread *thread, const char *name)
 {
     struct node *current = thread->current;
     /* It may have begun while annotations were ignored. */
-    if (current->depth == 0 && LOAD(control.session) > 0)
+    if (current->depth == 0 && LOAD(control.disable_count) > 0)
         return;
     char open[256];
     COMPLAIN(MISTAKE_REGION_END, "the end of \"%.200s\", %s, matches no begin and is ignored", name,
              thread_describe(thread, open, sizeof open));
     if (current->depth > 0 && !has_ended_child(thread, name)) {
-        current->doubted_visit = LOAD(current->timer.visits) + 1;
-        thread->has_doubts = true;
+        current->unmatched_end_visit = LOAD(current->timer.visits) + 1;
+        thread->has_unmatched_end = true;
     }
 }
 
+/* For an end that is not plainly of the current region: ends the innermost one of that name. */
 static __attribute__((noinline)) void end_by_search(struct region_thread *thread, const char *name)
 {
     char open[256];

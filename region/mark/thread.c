@@ -17,10 +17,10 @@ __thread struct region_thread *this_thread = &no_thread;
 /* Changed under the control's lock. */
 static struct region_thread *_Atomic first;
 static struct region_thread *last;
-static struct region_thread *vacant;
+static struct region_thread *free_threads;
 
-/* The threads from before each fork, kept in sight of a leak checker. */
-static __attribute__((used)) struct region_thread *forebears;
+/* The threads from before each fork, kept reachable so that a leak checker does not report them. */
+static __attribute__((used)) struct region_thread *old_threads;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -107,9 +107,13 @@ struct node *thread_node(struct region_thread *thread, struct node *parent, cons
     struct node *node = paths_find(&thread->paths, parent, kind, name);
     if (node == NULL && (node = add_node(thread, parent, kind, name)) == NULL)
         return NULL;
-    /* Guesses lead only to nodes of this tenancy, so each passes through here before its use. */
-    if (node->tenancy != thread->tenancy) {
-        node->tenancy = thread->tenancy;
+    /*
+     * A node left by an earlier thread still has that thread's slot, and would add our time to it.
+     * The guesses that let a begin skip this function are cleared here and in claim_thread(), so
+     * every node comes through here before a new thread uses it.
+     */
+    if (node->generation != thread->generation) {
+        node->generation = thread->generation;
         node->guess_inside = node->guess_after = NULL;
         if (!node_is_key(node))
             launcher_add_region(thread, node);
@@ -132,24 +136,27 @@ static struct region_thread *thread_new(void)
     thread->number = last != NULL ? last->number + 1 : 0;
     thread->uses_counter = control.uses_counter;
     thread->current = &thread->paths.root;
-    thread->session = control.session;
+    thread->disable_count = control.disable_count;
     atomic_store_explicit(last != NULL ? &last->next : &first, thread, memory_order_release);
     return last = thread;
 }
 
-/* Needs the lock. */
-static struct region_thread *move_in(void)
+/*
+ * Gives the calling thread an ended thread's struct, or a new one. NULL if memory runs out. Needs
+ * the lock.
+ */
+static struct region_thread *claim_thread(void)
 {
-    struct region_thread *thread = vacant;
+    struct region_thread *thread = free_threads;
     if (thread != NULL)
-        vacant = thread->next_vacant;
+        free_threads = thread->next_free;
     else if ((thread = thread_new()) == NULL)
         return NULL;
     struct node *root = &thread->paths.root;
-    thread->tenancy++;
+    thread->generation++;
     thread->tid = (uint32_t)gettid();
     thread->inherited_depth = thread->inherited_attributes = 0;
-    thread->has_doubts = false;
+    thread->has_unmatched_end = false;
     thread->last_key = root;
     thread->guess = &root->guess_inside;
     root->guess_inside = root->guess_after = NULL;
@@ -162,10 +169,10 @@ static struct region_thread *move_in(void)
     return thread;
 }
 
-/* Ends what was open when annotations began to be ignored, at the time that readers assume. */
-static void drop_stale_session(struct region_thread *thread)
+/* Ends what was open when tracking was disabled, at that time, as accumulators have assumed. */
+static void drop_stale_annotations(struct region_thread *thread)
 {
-    const uint64_t ended = control.session_ended;
+    const uint64_t ended = control.disabled_at;
     for (struct node *node = thread->current; node->depth > 0; node = node->parent) {
         if (node->began == 0)
             region_timer_close_untimed(&node->timer, 0);
@@ -175,44 +182,49 @@ static void drop_stale_session(struct region_thread *thread)
     }
     thread->attributes.count = 0;
     thread->ignored_regions.count = thread->ignored_attributes.count = 0;
-    thread->session = control.session;
+    thread->disable_count = control.disable_count;
 }
 
-static void add_tap(struct region_thread *thread, struct trace *trace)
+static void add_output(struct region_thread *thread, struct trace *trace)
 {
-    for (size_t i = 0; i < thread->tap_count; i++)
-        if (thread->taps[i].trace == trace)
+    for (size_t i = 0; i < thread->output_count; i++)
+        if (thread->outputs[i].trace == trace)
             return;
     struct stream *stream = NULL;
-    if (ARRAY_RESERVE(thread->taps, thread->tap_capacity, thread->tap_count + 1))
+    if (ARRAY_RESERVE(thread->outputs, thread->output_capacity, thread->output_count + 1))
         stream = stream_new(&trace->streams, &thread->paths, thread->number);
     if (stream == NULL) {
         COMPLAIN(MISTAKE_NO_ROOM, "no memory to trace thread %u", thread->tid);
         return;
     }
-    trace->holders++;
-    thread->taps[thread->tap_count++] = (struct tap){stream, trace};
+    trace->references++;
+    thread->outputs[thread->output_count++] = (struct trace_output){stream, trace};
 }
 
+/*
+ * Adds an output for each running trace, drops those of closed ones and puts the running ones
+ * first. Each stream gets a gap, since its trace may have been stopped for a while. Needs the lock.
+ */
 static void follow_traces(struct region_thread *thread)
 {
     for (struct trace *trace = control.traces; trace != NULL; trace = trace->next)
         if (trace->is_running)
-            add_tap(thread, trace);
+            add_output(thread, trace);
 
-    const size_t count = thread->tap_count;
-    thread->tap_count = thread->running_tap_count = 0;
+    const size_t count = thread->output_count;
+    thread->output_count = thread->running_output_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct tap tap = thread->taps[i];
-        if (tap.trace->is_closed) {
-            trace_release(tap.trace);
+        const struct trace_output output = thread->outputs[i];
+        if (output.trace->is_closed) {
+            trace_release(output.trace);
             continue;
         }
-        stream_note_gap(tap.stream);
-        thread->taps[thread->tap_count++] = tap;
-        if (tap.trace->is_running) {
-            thread->taps[thread->tap_count - 1] = thread->taps[thread->running_tap_count];
-            thread->taps[thread->running_tap_count++] = tap;
+        stream_note_gap(output.stream);
+        thread->outputs[thread->output_count++] = output;
+        if (output.trace->is_running) {
+            thread->outputs[thread->output_count - 1] =
+                thread->outputs[thread->running_output_count];
+            thread->outputs[thread->running_output_count++] = output;
         }
     }
 }
@@ -226,23 +238,23 @@ struct region_thread *thread_follow_control(void)
     control_init();
 
     control_lock();
-    const bool is_watched = control_is_watched();
+    const bool is_tracking = control_update_tracking();
     struct region_thread *const following = thread != &no_thread ? thread
-                                            : is_watched         ? move_in()
+                                            : is_tracking        ? claim_thread()
                                                                  : NULL;
     if (following != NULL) {
         thread = following;
-        if (thread->session != control.session)
-            drop_stale_session(thread);
+        if (thread->disable_count != control.disable_count)
+            drop_stale_annotations(thread);
         follow_traces(thread);
-        thread->is_timed = control.running_watchers > 0;
-        thread->epoch = is_watched ? control.epoch : 0;
+        thread->is_timed = control.running_consumers > 0;
+        thread->epoch = is_tracking ? control.epoch : 0;
     }
     this_thread = thread;
     control_unlock();
 
     errno = saved_errno;
-    return is_watched ? following : NULL;
+    return is_tracking ? following : NULL;
 }
 
 static void report_missing_end(const struct region_thread *thread, const char *occasion)
@@ -284,7 +296,8 @@ static void end_everything(const char *occasion)
     thread_leave(thread);
 }
 
-static void move_out(void *data)
+/* Runs as a thread ends, and leaves its struct for a later one. */
+static void release_thread(void *data)
 {
     struct region_thread *thread = this_thread;
     if (thread != data)
@@ -295,8 +308,8 @@ static void move_out(void *data)
     region_timer_close(&thread->paths.root.timer, thread_now(thread));
     control_lock();
     launcher_unbind(thread);
-    thread->next_vacant = vacant;
-    vacant = thread;
+    thread->next_free = free_threads;
+    free_threads = thread;
     control_unlock();
 }
 
@@ -311,10 +324,11 @@ static __attribute__((destructor)) void end_program(void)
 
 void threads_init(void)
 {
-    has_exit_key = pthread_key_create(&exit_key, move_out) == 0;
+    has_exit_key = pthread_key_create(&exit_key, release_thread) == 0;
     dl_iterate_phdr(find_literals, NULL);
 }
 
+/* Opens the path of `old`, a node from before the fork, outermost region first. */
 static bool reopen(struct region_thread *thread, const struct node *old)
 {
     if (old->depth == 0)
@@ -335,20 +349,23 @@ void threads_restart_after_fork(void)
 {
     const struct region_thread *old = this_thread;
     if (last != NULL) {
-        last->next = forebears;
-        forebears = first;
+        last->next = old_threads;
+        old_threads = first;
     }
-    first = last = vacant = NULL;
+    first = last = free_threads = NULL;
     this_thread = &no_thread;
-    if (old->current == NULL || old->is_busy || old->session != control.session ||
+    if (old->current == NULL || old->is_busy || old->disable_count != control.disable_count ||
         (old->current->depth == 0 && old->attributes.count == 0))
         return;
     struct region_thread *thread = thread_enter();
     if (thread == NULL)
         return;
-    /* Not as new begins: untimed, and with no snapshot. The next annotation sets both back. */
+    /*
+     * These are not new begins, so they get no visit and no snapshot. The zero epoch makes the next
+     * annotation turn timing and tracing back on.
+     */
     thread->is_timed = false;
-    thread->running_tap_count = 0;
+    thread->running_output_count = 0;
     thread->epoch = 0;
     reopen(thread, old->current);
     thread->inherited_depth = thread->current->depth;

@@ -11,12 +11,14 @@ static void trace_attribute(struct region_thread *thread, uint32_t key)
     const struct attributes *open = &thread->attributes;
     const size_t place = open->count - 1;
     const size_t size = attribute_size(open, place);
-    for (size_t i = 0; i < thread->running_tap_count; i++) {
-        struct stream *stream = thread->taps[i].stream;
+    for (size_t i = 0; i < thread->running_output_count; i++) {
+        struct stream *stream = thread->outputs[i].stream;
         if (UNLIKELY(!stream_is_ready(stream, size, key))) {
+            /* The context is the state before this begin, so it leaves the new attribute out. */
             struct attributes older = *open;
             older.count--;
-            if (!stream_prepare(stream, size, key, (struct context){thread->current, &older}))
+            if (!stream_prepare(stream, size, key,
+                                (struct stream_context){thread->current, &older}))
                 continue;
         }
         uint8_t *out = stream_start(stream, attribute_type(open, place), key, now);
@@ -47,7 +49,7 @@ struct node *open_attribute(struct region_thread *thread, const char *key, const
         struct node *node = find_key(thread, key);
         if (LIKELY(node != NULL && attributes_push(&thread->attributes, node->index, node->name,
                                                    string, integer))) {
-            if (thread->running_tap_count > 0)
+            if (thread->running_output_count > 0)
                 trace_attribute(thread, node->index);
             return node;
         }
@@ -115,7 +117,7 @@ void end_attribute(struct region_thread *thread, const char *key)
     char open[256];
     if (LIKELY(place < thread->attributes.count))
         close_attribute(thread, place);
-    else if (LOAD(control.session) == 0) /* Else it may have begun while we ignored annotations. */
+    else if (LOAD(control.disable_count) == 0) /* Else its begin may have been ignored. */
         COMPLAIN(MISTAKE_ATTRIBUTE_END,
                  "the end of attribute \"%.200s\", %s, matches no begin and is ignored", key,
                  thread_describe(thread, open, sizeof open));

@@ -72,12 +72,12 @@ prof_times *prof_profile_query(prof_profile *profile, const char *kind)
                   kind);
         return NULL;
     }
-    struct table table = {0};
+    struct timer_table table = {0};
     struct timescale scale;
     prof_times *times = NULL;
     if (accumulator_read(&profile->accumulator, &table, &scale, false) == 0)
         times = times_by_name(&table, &scale, kind);
-    table_free(&table);
+    timer_table_free(&table);
     return times;
 }
 

@@ -14,15 +14,15 @@ static bool is_selected(const struct node *node, const char *kind)
  * Appends an entry for each selected row of one thread. `entry_of` has room for a pointer per row:
  * to the entry of the row itself, or else of its nearest selected ancestor.
  */
-static void add_thread(struct prof_times *times, const struct rows *rows, const char *kind,
+static void add_thread(struct prof_times *times, const struct timer_rows *rows, const char *kind,
                        struct named_times **entry_of)
 {
     entry_of[0] = NULL;
     times->profiled += rows->at[0].reading.ticks;
     for (size_t i = 1; i < rows->count; i++) {
-        const struct row *row = &rows->at[i];
+        const struct timer_row *row = &rows->at[i];
         struct named_times *parent = entry_of[i] = entry_of[row->node->parent->index];
-        if (row_is_empty(row) || !is_selected(row->node, kind))
+        if (timer_row_is_empty(row) || !is_selected(row->node, kind))
             continue;
         const uint64_t ticks = row->reading.ticks;
         if (parent != NULL)
@@ -64,7 +64,7 @@ static void merge_names(struct prof_times *times)
     times->count = kept;
 }
 
-struct prof_times *times_by_name(const struct table *table, const struct timescale *scale,
+struct prof_times *times_by_name(const struct timer_table *table, const struct timescale *scale,
                                  const char *kind)
 {
     size_t row_count = 0;

@@ -1,4 +1,4 @@
-/* The answer to a query. */
+/* Sums a table of timer readings by region name, to answer prof_profile_query(). */
 #pragma once
 
 #include "region/prof-sample.h"
@@ -6,7 +6,7 @@
 
 /* In ticks. */
 struct named_times {
-    const char *name; /* A node's, so it lasts. */
+    const char *name; /* Borrowed from a node, which is never freed. */
     uint64_t visits;
     uint64_t inclusive;
     uint64_t exclusive;
@@ -14,12 +14,15 @@ struct named_times {
 
 struct prof_times {
     struct timescale scale;
-    uint64_t selected;
-    uint64_t profiled;
+    uint64_t selected; /* Ticks in any region of the kind asked for. */
+    uint64_t profiled; /* Ticks that threads lived while the profile ran. */
     size_t count;
     struct named_times names[];
 };
 
-/* `kind` may be NULL. Fails through set_error(). */
-struct prof_times *times_by_name(const struct table *table, const struct timescale *scale,
+/*
+ * Sums the regions of `kind`, or all if it is NULL. Free the result with prof_times_free(). If
+ * memory runs out, calls set_error() and returns NULL.
+ */
+struct prof_times *times_by_name(const struct timer_table *table, const struct timescale *scale,
                                  const char *kind);

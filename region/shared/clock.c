@@ -6,7 +6,7 @@ struct instant clock_instant(bool use_counter)
         const uint64_t ns = clock_ns(CLOCK_MONOTONIC);
         return (struct instant){ns, ns};
     }
-    /* The narrowest bracket is the one that no interrupt fell into. */
+    /* Read the counter before and after the clock. The closest pair had no interrupt between. */
     struct instant best = {0};
     uint64_t narrowest = UINT64_MAX;
     for (int attempt = 0; attempt < 4; attempt++) {

@@ -1,7 +1,11 @@
 /*
- * The running figures of one region path in one thread. That thread writes them; another thread or
- * process may read them at any time, even after the writer was killed half-way. No figure depends
- * on another, so all accesses are relaxed.
+ * The running figures of one region path in one thread. A visit is the time from one begin to its
+ * end. That thread writes them; another thread or process may read them at any time, even after the
+ * writer was killed half-way. No figure depends on another, so all accesses are relaxed.
+ *
+ * A begin subtracts the time from `elapsed` and an end adds it, so a reader that finds the timer
+ * open adds the present time to get the total. The flags are in the low bits of the same word: one
+ * load gives the sum and its state, with no lock.
  */
 #pragma once
 
@@ -23,13 +27,12 @@ enum {
 enum {
     REGION_TIMER_OPEN = 1,
     REGION_TIMER_UNTIMED = 2, /* The open visit began while no clock was read. */
-    REGION_TIMER_TICK = 4,
+    REGION_TIMER_TICK = 4,    /* One tick in `elapsed`, above the flags. */
 };
 
 /* Starts zeroed. */
 struct region_timer {
-    /* REGION_TIMER_TICK x (the ticks of ended visits - the start of an open one), plus the flags.
-     */
+    /* REGION_TIMER_TICK x (ticks of ended visits - start of the open one), plus the flags. */
     _Atomic uint64_t elapsed;
     _Atomic uint64_t visits;
     _Atomic uint64_t shortest_inverted; /* So that 0 is "none yet", as for the longest. */
@@ -37,7 +40,7 @@ struct region_timer {
 };
 
 /* What a timer showed, or the difference of two such readings. In ticks. */
-struct reading {
+struct timer_reading {
     uint64_t ticks;
     uint64_t visits;
     uint64_t shortest_inverted;
@@ -50,6 +53,7 @@ static inline void region_timer_open(struct region_timer *timer, uint64_t now)
     STORE(timer->visits, LOAD(timer->visits) + 1);
 }
 
+/* Updates the shortest and longest with a visit of `length` ticks. */
 static inline void region_timer_note_visit(struct region_timer *timer, uint64_t length)
 {
     if (~length > LOAD(timer->shortest_inverted))
@@ -63,11 +67,13 @@ static inline void region_timer_close(struct region_timer *timer, uint64_t now)
     STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_TICK * now - REGION_TIMER_OPEN);
 }
 
+/* For a begin while nothing is timing. It is not counted in `visits`. */
 static inline void region_timer_open_untimed(struct region_timer *timer)
 {
     STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_OPEN + REGION_TIMER_UNTIMED);
 }
 
+/* `length` is the ticks of the visit that passed after timing started, if it did. */
 static inline void region_timer_close_untimed(struct region_timer *timer, uint64_t length)
 {
     STORE(timer->elapsed, LOAD(timer->elapsed) + REGION_TIMER_TICK * length - REGION_TIMER_OPEN -
@@ -79,7 +85,10 @@ static inline bool region_timer_is_open(const struct region_timer *timer)
     return LOAD(timer->elapsed) & REGION_TIMER_OPEN;
 }
 
-/* Counts an open visit up to `now`; an untimed one counts from `timed_since`. */
+/*
+ * The total, with an open visit counted up to `now`; an untimed one counts from `timed_since`. If
+ * the visit began after `now` the total is too low, and may be negative as an int64_t.
+ */
 static inline uint64_t region_timer_ticks(const struct region_timer *timer, uint64_t now,
                                           uint64_t timed_since)
 {
@@ -99,9 +108,13 @@ static inline uint64_t at_most(uint64_t value, uint64_t ceiling)
     return value < ceiling ? value : ceiling;
 }
 
-/* A visit that is open, or was cut by a stop, is in the total but not in the extremes. */
-static inline struct recording_region_times reading_times(const struct reading *reading,
-                                                          const struct timescale *scale)
+/*
+ * Converts to nanoseconds; the caller fills in the thread and region. A visit that is open, or was
+ * cut by a stop, is in the total but not in the extremes, so these are adjusted to enclose the
+ * mean.
+ */
+static inline struct recording_region_times timer_reading_times(const struct timer_reading *reading,
+                                                                const struct timescale *scale)
 {
     const uint64_t mean = reading->ticks / at_least(reading->visits, 1);
     const uint64_t shortest =

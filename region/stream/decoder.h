@@ -4,6 +4,7 @@
 #include "region/prof-sample.h"
 #include "region/stream/records.h"
 
+/* A path or key, from a RECORD_DEFINE. */
 struct definition {
     char *kind; /* Owns the name as well. */
     const char *name;
@@ -15,7 +16,7 @@ struct definition {
 struct prof_snapshot {
     enum prof_snapshot_type type;
     uint32_t thread;
-    uint32_t path;
+    uint32_t path; /* The innermost open region, as an index of `definitions`. */
     const char *name;
     uint64_t ticks;
     struct attributes attributes;
@@ -32,6 +33,7 @@ struct prof_snapshot {
     size_t definition_capacity;
 };
 
+/* Sets how the ticks of later snapshots become times. Copies `scale`. */
 void decoder_set_scale(struct prof_snapshot *decoder, const struct timescale *scale);
 
 /*
@@ -41,9 +43,13 @@ void decoder_set_scale(struct prof_snapshot *decoder, const struct timescale *sc
 int64_t decoder_run(struct prof_snapshot *decoder, struct cursor records,
                     prof_snapshot_callback *callback, void *data);
 
-/* Put the records that bring another decoder to this state: the definitions it lacks, then all. */
+/*
+ * Append the records that bring another decoder to this one's state: each definition that it lacks,
+ * by index, and then the state. If memory runs out, `records->failed` is set.
+ */
 void decoder_put_definition(const struct prof_snapshot *decoder, size_t index,
                             struct buffer *records);
 void decoder_put_state(const struct prof_snapshot *decoder, struct buffer *records);
 
+/* Frees the contents and leaves it zeroed. */
 void decoder_free(struct prof_snapshot *decoder);

@@ -50,6 +50,7 @@ static inline size_t attribute_size(const struct attributes *attributes, size_t 
     return RECORD_USUAL_SIZE + (string != NULL ? strlen(string) : 0);
 }
 
+/* Stores only the value of an attribute. attribute_size() covers its whole record. */
 static inline uint8_t *store_value(uint8_t *out, const struct attributes *attributes, size_t place)
 {
     const char *string = attributes->strings[place];
@@ -76,6 +77,7 @@ static inline size_t state_size(const struct attributes *attributes)
     return size;
 }
 
+/* `path` is the index of the innermost open region, or 0. */
 static inline uint8_t *store_state(uint8_t *out, uint32_t path, uint64_t ticks,
                                    const struct attributes *attributes)
 {

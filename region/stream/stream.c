@@ -8,10 +8,10 @@ enum {
     FULL_BLOCK_SIZE = 64 << 10,
 };
 
-static struct block *block_new(struct stream_set *set, size_t size)
+static struct stream_block *block_new(struct stream_set *set, size_t size)
 {
     const int saved_errno = errno;
-    struct block *block = malloc(sizeof *block + size);
+    struct stream_block *block = malloc(sizeof *block + size);
     errno = saved_errno;
     if (block == NULL)
         return NULL;
@@ -24,7 +24,7 @@ static struct block *block_new(struct stream_set *set, size_t size)
 
 static void free_head(struct stream *stream)
 {
-    struct block *block = stream->head;
+    struct stream_block *block = stream->head;
     stream->head = atomic_load_explicit(&block->next, memory_order_acquire);
     stream->set->used -= block->size;
     free(block);
@@ -33,7 +33,7 @@ static void free_head(struct stream *stream)
 struct stream *stream_new(struct stream_set *set, const struct paths *paths, uint32_t thread)
 {
     struct stream *stream = aligned_alloc(_Alignof(struct stream), sizeof *stream);
-    struct block *block = stream != NULL ? block_new(set, FIRST_BLOCK_SIZE) : NULL;
+    struct stream_block *block = stream != NULL ? block_new(set, FIRST_BLOCK_SIZE) : NULL;
     if (block == NULL) {
         free(stream);
         return NULL;
@@ -68,7 +68,7 @@ void stream_set_free(struct stream_set *set)
 
 static bool make_room(struct stream *stream, size_t size)
 {
-    struct block *tail = LOAD(stream->tail);
+    struct stream_block *tail = LOAD(stream->tail);
     if ((size_t)(tail->data + tail->size - stream->at) >= size)
         return true;
 
@@ -77,7 +77,7 @@ static bool make_room(struct stream *stream, size_t size)
     if (LOAD(stream->set->used) + block_size > LOAD(stream->set->limit) &&
         LOAD(stream->read_to) != stream->at)
         return false;
-    struct block *block = block_new(stream->set, block_size);
+    struct stream_block *block = block_new(stream->set, block_size);
     if (block == NULL)
         return false;
     /* Both release: the reader starts from either, and must find the block set up and linked. */
@@ -100,7 +100,8 @@ static bool define_paths(struct stream *stream, uint32_t last_index)
     return true;
 }
 
-static bool bridge_gap(struct stream *stream, struct context context, size_t next_size)
+static bool write_state_after_gap(struct stream *stream, struct stream_context context,
+                                  size_t next_size)
 {
     if (!define_paths(stream, (uint32_t)paths_count(stream->paths) - 1) ||
         !make_room(stream, state_size(context.attributes) + next_size))
@@ -111,15 +112,16 @@ static bool bridge_gap(struct stream *stream, struct context context, size_t nex
     return true;
 }
 
-bool stream_prepare(struct stream *stream, size_t size, uint32_t index, struct context context)
+bool stream_prepare(struct stream *stream, size_t size, uint32_t index,
+                    struct stream_context context)
 {
-    if ((stream->has_gap && !bridge_gap(stream, context, size)) || !define_paths(stream, index) ||
-        !make_room(stream, size)) {
+    if ((stream->has_gap && !write_state_after_gap(stream, context, size)) ||
+        !define_paths(stream, index) || !make_room(stream, size)) {
         STORE(stream->dropped, LOAD(stream->dropped) + 1);
         stream_note_gap(stream);
         return false;
     }
-    struct block *tail = LOAD(stream->tail);
+    struct stream_block *tail = LOAD(stream->tail);
     stream->limit = tail->data + tail->size;
     return true;
 }
@@ -130,7 +132,7 @@ void stream_mark(struct stream *stream)
     stream->marked_end = atomic_load_explicit(&stream->marked_block->end, memory_order_acquire);
 }
 
-static struct cursor unread_part(const struct stream *stream, const struct block *block)
+static struct cursor unread_part(const struct stream *stream, const struct stream_block *block)
 {
     return (struct cursor){
         .at = block == stream->head ? LOAD(stream->read_to) : block->data,
@@ -141,7 +143,7 @@ static struct cursor unread_part(const struct stream *stream, const struct block
 void stream_peek(const struct stream *stream, void (*take)(struct cursor piece, void *data),
                  void *data)
 {
-    for (const struct block *block = stream->head;; block = LOAD(block->next)) {
+    for (const struct stream_block *block = stream->head;; block = LOAD(block->next)) {
         take(unread_part(stream, block), data);
         if (block == stream->marked_block)
             return;

@@ -1,3 +1,4 @@
+/* Growing arrays, for a library that may neither link GLib nor abort when memory runs out. */
 #pragma once
 
 #include <errno.h>
@@ -25,7 +26,10 @@ static inline bool array_grow(void *pointer, size_t count, size_t new_count, siz
 
 #define ARRAY_GROW(array, count, new_count) array_grow(&(array), count, new_count, sizeof *(array))
 
-/* Makes room for `needed` elements, doubling as it goes. Evaluates its arguments twice. */
+/*
+ * Makes room for `needed` elements, doubling as it goes, and updates `array` and `capacity`. False
+ * if memory runs out. Evaluates its arguments more than once.
+ */
 #define ARRAY_RESERVE(array, capacity, needed)                                                     \
     ((needed) <= (capacity) ||                                                                     \
      (ARRAY_GROW(array, capacity, 2 * (needed)) && ((capacity) = 2 * (needed), true)))

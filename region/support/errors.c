@@ -31,6 +31,7 @@ size_t copy_printable(char *copy, size_t size, const char *text)
     size_t length = 0;
     bool in_c1 = false;
     for (const unsigned char *at = (const unsigned char *)text; *at && length + 5 <= size; at++) {
+        /* U+0080 to U+009F, two bytes in UTF-8, are control characters to a terminal too. */
         const bool starts_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
         if (*at < ' ' || *at == 0x7f || starts_c1 || in_c1)
             length += (size_t)snprintf(copy + length, 5, "\\x%02x", *at);
@@ -82,7 +83,10 @@ void check_length(const char *text)
         COMPLAIN(MISTAKE_TOO_LONG, "\"%.60s...\" is cut to the limit of %d bytes", text, MAX_TEXT);
 }
 
-/* A key, since thread-local bytes would come out of the little that dlopen() has to spare. */
+/*
+ * Holds each thread's last error. A thread-local buffer would use up the little static TLS that
+ * glibc reserves for libraries loaded by dlopen().
+ */
 static pthread_key_t error_key;
 static bool has_error_key;
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The sorts of wrong annotation. Each is reported once in a process. */
 enum mistake {
     MISTAKE_REGION_END,
     MISTAKE_ATTRIBUTE_END,
@@ -19,6 +20,7 @@ bool note_mistake(enum mistake mistake);
 /* Writes one line on stderr, with control characters made harmless. Keeps errno. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
+/* Counts a mistake, and evaluates and prints the message only for the first of its sort. */
 #define COMPLAIN(mistake, ...) (note_mistake(mistake) ? say(__VA_ARGS__) : (void)0)
 
 /* Complains if the text is so long that it will be cut. */
@@ -27,9 +29,10 @@ void check_length(const char *text);
 /* Sets errno and prof_error(), and returns -1. */
 int set_error(int code, const char *format, ...) __attribute__((format(printf, 2, 3), cold));
 
+/* set_error() with ENOMEM. */
 int set_no_memory(void);
 
-/* For a NULL that was passed to the function named. */
+/* set_error() with EINVAL, for a NULL that was passed to the function named. */
 int set_null_argument(const char *function);
 
 /* Copies as much of `text` as fits, with control characters as \xNN. Returns the copy's length. */

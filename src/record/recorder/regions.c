@@ -11,6 +11,7 @@ enum {
     MAX_UNFINISHED_RUN = 1 << 16
 };
 
+/* A thread that the sampler knows, from regions_bind_thread(). */
 struct bound_thread {
     uint32_t id;          /* The writer's. */
     struct instant ended; /* Zero while it lives. */
@@ -26,20 +27,20 @@ struct known_thread {
 };
 
 struct known_region {
-    uint32_t thread;
+    uint32_t thread; /* A slot, as is `parent`. */
     uint32_t parent;
     uint32_t depth;
     uint32_t id; /* The writer's. */
-    bool is_inside;
-    uint64_t children_ticks;
+    bool is_in_only_region;
+    uint64_t children_ticks; /* Summed during a flush. */
     uint64_t written_ticks;
     uint64_t written_visits;
 };
 
 /* What we have checked and copied of a slot. */
-struct known {
+struct known_slot {
     enum slot_type type;
-    bool is_rejected;
+    bool is_rejected; /* It is corrupt, and its type stays SLOT_UNFINISHED. */
     union {
         struct known_thread thread;
         struct known_region region;
@@ -66,7 +67,7 @@ struct regions *regions_new(void *area, size_t size, struct writer *writer, cons
         .area = area_of(area, size),
         .writer = writer,
         .only_region = g_strdup(only_region),
-        .known = g_array_new(false, true, sizeof(struct known)),
+        .known = g_array_new(false, true, sizeof(struct known_slot)),
         .sampled_threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .metadata_versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .start = clock_instant(true),
@@ -109,9 +110,9 @@ bool regions_saw_only_region(const struct regions *regions)
     return regions->saw_only_region;
 }
 
-static struct known *known_at(const struct regions *regions, size_t index)
+static struct known_slot *known_at(const struct regions *regions, size_t index)
 {
-    return &g_array_index(regions->known, struct known, index);
+    return &g_array_index(regions->known, struct known_slot, index);
 }
 
 struct text_pair {
@@ -133,7 +134,10 @@ static bool copy_text(const struct area *area, const volatile struct slot *slot,
     return true;
 }
 
-/* For text that the writer will keep. Honest slots share none, so it all fits the area's size. */
+/*
+ * copy_text() for text that the writer will keep. Valid slots share no text, so the total cannot
+ * exceed the area's; the check stops corrupt ones from using up our memory.
+ */
 static bool keep_text(struct regions *regions, const volatile struct slot *slot,
                       struct text_pair *text)
 {
@@ -144,7 +148,7 @@ static bool keep_text(struct regions *regions, const volatile struct slot *slot,
     return true;
 }
 
-static bool learn_thread(struct regions *regions, size_t index, struct known_thread *thread)
+static bool import_thread(struct regions *regions, size_t index, struct known_thread *thread)
 {
     const volatile struct slot *slot = &regions->area.slots[index];
     *thread = (struct known_thread){
@@ -163,7 +167,7 @@ static bool learn_thread(struct regions *regions, size_t index, struct known_thr
     return true;
 }
 
-static bool learn_region(struct regions *regions, size_t index, struct known_region *region)
+static bool import_region(struct regions *regions, size_t index, struct known_region *region)
 {
     const volatile struct slot *slot = &regions->area.slots[index];
     *region = (struct known_region){.thread = slot->region.thread, .parent = slot->region.parent};
@@ -183,30 +187,33 @@ static bool learn_region(struct regions *regions, size_t index, struct known_reg
 
     region->depth = parent.depth + 1;
     region->id = writer_intern_region(regions->writer, parent.id, text.first, text.second);
-    region->is_inside = parent.is_inside || g_strcmp0(text.second, regions->only_region) == 0;
-    regions->saw_only_region |= region->is_inside;
+    region->is_in_only_region =
+        parent.is_in_only_region || g_strcmp0(text.second, regions->only_region) == 0;
+    regions->saw_only_region |= region->is_in_only_region;
     return true;
 }
 
-/* Learns a slot if it is finished. Those that it names must have been tried first. */
-static void learn(struct regions *regions, size_t index)
+/*
+ * Checks and copies a slot if it is finished. Those that it refers to must have been tried first.
+ */
+static void import_slot(struct regions *regions, size_t index)
 {
-    struct known *known = known_at(regions, index);
+    struct known_slot *known = known_at(regions, index);
     if (known->type != SLOT_UNFINISHED || known->is_rejected)
         return;
     const volatile struct slot *slot = &regions->area.slots[index];
     const uint32_t type = atomic_load_explicit(&slot->type, memory_order_acquire);
     known->is_rejected = type > SLOT_METADATA ||
-                         (type == SLOT_THREAD && !learn_thread(regions, index, &known->thread)) ||
-                         (type == SLOT_REGION && !learn_region(regions, index, &known->region));
+                         (type == SLOT_THREAD && !import_thread(regions, index, &known->thread)) ||
+                         (type == SLOT_REGION && !import_region(regions, index, &known->region));
     if (!known->is_rejected)
         known->type = type;
 }
 
-/* Learns a slot after its thread and ancestors, which were finished before it was. */
-static void learn_path(struct regions *regions, size_t index, unsigned depth)
+/* Imports a slot after its thread and ancestors, which were finished before it was. */
+static void import_path(struct regions *regions, size_t index, unsigned depth)
 {
-    const struct known *known = known_at(regions, index);
+    const struct known_slot *known = known_at(regions, index);
     const volatile struct slot *slot = &regions->area.slots[index];
     if (index == 0 || known->type != SLOT_UNFINISHED || known->is_rejected)
         return;
@@ -217,9 +224,9 @@ static void learn_path(struct regions *regions, size_t index, unsigned depth)
         const size_t parent = slot->region.parent;
         const size_t above = parent != 0 ? parent : slot->region.thread;
         if (above < index)
-            learn_path(regions, above, depth + 1);
+            import_path(regions, above, depth + 1);
     }
-    learn(regions, index);
+    import_slot(regions, index);
 }
 
 static size_t slots_in_use(const struct area *area)
@@ -229,15 +236,15 @@ static size_t slots_in_use(const struct area *area)
     return at_most(LOAD(area->slots[0].header.slots_used), area->slot_count - 1) + 1;
 }
 
-static const struct known *find(struct regions *regions, size_t index)
+static const struct known_slot *find_slot(struct regions *regions, size_t index)
 {
     size_t earlier = MAX(regions->known->len, 1);
     if (index >= regions->known->len)
         g_array_set_size(regions->known, (guint)index + 1);
     /* So that regions are listed in the order in which they began, sampled or not. */
     for (; earlier < index && LOAD(regions->area.slots[earlier].type) != SLOT_UNFINISHED; earlier++)
-        learn_path(regions, earlier, 0);
-    learn_path(regions, index, 0);
+        import_path(regions, earlier, 0);
+    import_path(regions, index, 0);
     return known_at(regions, index);
 }
 
@@ -246,12 +253,12 @@ bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer
     *writer_region = WRITER_ROOT;
     if (current == 0 || (current >= regions->known->len && current >= slots_in_use(&regions->area)))
         return regions->only_region == NULL;
-    const struct known *known = find(regions, current);
+    const struct known_slot *known = find_slot(regions, current);
     if (known->type != SLOT_REGION)
         return regions->only_region == NULL;
 
     *writer_region = known->region.id;
-    return regions->only_region == NULL || known->region.is_inside;
+    return regions->only_region == NULL || known->region.is_in_only_region;
 }
 
 /* The time up to which a thread's open regions count: a killed one could not close them. */
@@ -281,7 +288,7 @@ static void flush_region(struct regions *regions, size_t index, const struct tim
     const struct slot_region *shared = &regions->area.slots[index].region;
     const struct region_timer *timer = &shared->timer;
 
-    struct reading reading = {.ticks = region->written_ticks};
+    struct timer_reading reading = {.ticks = region->written_ticks};
     uint64_t until = 0;
     if (region_timer_is_open(timer)) {
         const uint64_t began = LOAD(shared->began);
@@ -309,7 +316,7 @@ static void flush_region(struct regions *regions, size_t index, const struct tim
     region->written_visits = reading.visits;
     const struct timescale unit = {.ns_per_tick = 1};
     struct recording_region_times times =
-        reading_times(&reading, thread->uses_counter ? counter : &unit);
+        timer_reading_times(&reading, thread->uses_counter ? counter : &unit);
     times.thread = sampled != NULL ? sampled->id : thread->own_id;
     times.region = region->id;
     writer_set_region_times(regions->writer, &times);
@@ -318,7 +325,7 @@ static void flush_region(struct regions *regions, size_t index, const struct tim
 static void flush_metadata(struct regions *regions, size_t index)
 {
     const struct slot *slot = &regions->area.slots[index];
-    struct known *known = known_at(regions, index);
+    struct known_slot *known = known_at(regions, index);
     /* A sequence lock: the acquires keep the copy between the two loads of the version. */
     const uint64_t version = atomic_load_explicit(&slot->metadata_version, memory_order_acquire);
     struct text_pair text;
@@ -348,7 +355,7 @@ void regions_flush(struct regions *regions, uint64_t now_monotonic_ns)
     const size_t count = slots_in_use(&regions->area);
     size_t unfinished_run = 0;
     for (size_t index = 1; index < count && unfinished_run < MAX_UNFINISHED_RUN; index++) {
-        const enum slot_type type = find(regions, index)->type;
+        const enum slot_type type = find_slot(regions, index)->type;
         unfinished_run = type == SLOT_UNFINISHED ? unfinished_run + 1 : 0;
         if (type == SLOT_METADATA)
             flush_metadata(regions, index);
