@@ -76,80 +76,82 @@ START_TEST(times_are_the_monotonic_clock)
 }
 
 /* What a random program has open, kept by the test itself. */
-struct shadow {
+struct random_program {
     GRand *random;
     GPtrArray *regions;
     GPtrArray *attributes; /* "key=value" */
 };
 
-static void expect_line(const struct shadow *shadow, GString *lines, char type, const char *name)
+static void expect_line(const struct random_program *program, GString *lines, char type,
+                        const char *name)
 {
     if (lines == NULL)
         return;
     g_string_append_printf(lines, "%c %s ", type, name);
-    for (guint i = 0; i < shadow->regions->len; i++)
-        g_string_append_printf(lines, "/%s", (char *)shadow->regions->pdata[i]);
-    for (guint i = 0; i < shadow->attributes->len; i++)
-        g_string_append_printf(lines, " %s", (char *)shadow->attributes->pdata[i]);
+    for (guint i = 0; i < program->regions->len; i++)
+        g_string_append_printf(lines, "/%s", (char *)program->regions->pdata[i]);
+    for (guint i = 0; i < program->attributes->len; i++)
+        g_string_append_printf(lines, " %s", (char *)program->attributes->pdata[i]);
     g_string_append_c(lines, '\n');
 }
 
-static void toggle_attribute(struct shadow *shadow, GString *lines)
+static void toggle_attribute(struct random_program *program, GString *lines)
 {
-    const char key[] = {(char)g_rand_int_range(shadow->random, 'k', 'p'), '\0'};
-    const bool may_end = g_rand_int(shadow->random) % 8 != 0;
-    for (guint i = shadow->attributes->len; may_end && i-- > 0;)
-        if (*(char *)shadow->attributes->pdata[i] == *key) {
+    const char key[] = {(char)g_rand_int_range(program->random, 'k', 'p'), '\0'};
+    const bool may_end = g_rand_int(program->random) % 8 != 0;
+    for (guint i = program->attributes->len; may_end && i-- > 0;)
+        if (*(char *)program->attributes->pdata[i] == *key) {
             PROF_ATTRIBUTE_END(key);
-            expect_line(shadow, lines, 'e', key);
-            g_ptr_array_remove_index(shadow->attributes, i);
+            expect_line(program, lines, 'e', key);
+            g_ptr_array_remove_index(program->attributes, i);
             return;
         }
-    const int size = g_rand_int_range(shadow->random, 0, 64);
-    if (g_rand_boolean(shadow->random)) {
-        const int64_t value = (int64_t)((uint64_t)g_rand_int(shadow->random) << size);
+    const int size = g_rand_int_range(program->random, 0, 64);
+    if (g_rand_boolean(program->random)) {
+        const int64_t value = (int64_t)((uint64_t)g_rand_int(program->random) << size);
         PROF_ATTRIBUTE_BEGIN_INT(key, value);
-        g_ptr_array_add(shadow->attributes, g_strdup_printf("%s=%" G_GINT64_FORMAT, key, value));
+        g_ptr_array_add(program->attributes, g_strdup_printf("%s=%" G_GINT64_FORMAT, key, value));
     } else {
         g_autofree char *value = g_strnfill(size == 63 ? 4095 : size, 'v');
         PROF_ATTRIBUTE_BEGIN_STRING(key, value);
-        g_ptr_array_add(shadow->attributes, g_strdup_printf("%s=%s", key, value));
+        g_ptr_array_add(program->attributes, g_strdup_printf("%s=%s", key, value));
     }
-    expect_line(shadow, lines, 'b', key);
+    expect_line(program, lines, 'b', key);
 }
 
-static void annotate_at_random(struct shadow *shadow, GString *lines)
+static void annotate_at_random(struct random_program *program, GString *lines)
 {
-    const int choice = g_rand_int_range(shadow->random, 0, 20);
+    const int choice = g_rand_int_range(program->random, 0, 20);
     if (choice < 7) {
-        toggle_attribute(shadow, lines);
-    } else if (choice < 13 || shadow->regions->len == 0) {
-        char *name = g_strdup_printf("r%d", g_rand_int_range(shadow->random, 0, 4));
+        toggle_attribute(program, lines);
+    } else if (choice < 13 || program->regions->len == 0) {
+        char *name = g_strdup_printf("r%d", g_rand_int_range(program->random, 0, 4));
         PROF_BEGIN_KIND(choice % 2 ? "mine" : NULL, name);
-        g_ptr_array_add(shadow->regions, name);
-        expect_line(shadow, lines, 'B', name);
+        g_ptr_array_add(program->regions, name);
+        expect_line(program, lines, 'B', name);
     } else {
-        const char *name = shadow->regions->pdata[shadow->regions->len - 1];
+        const char *name = program->regions->pdata[program->regions->len - 1];
         PROF_END(name);
-        expect_line(shadow, lines, 'E', name);
-        g_ptr_array_set_size(shadow->regions, (int)shadow->regions->len - 1);
+        expect_line(program, lines, 'E', name);
+        g_ptr_array_set_size(program->regions, (int)program->regions->len - 1);
     }
 }
 
 START_TEST(every_snapshot_arrives_once_by_any_mix_of_flushes)
 {
     capture_stderr();
-    struct shadow shadow = {g_rand_new_with_seed(5), g_ptr_array_new_with_free_func(g_free),
-                            g_ptr_array_new_with_free_func(g_free)};
+    struct random_program program = {g_rand_new_with_seed(5),
+                                     g_ptr_array_new_with_free_func(g_free),
+                                     g_ptr_array_new_with_free_func(g_free)};
     prof_channel *channel = prof_channel_create(PROF_TRACE);
     g_autoptr(GString) in_file = g_string_new(NULL);
     g_autoptr(GString) pending = g_string_new(NULL);
     for (int round = 0; round < 150; round++) {
-        const bool runs = g_rand_int(shadow.random) % 4 != 0;
+        const bool runs = g_rand_int(program.random) % 4 != 0;
         runs ? prof_channel_start(channel) : prof_channel_stop(channel);
-        for (int left = g_rand_int_range(shadow.random, 0, 1500); left > 0; left--)
-            annotate_at_random(&shadow, runs ? pending : NULL);
-        const int way = g_rand_int_range(shadow.random, 0, 3);
+        for (int left = g_rand_int_range(program.random, 0, 1500); left > 0; left--)
+            annotate_at_random(&program, runs ? pending : NULL);
+        const int way = g_rand_int_range(program.random, 0, 3);
         if (way == 0) {
             expect_flush(channel, pending->str);
         } else if (way == 1) {
@@ -162,9 +164,9 @@ START_TEST(every_snapshot_arrives_once_by_any_mix_of_flushes)
     expect_file("t.prof", in_file->str);
     ck_assert_int_eq(prof_mistake_count(), 0);
     ck_assert(!g_file_test("t.prof.old", G_FILE_TEST_EXISTS));
-    g_rand_free(shadow.random);
-    g_ptr_array_unref(shadow.regions);
-    g_ptr_array_unref(shadow.attributes);
+    g_rand_free(program.random);
+    g_ptr_array_unref(program.regions);
+    g_ptr_array_unref(program.attributes);
 }
 
 enum {
@@ -184,7 +186,7 @@ static void *iterate(void *unused)
     return unused;
 }
 
-struct progress {
+struct iteration_check {
     uint64_t time[THREADS + 1];
     int64_t count;
     int64_t wrong;
@@ -192,14 +194,14 @@ struct progress {
 
 static void check_iteration(const prof_snapshot *snapshot, void *data)
 {
-    struct progress *progress = data;
-    uint64_t *time = &progress->time[prof_snapshot_thread(snapshot)];
+    struct iteration_check *check = data;
+    uint64_t *time = &check->time[prof_snapshot_thread(snapshot)];
     const int64_t step = prof_snapshot_int(snapshot, "steps", -1);
     const char *region = prof_snapshot_region(snapshot, 0);
-    progress->wrong += step < 0 || prof_snapshot_time_ns(snapshot) < *time ||
-                       (region != NULL && strcmp(region, step % 2 ? "odd" : "even") != 0);
+    check->wrong += step < 0 || prof_snapshot_time_ns(snapshot) < *time ||
+                    (region != NULL && strcmp(region, step % 2 ? "odd" : "even") != 0);
     *time = prof_snapshot_time_ns(snapshot);
-    progress->count++;
+    check->count++;
 }
 
 START_TEST(flushes_while_threads_trace)
@@ -210,7 +212,7 @@ START_TEST(flushes_while_threads_trace)
     GThread *threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         threads[i] = g_thread_new(NULL, iterate, NULL);
-    struct progress from_tight = {0};
+    struct iteration_check from_tight = {0};
     int64_t written = 0;
     for (bool is_last = false; !is_last;) {
         is_last = finished == THREADS;
@@ -221,7 +223,7 @@ START_TEST(flushes_while_threads_trace)
     for (int i = 0; i < THREADS; i++)
         g_thread_join(threads[i]);
 
-    struct progress from_file = {0};
+    struct iteration_check from_file = {0};
     ck_assert_int_eq(written, SNAPSHOTS);
     ck_assert_int_eq(prof_recording_read("t.prof", check_iteration, &from_file), SNAPSHOTS);
     ck_assert_int_eq(from_file.wrong, 0);

@@ -1,9 +1,9 @@
-/* A chunk's checksum keeps accidents from the decoder, so give it wrong records directly. */
+/* A damaged file fails its checksum before the decoder sees it, so these tests call it directly. */
 
 #include "region/stream/decoder.h"
 #include "tests/region/support.h"
 
-/* As prof-sample(5) describes them: a change here would strand users' recordings. */
+/* As prof-sample(5) describes them: a change here would make old recordings unreadable. */
 static const uint8_t records[] = "\006loop\0a\0"         /* Path 1. */
                                  "\016io\0b\0"           /* Path 2, inside it. */
                                  "\006\0k\0"             /* Key 3. */

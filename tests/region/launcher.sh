@@ -53,7 +53,7 @@ expect_between "record --region factor" "$(folded_percent folded ';factor')" 95 
 expect_status 0 prof-sample -q --region fctor "$target" paused
 expect_match stderr fctor
 
-record family
+record workers
 expect_equal visits "$(region pool visits) $(region worker visits) $(region pool/child visits)" "1 6 2"
 expect_equal "means outside their extremes" \
     "$(jq '[.regions[] | select(.mean_seconds > .max_seconds or .mean_seconds < .min_seconds)] | length' report.json)" 0
@@ -88,7 +88,7 @@ expect_time quiet
 expect_equal "samples while paused" "$(region quiet samples)" 0
 expect_equal "after the pause" "$(region loud 'hottest[0].name')" '"factor"'
 
-record storm -F 10000
+record tight_loop -F 10000
 expect_equal "visits under interrupts" "$(jq -c '[.regions[].visits]' report.json)" "[5000000,5000000]"
 prof-sample fold --regions >folded
 prof-sample report >report.txt

@@ -254,7 +254,7 @@ START_TEST(an_exit_inside_guards_is_no_mistake)
 }
 
 /* Under the leak checker, a leak would also change the child's exit status. */
-START_TEST(a_forked_child_is_blamed_for_nothing)
+START_TEST(a_forked_child_reports_no_mistake)
 {
     prof_channel *channels[] = {begin_test(), started_channel(PROF_TRACE)};
     visit("parent");
@@ -286,4 +286,4 @@ SUITE_OF("mistakes", missing_end, crossed_ends, end_too_many, misspelt_end_in_a_
          attributes_keep_errno, null_handles, nesting_past_the_limit, missing_ends_past_the_limit,
          attributes_past_the_limit, a_leaking_attribute_spares_the_others, long_names_are_cut,
          a_thread_that_ends_inside_a_region, an_exit_inside_guards_is_no_mistake,
-         a_forked_child_is_blamed_for_nothing, a_closed_stderr_does_not_kill)
+         a_forked_child_reports_no_mistake, a_closed_stderr_does_not_kill)

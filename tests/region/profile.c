@@ -161,7 +161,7 @@ START_TEST(regions_that_straddle_a_time_with_no_profile)
     PROF_END("before");
     PROF_BEGIN("stale");
     prof_profile_destroy(profile);
-    g_thread_join(g_thread_new(NULL, (GThreadFunc)(void (*)(void))visit, "ends the session"));
+    g_thread_join(g_thread_new(NULL, (GThreadFunc)(void (*)(void))visit, "disables tracking"));
     PROF_END("stale");
     ck_assert(!prof_is_tracking());
 

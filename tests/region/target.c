@@ -25,7 +25,7 @@ BURNER(assemble)
 BURNER(factor)
 BURNER(unmarked)
 
-static void doze(unsigned milliseconds)
+static void sleep_ms(unsigned milliseconds)
 {
     usleep(milliseconds * 1000);
 }
@@ -52,11 +52,11 @@ static void phases(void)
     prof_metadata_set_string("mesh", "fine");
     unmarked(100);
     PROF_PHASE("solve");
-    timed("check", doze, 0);
+    timed("check", sleep_ms, 0);
     timed("assemble", assemble, 100);
     for (unsigned i = 1; i <= 3; i++)
         timed("factor", factor, 50 * i);
-    timed("wait", doze, 50);
+    timed("wait", sleep_ms, 50);
 }
 
 static void *worker(void *unused)
@@ -65,7 +65,7 @@ static void *worker(void *unused)
     return unused;
 }
 
-static void family(void)
+static void workers(void)
 {
     PROF_SCOPE("pool");
     prof_metadata_set_string("last", "nobody");
@@ -93,7 +93,7 @@ static void killed(void)
 {
     PROF_BEGIN("open");
     timed("done", factor, 50);
-    doze(200);
+    sleep_ms(200);
     raise(SIGKILL);
 }
 
@@ -108,7 +108,7 @@ static void paused(void)
 static void unended(void)
 {
     PROF_BEGIN("open");
-    doze(20);
+    sleep_ms(20);
 }
 
 static void replaced(void)
@@ -122,17 +122,17 @@ static void writes(void)
 {
     prof_channel *channel = prof_channel_create(PROF_AGGREGATE);
     PROF_BEGIN("step");
-    doze(100);
+    sleep_ms(100);
     PROF_END("step");
     prof_channel_start(channel);
     for (unsigned i = 1; i <= 3; i++) {
-        timed("step", doze, 10 * i);
+        timed("step", sleep_ms, 10 * i);
         prof_channel_write(channel, "own.prof");
     }
 }
 
 /* Nearly every interrupt lands inside the library. */
-static void storm(void)
+static void tight_loop(void)
 {
     for (int i = 0; i < 5000000; i++) {
         PROF_SCOPE("outer");
@@ -146,8 +146,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"phases", phases}, {"family", family},   {"killed", killed},     {"paused", paused},
-        {"storm", storm},   {"unended", unended}, {"replaced", replaced}, {"writes", writes},
+        {"phases", phases},     {"workers", workers},       {"killed", killed},
+        {"paused", paused},     {"tight_loop", tight_loop}, {"unended", unended},
+        {"replaced", replaced}, {"writes", writes},
     };
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (argc == 2 && strcmp(argv[1], modes[i].name) == 0) {

@@ -1,4 +1,4 @@
-/* The launcher's reading of the shared area, which a wild target may have written over. */
+/* The launcher's reading of the shared area, which a faulty target may have written over. */
 
 #include "region/shared/area.h"
 #include "src/record/recorder/regions.h"
@@ -66,7 +66,7 @@ START_TEST(only_samples_inside_the_chosen_region_are_kept)
     free(area.slots);
 }
 
-START_TEST(a_scribbled_area_still_gives_a_recording)
+START_TEST(a_corrupt_area_still_gives_a_recording)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     struct writer *writer = new_writer();
@@ -109,4 +109,4 @@ START_TEST(an_overflow_is_recorded)
 }
 
 SUITE_OF("area", an_overflow_is_recorded, only_samples_inside_the_chosen_region_are_kept,
-         a_scribbled_area_still_gives_a_recording)
+         a_corrupt_area_still_gives_a_recording)
