@@ -17,12 +17,16 @@ struct annotated_function {
     GArray *lines; /* struct annotated_line, by file and then line. */
 };
 
-/* Returns struct annotated_function, heaviest first, for each matched function that has weight. */
+/*
+ * Returns an array of struct annotated_function, heaviest first: one for each function f with
+ * matches[f] that is code and has weight. It points into `profile`. Free it with g_array_unref().
+ */
 GArray *annotation_make(const struct profile *profile, const bool *matches);
 
-/* Shows `context` lines of source around each line with weight. */
+/* Prints such an array, with `context` lines of source around each line that has weight. */
 void annotation_print(const struct profile *profile, const GArray *functions,
                       struct sources *sources, uint32_t context, FILE *out);
 
+/* Prints only the lines that have weight, as JSON. */
 void annotation_print_json(const struct profile *profile, const GArray *functions,
                            struct sources *sources, FILE *out);

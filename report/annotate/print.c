@@ -1,3 +1,4 @@
+/* Prints annotated functions, as source listings or as JSON. */
 #include <jansson.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@ enum {
     HOT_PERCENT = 10
 };
 
-struct listing {
+struct annotation_printer {
     const struct profile *profile;
     const struct annotated_function *function;
     FILE *out;
@@ -31,78 +32,79 @@ static void append_share(GString *row, const struct profile *profile, struct sum
 }
 
 /* `text` may be NULL. */
-static void print_row(const struct listing *listing, struct sums sums, uint32_t number,
+static void print_row(const struct annotation_printer *printer, struct sums sums, uint32_t number,
                       const char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
-    append_share(row, listing->profile, sums.total);
-    append_share(row, listing->profile, sums.self);
+    append_share(row, printer->profile, sums.total);
+    append_share(row, printer->profile, sums.self);
     g_string_append_printf(row, "%6.0u  %s", number, text ?: "");
     g_strchomp(row->str);
-    if (listing->width && (size_t)g_utf8_strlen(row->str, -1) > listing->width)
-        *g_utf8_offset_to_pointer(row->str, (glong)listing->width) = '\0';
+    if (printer->width && (size_t)g_utf8_strlen(row->str, -1) > printer->width)
+        *g_utf8_offset_to_pointer(row->str, (glong)printer->width) = '\0';
     const bool is_bold =
-        listing->has_colour &&
-        sums_percent(sums.total.weight, listing->function->sums.total.weight) >= HOT_PERCENT;
-    fprintf(listing->out, is_bold ? "\033[1m%s\033[m\n" : "%s\n", row->str);
+        printer->has_colour &&
+        sums_percent(sums.total.weight, printer->function->sums.total.weight) >= HOT_PERCENT;
+    fprintf(printer->out, is_bold ? "\033[1m%s\033[m\n" : "%s\n", row->str);
 }
 
 /* Prints the lines after *printed up to `last`, as far as the file goes. */
-static void print_plain(const struct listing *listing, const struct source_file *source,
+static void print_plain(const struct annotation_printer *printer, const struct source_file *source,
                         uint64_t *printed, uint64_t last)
 {
     while (*printed < MIN(last, source->lines->len)) {
         g_autofree char *text = source_line(source, (uint32_t)++ * printed);
-        print_row(listing, (struct sums){0}, (uint32_t)*printed, text);
+        print_row(printer, (struct sums){0}, (uint32_t)*printed, text);
     }
 }
 
-/* Ends the stretch that was printed last, and leads up to line `next`. */
-static void print_gap(const struct listing *listing, const struct source_file *source,
+/* Prints the context after line *printed and before line `next`, and "..." for what is skipped. */
+static void print_gap(const struct annotation_printer *printer, const struct source_file *source,
                       uint64_t *printed, uint32_t next, uint64_t context)
 {
     if (*printed)
-        print_plain(listing, source, printed, MIN(*printed + context, next - 1));
+        print_plain(printer, source, printed, MIN(*printed + context, next - 1));
     if (next > *printed + context + 2) {
         if (*printed && source->path)
-            print_row(listing, (struct sums){0}, 0, "...");
+            print_row(printer, (struct sums){0}, 0, "...");
         *printed = next - context - 1;
     }
-    print_plain(listing, source, printed, next - 1);
+    print_plain(printer, source, printed, next - 1);
 }
 
 /* The lines from `line` to `end` are in one file. */
-static void print_file(const struct listing *listing, const struct source_file *source,
+static void print_file(const struct annotation_printer *printer, const struct source_file *source,
                        const struct annotated_line *line, const struct annotated_line *end,
                        uint64_t context)
 {
-    const struct profile_function *function = listing->function->function;
-    fprintf(listing->out, "\n%7s %7s %6s  %s\n", "Total", "Self", "Line", line->frame->file);
+    const struct profile_function *function = printer->function->function;
+    fprintf(printer->out, "\n%7s %7s %6s  %s\n", "Total", "Self", "Line", line->frame->file);
     uint64_t printed = 0;
     if (function->first_line && function->first_line <= line->frame->line &&
         strcmp(function->file, line->frame->file) == 0) {
         printed = function->first_line - 1;
         if (function->first_line < line->frame->line)
-            print_plain(listing, source, &printed, function->first_line);
+            print_plain(printer, source, &printed, function->first_line);
     }
     for (; line < end; line++) {
-        print_gap(listing, source, &printed, line->frame->line, context);
+        print_gap(printer, source, &printed, line->frame->line, context);
         g_autofree char *text = source_line(source, line->frame->line);
-        print_row(listing, line->sums, line->frame->line, text);
+        print_row(printer, line->sums, line->frame->line, text);
         printed = line->frame->line;
     }
-    print_plain(listing, source, &printed, printed + context);
+    print_plain(printer, source, &printed, printed + context);
 }
 
-static void print_function(const struct listing *listing, struct sources *sources, uint32_t context)
+static void print_function(const struct annotation_printer *printer, struct sources *sources,
+                           uint32_t context)
 {
-    const struct profile_event *event = &listing->profile->events[0];
-    const struct annotated_function *function = listing->function;
+    const struct profile_event *event = &printer->profile->events[0];
+    const struct annotated_function *function = printer->function;
     g_autofree char *weight = profile_format_weight(event, (double)function->sums.total.weight);
     g_autofree char *module = g_path_get_basename(function->function->module);
-    fprintf(listing->out, "%s (%s): %.2f%% of %s (%s), %.2f%% in itself\n",
-            function->function->name, module, percent(listing->profile, function->sums.total),
-            event->info.name, weight, percent(listing->profile, function->sums.self));
+    fprintf(printer->out, "%s (%s): %.2f%% of %s (%s), %.2f%% in itself\n",
+            function->function->name, module, percent(printer->profile, function->sums.total),
+            event->info.name, weight, percent(printer->profile, function->sums.self));
 
     const struct annotated_line *line = (const struct annotated_line *)function->lines->data;
     const struct annotated_line *const end = line + function->lines->len;
@@ -110,21 +112,22 @@ static void print_function(const struct listing *listing, struct sources *source
         const struct annotated_line *next = line;
         while (next < end && next->frame->line && strcmp(next->frame->file, line->frame->file) == 0)
             next++;
-        print_file(listing, sources_get(sources, line->frame->raw_file), line, next, context);
+        print_file(printer, sources_get(sources, line->frame->raw_file), line, next, context);
         line = next;
     }
     if (line < end)
-        print_row(listing, line->sums, 0, "[no line information]");
+        print_row(printer, line->sums, 0, "[no line information]");
 }
 
 void annotation_print(const struct profile *profile, const GArray *functions,
                       struct sources *sources, uint32_t context, FILE *out)
 {
-    struct listing listing = {profile, NULL, out, terminal_has_colour(out), terminal_width(out)};
+    struct annotation_printer printer = {profile, NULL, out, terminal_has_colour(out),
+                                         terminal_width(out)};
     for (guint i = 0; i < functions->len; i++) {
-        listing.function = &g_array_index(functions, struct annotated_function, i);
+        printer.function = &g_array_index(functions, struct annotated_function, i);
         fputs(i ? "\n" : "", out);
-        print_function(&listing, sources, context);
+        print_function(&printer, sources, context);
     }
 }
 

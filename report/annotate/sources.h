@@ -20,10 +20,13 @@ struct sources;
  */
 struct sources *sources_new(const char *const *directories);
 
-/* Never NULL. */
+/* The file that was compiled as `path`. Never NULL, even if it is missing; `sources` owns it. */
 struct source_file *sources_get(struct sources *sources, const char *path);
 
-/* Counted from 1, fit for a terminal, with tabs expanded; NULL past the end. Free with g_free(). */
+/*
+ * Line `number`, counted from 1, fit for a terminal and with tabs expanded; NULL if there is no
+ * such line. Free it with g_free().
+ */
 char *source_line(const struct source_file *source, uint32_t number);
 
 void sources_free(struct sources *sources);

@@ -20,7 +20,7 @@ char *diff_format_change(double before, double after)
     return g_strdup_printf("%+.1f%%", 100 * (after / before - 1));
 }
 
-/* Against the other functions, unless the whole changed; that is what was tested. */
+/* The growth that was tested: beyond that of the typical function, unless the whole changed. */
 static double excess(const struct diff *diff, const struct change *change)
 {
     return change->amount[AFTER] -
@@ -58,9 +58,9 @@ static json_t *describe_side(const struct diff *diff, enum side side)
     return row;
 }
 
-struct ranked {
+struct ranked_function {
     uint32_t function;
-    int standing; /* 2 if real in the measure that sorts, 1 if in the other. */
+    int significance; /* 2 if real in the measure that sorts, 1 if in the other. */
     double size;
     double amount;
     const char *name;
@@ -68,9 +68,9 @@ struct ranked {
 
 static int by_importance(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
-    if (a->standing != b->standing)
-        return b->standing - a->standing;
+    const struct ranked_function *a = left, *b = right;
+    if (a->significance != b->significance)
+        return b->significance - a->significance;
     if (a->size != b->size)
         return a->size < b->size ? 1 : -1;
     return a->amount != b->amount ? (a->amount < b->amount ? 1 : -1) : strcmp(a->name, b->name);
@@ -78,18 +78,22 @@ static int by_importance(const void *left, const void *right)
 
 static GArray *rank_functions(const struct diff *diff, bool by_total)
 {
-    GArray *order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    GArray *order = g_array_new(FALSE, FALSE, sizeof(struct ranked_function));
     for (uint32_t i = 1; i < diff->profile->function_count; i++) {
         const struct change *first = by_total ? &diff->total[i] : &diff->self[i];
         const struct change *second = by_total ? &diff->self[i] : &diff->total[i];
         const struct change *shown = second->is_real && !first->is_real ? second : first;
-        /* main() and its like hold all of every change, and so point to none. */
+        /*
+         * main() and its like hold all of every change, and so point to none. A change in total
+         * share therefore ranks lower the more of the run its function holds.
+         */
         const double outside = shown == &diff->total[i]
                                    ? 1 - fmin(shown->percent[BEFORE], shown->percent[AFTER]) / 100
                                    : 1;
-        const struct ranked ranked = {i, first->is_real ? 2 : second->is_real,
-                                      fabs(shown->amount[AFTER] - shown->amount[BEFORE]) * outside,
-                                      first->amount[AFTER], diff->profile->functions[i].name};
+        const struct ranked_function ranked = {
+            i, first->is_real ? 2 : second->is_real,
+            fabs(shown->amount[AFTER] - shown->amount[BEFORE]) * outside, first->amount[AFTER],
+            diff->profile->functions[i].name};
         g_array_append_val(order, ranked);
     }
     g_array_sort(order, by_importance);
@@ -113,13 +117,13 @@ json_t *diff_describe(const struct diff *diff, bool by_total, size_t limit)
     json_t *rows = json_array();
     size_t real_count = 0, counts[2] = {0};
     for (uint32_t i = 0; i < order->len; i++) {
-        const struct ranked *ranked = &g_array_index(order, struct ranked, i);
-        real_count += ranked->standing > 0;
-        const bool is_other = ranked->standing == 1;
+        const struct ranked_function *ranked = &g_array_index(order, struct ranked_function, i);
+        real_count += ranked->significance > 0;
+        const bool is_other = ranked->significance == 1;
         if (limit > 0 && counts[is_other]++ >= (is_other ? MIN(limit, OTHER_MEASURE_ROWS) : limit))
             continue;
         json_t *row = row_for_function(&diff->profile->functions[ranked->function]);
-        row_set(row, "significant", json_boolean(ranked->standing > 0));
+        row_set(row, "significant", json_boolean(ranked->significance > 0));
         row_set(row, "self", describe_change(diff, &diff->self[ranked->function]));
         row_set(row, "total", describe_change(diff, &diff->total[ranked->function]));
         json_array_append_new(rows, row);
@@ -141,7 +145,7 @@ static char *describe_whole(const struct diff *diff, const json_t *whole)
 {
     g_autofree char *change = diff_format_change(row_get(whole, "before"), row_get(whole, "after"));
     return g_strconcat(change, ": ",
-                       diff->options.only_shares ? "not judged, since only shares are compared"
+                       diff->options.only_shares ? "not tested, since only shares are compared"
                        : diff->whole.is_real     ? "a real change"
                                                  : "within noise",
                        NULL);

@@ -6,17 +6,24 @@
 #include "base/error.h"
 #include "report/diff/noise.h"
 
-/* The chance that equal runs show any real change, and its parts. */
-static const double false_alarms = 0.05;
+/*
+ * The probability that equal runs show any real change, and how it is divided among the tests of
+ * the whole, of self weights and of total weights.
+ */
+static const double false_alarm_rate = 0.05;
 static const double for_whole = 0.2, for_self = 0.6, for_total = 0.2;
 
-/* Percent. What a program itself decides, such as its instructions, hardly drifts. */
+/*
+ * The default drift of a whole run, in percent. What a program itself decides, such as its count of
+ * instructions, hardly drifts.
+ */
 static const double timing_drift = 6, counting_drift = 1;
+/* How far one function drifts against the rest, as a fraction of the whole run's drift. */
 static const double part_to_whole_drift = 0.5;
 /* Time in the kernel and in the loader depends on caches and on other programs. */
-static const double remainder_looseness = 4;
+static const double remainder_drift_factor = 4;
 /* A page that the host of a virtual machine must first find costs many times a warm one. */
-static const double dearest_fault_seconds = 20e-6;
+static const double slowest_fault_seconds = 20e-6;
 
 enum {
     RUNS_TO_MEASURE = 3
@@ -124,13 +131,14 @@ static double find_fault_shift(const struct diff *diff)
         seconds[side] += (double)run->totals.system_ns / 1e9 / diff->run_count[side];
         faults[side] += (double)run->totals.page_faults / diff->run_count[side];
     }
-    /* The side that took longer may simply have had more faults, at the other's price. */
-    const enum side dear = seconds[AFTER] > seconds[BEFORE] ? AFTER : BEFORE, cheap = !dear;
-    if (faults[cheap] == 0)
+    /* The slower side may simply have had more faults, each as long as the other side's. */
+    const enum side slower = seconds[AFTER] > seconds[BEFORE] ? AFTER : BEFORE, faster = !slower;
+    if (faults[faster] == 0)
         return 0;
-    const double excess = seconds[dear] - seconds[cheap] * fmax(faults[dear] / faults[cheap], 1);
-    const double most = fmin(faults[BEFORE], faults[AFTER]) * dearest_fault_seconds;
-    return CLAMP(excess, 0, most) * (dear == AFTER ? 1 : -1);
+    const double excess =
+        seconds[slower] - seconds[faster] * fmax(faults[slower] / faults[faster], 1);
+    const double most = fmin(faults[BEFORE], faults[AFTER]) * slowest_fault_seconds;
+    return CLAMP(excess, 0, most) * (slower == AFTER ? 1 : -1);
 }
 
 static struct noise make_noise(const struct diff *diff)
@@ -187,8 +195,8 @@ static double find_common_ratio(const struct diff *diff, const struct noise *noi
 }
 
 /*
- * A share also moves when only the other functions change. It is this one's doing if a fair part
- * of the move is its own departure from the common ratio.
+ * A share also moves when only the other functions change. The move counts as this function's if a
+ * fair part of it comes from its own departure from the common ratio.
  */
 static bool moved_itself(const struct diff *diff, const struct change *change)
 {
@@ -202,79 +210,80 @@ static bool moved_itself(const struct diff *diff, const struct change *change)
     return own / (own - rest) >= own_part;
 }
 
-/* What a comparison can reveal. One of nothing, or of everything, says no more than the whole. */
-static double interest(const struct noise *noise, const struct observed sides[SIDE_COUNT])
+/* How much a test can reveal. One of a share near 0 or 1 says no more than that of the whole. */
+static double test_weight(const struct noise *noise, const struct observed sides[SIDE_COUNT])
 {
     const double share = (sides[BEFORE].share.sum + sides[AFTER].share.sum) /
                          (noise->runs[BEFORE] + noise->runs[AFTER]);
     return fmax(share * (1 - share), 0);
 }
 
-static double sum_interest(const struct noise *noise, struct observed (*items)[SIDE_COUNT],
-                           uint32_t count)
+static double sum_test_weights(const struct noise *noise, struct observed (*items)[SIDE_COUNT],
+                               uint32_t count)
 {
     double sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        sum += interest(noise, items[i]);
+        sum += test_weight(noise, items[i]);
     return sum;
 }
 
 /*
- * Bonferroni's correction with weights: `allowance` is the part of the false alarms for each unit
- * of interest, so thousands of tiny functions do not hide a change in a large one.
+ * Tests one function or node, with a weighted Bonferroni correction. Each test gets a part of the
+ * false alarm rate, `part_per_weight` for each unit of its test_weight(), and its p-value is
+ * divided by that part. So thousands of tiny functions do not hide a change in a large one.
  */
-static struct change judge(const struct diff *diff, const struct noise *noise,
-                           const struct observed sides[SIDE_COUNT], double allowance,
-                           const struct profile_function *function)
+static struct change test_change(const struct diff *diff, const struct noise *noise,
+                                 const struct observed sides[SIDE_COUNT], double part_per_weight,
+                                 const struct profile_function *function)
 {
     struct change change = measure(noise, sides);
-    const double looseness = function->kind == FUNCTION_REMAINDER ? remainder_looseness : 1;
-    const double part = allowance * interest(noise, sides);
+    const double drift_factor = function->kind == FUNCTION_REMAINDER ? remainder_drift_factor : 1;
+    const double part = part_per_weight * test_weight(noise, sides);
     if (part > 0 && moved_itself(diff, &change))
-        change.p_value = fmin(1, noise_test_share(noise, sides, looseness) / part);
+        change.p_value = fmin(1, noise_test_share(noise, sides, drift_factor) / part);
     /* Once the whole has really changed, so have the parts that went along with it. */
     if (diff->whole.is_real) {
         const double share = fmax(change.percent[BEFORE], change.percent[AFTER]) / 100;
         if (share > 0)
             change.p_value =
-                fmin(change.p_value,
-                     fmax(diff->whole.p_value, noise_test_amount(noise, sides, looseness) / share));
+                fmin(change.p_value, fmax(diff->whole.p_value,
+                                          noise_test_amount(noise, sides, drift_factor) / share));
     }
-    change.is_real = change.p_value < false_alarms;
+    change.is_real = change.p_value < false_alarm_rate;
     return change;
 }
 
-static struct change *judge_functions(const struct diff *diff, const struct noise *noise,
-                                      struct observed (*items)[SIDE_COUNT], double part)
+static struct change *test_functions(const struct diff *diff, const struct noise *noise,
+                                     struct observed (*items)[SIDE_COUNT], double part)
 {
     const struct profile *profile = diff->profile;
-    const double allowance = part / sum_interest(noise, items, profile->function_count);
+    const double part_per_weight = part / sum_test_weights(noise, items, profile->function_count);
     struct change *changes = g_new(struct change, profile->function_count);
     for (uint32_t i = 0; i < profile->function_count; i++)
-        changes[i] = judge(diff, noise, items[i], allowance, &profile->functions[i]);
+        changes[i] = test_change(diff, noise, items[i], part_per_weight, &profile->functions[i]);
     return changes;
 }
 
-static void judge_all(struct diff *diff, const struct observations *seen)
+static void test_all(struct diff *diff, const struct observations *seen)
 {
     const struct profile *profile = diff->profile;
     const struct noise noise = make_noise(diff);
     diff->whole = measure(&noise, seen->nodes[0]);
     if (!diff->options.only_shares)
         diff->whole.p_value = fmin(1, noise_test_amount(&noise, seen->nodes[0], 1) / for_whole);
-    diff->whole.is_real = diff->whole.p_value < false_alarms;
+    diff->whole.is_real = diff->whole.p_value < false_alarm_rate;
     diff->common_ratio = find_common_ratio(diff, &noise, seen);
-    diff->self = judge_functions(diff, &noise, seen->self, for_self);
-    diff->total = judge_functions(diff, &noise, seen->total, for_total);
+    diff->self = test_functions(diff, &noise, seen->self, for_self);
+    diff->total = test_functions(diff, &noise, seen->total, for_total);
 
     /* The graph is a family of comparisons of its own. */
-    const double allowance =
-        (1 - for_whole) / sum_interest(&noise, seen->nodes, profile->node_count);
+    const double part_per_weight =
+        (1 - for_whole) / sum_test_weights(&noise, seen->nodes, profile->node_count);
     diff->is_node_real = g_new(bool, profile->node_count);
     for (uint32_t node = 0; node < profile->node_count; node++) {
         const uint32_t function = profile->nodes[node].frame;
-        const struct change change =
-            judge(diff, &noise, seen->nodes[node], allowance, &profile->functions[function]);
+        const struct change change = test_change(diff, &noise, seen->nodes[node], part_per_weight,
+                                                 &profile->functions[function]);
         /* A frame that is all of a function, or all of its own work, agrees with the table. */
         const struct change *const alike[] = {&diff->self[function], &diff->total[function]};
         diff->is_node_real[node] = change.is_real;
@@ -343,7 +352,7 @@ struct diff *diff_new(const struct profile *const sides[SIDE_COUNT],
     };
     for (uint32_t run = 0; run < profile->run_count; run++)
         observe_run(diff, run, &seen);
-    judge_all(diff, &seen);
+    test_all(diff, &seen);
     g_free(seen.nodes);
     g_free(seen.self);
     g_free(seen.total);

@@ -15,10 +15,11 @@ static double normal_from_t(double t, double freedom)
 }
 
 /*
- * `sampling` is the variance that sampling gives the difference of the means, and `drift` is the
- * standard deviation assumed of one run. Repeated runs replace that guess by their own spread,
- * which holds the noise of sampling too but may by chance show less. Up to `shift` of
- * the change is discounted.
+ * The two-sided p-value of the difference between the sides' means. `sampling` is the variance that
+ * sampling gives that difference, and `drift` is the standard deviation assumed of one run. With
+ * repeated runs, a t-test on their own spread replaces that assumption. A few runs can happen to
+ * agree more closely than sampling allows, so the larger of the two p-values is taken. Up to
+ * `shift` of the change is discounted.
  */
 static double test(const struct noise *noise, struct moments before, struct moments after,
                    double sampling, double drift, double shift)
@@ -50,7 +51,7 @@ static double pooled(const struct noise *noise, struct moments before, struct mo
  */
 
 double noise_test_amount(const struct noise *noise, const struct observed sides[SIDE_COUNT],
-                         double looseness)
+                         double drift_factor)
 {
     const double mean = pooled(noise, sides[BEFORE].amount, sides[AFTER].amount);
     double together = 0, apart = 0;
@@ -60,11 +61,11 @@ double noise_test_amount(const struct noise *noise, const struct observed sides[
         apart += (sides[side].amount.sum / noise->runs[side] + step) * step;
     }
     return test(noise, sides[BEFORE].amount, sides[AFTER].amount, fmax(together, apart),
-                mean * looseness * noise->whole_drift, noise->fault_shift);
+                mean * drift_factor * noise->whole_drift, noise->fault_shift);
 }
 
 double noise_test_share(const struct noise *noise, const struct observed sides[SIDE_COUNT],
-                        double looseness)
+                        double drift_factor)
 {
     double samples = 0, hits = 0, of_samples = 0, apart = 0;
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
@@ -78,6 +79,6 @@ double noise_test_share(const struct noise *noise, const struct observed sides[S
     }
     const double spread = hits / samples * (1 - hits / samples);
     return test(noise, sides[BEFORE].share, sides[AFTER].share, fmax(spread * of_samples, apart),
-                spread * looseness * noise->part_drift,
+                spread * drift_factor * noise->part_drift,
                 noise->fault_shift / fmin(noise->whole[BEFORE], noise->whole[AFTER]));
 }

@@ -1,4 +1,7 @@
-/* Whether two amounts differ by more than sampling and the machine's drift explain. */
+/*
+ * Whether two amounts differ by more than sampling and drift explain. Drift is how much equal runs
+ * differ through the state of the machine.
+ */
 #pragma once
 
 #include "report/profile/join.h"
@@ -9,11 +12,13 @@ struct moments {
     double sum_of_squares;
 };
 
+/* One function or node over the runs of one side. */
 struct observed {
     struct moments amount; /* In seconds or occurrences. */
     struct moments share;  /* Of its run, from 0 to 1. */
 };
 
+/* What the tests need to know of the two sides as a whole. */
 struct noise {
     double runs[SIDE_COUNT];
     double whole[SIDE_COUNT];  /* The mean amount of a run. */
@@ -22,14 +27,14 @@ struct noise {
     double whole_drift;
     double part_drift; /* Of one function against the rest. */
     bool is_measured;
-    /* The change in amount that page faults of another price may explain, in any one function. */
+    /* The change in amount that slower or faster page faults may explain, in any one function. */
     double fault_shift;
 };
 
 void moments_add(struct moments *moments, double value);
 
-/* These return two-sided p-values. `looseness` multiplies the drift that is assumed. */
+/* These return two-sided p-values. `drift_factor` multiplies the drift that is assumed. */
 double noise_test_amount(const struct noise *noise, const struct observed sides[SIDE_COUNT],
-                         double looseness);
+                         double drift_factor);
 double noise_test_share(const struct noise *noise, const struct observed sides[SIDE_COUNT],
-                        double looseness);
+                        double drift_factor);

@@ -1,3 +1,4 @@
+/* Writes the callgrind format: each line's own cost, and that of its calls to each function. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -6,7 +7,7 @@
 #include "report/profile/sums.h"
 
 /* The cost of a line itself, or of its calls to one function. */
-struct row {
+struct cost_row {
     uint32_t function;
     uint32_t frame;
     uint32_t callee; /* 0, the root, for the line itself. */
@@ -14,7 +15,7 @@ struct row {
     uint64_t samples;
 };
 
-struct writer {
+struct callgrind_writer {
     const struct profile *profile;
     FILE *out;
     GArray *rows;
@@ -25,19 +26,19 @@ struct writer {
     bool *is_function_named;
 };
 
-static void add_cost(struct writer *writer, uint32_t frame, uint32_t callee, uint32_t event,
-                     struct sum cost)
+static void add_cost(struct callgrind_writer *writer, uint32_t frame, uint32_t callee,
+                     uint32_t event, struct sum cost)
 {
     if (!cost.weight)
         return;
     const uint32_t event_count = writer->profile->event_count;
     const uint32_t id = pair_map_intern(&writer->row_ids, frame, callee, writer->rows->len + 1) - 1;
     if (id == writer->rows->len) {
-        const struct row row = {writer->profile->frames[frame].function, frame, callee, id, 0};
+        const struct cost_row row = {writer->profile->frames[frame].function, frame, callee, id, 0};
         g_array_append_val(writer->rows, row);
         g_array_set_size(writer->costs, writer->rows->len * event_count);
     }
-    g_array_index(writer->rows, struct row, id).samples += cost.samples;
+    g_array_index(writer->rows, struct cost_row, id).samples += cost.samples;
     g_array_index(writer->costs, uint64_t, id * event_count + event) += cost.weight;
 }
 
@@ -45,7 +46,7 @@ static void add_cost(struct writer *writer, uint32_t frame, uint32_t callee, uin
  * Readers take the calls into a function for its total. So a call into one that is already on the
  * stack is left out, or recursion would count twice.
  */
-static void add_event(struct writer *writer, uint32_t event)
+static void add_event(struct callgrind_writer *writer, uint32_t event)
 {
     const struct profile *profile = writer->profile;
     g_autofree struct sums *sums = sums_by_node(profile, event);
@@ -64,7 +65,7 @@ static void add_event(struct writer *writer, uint32_t event)
 
 static int by_place(const void *left, const void *right)
 {
-    const struct row *a = left, *b = right;
+    const struct cost_row *a = left, *b = right;
     if (a->function != b->function)
         return a->function < b->function ? -1 : 1;
     return (a->frame > b->frame) - (a->frame < b->frame);
@@ -76,7 +77,8 @@ static const char *visible(const char *name)
     return name[strspn(name, " ")] ? name : "???";
 }
 
-static void put_path(struct writer *writer, const char *key, GHashTable *ids, const char *path)
+static void put_path(struct callgrind_writer *writer, const char *key, GHashTable *ids,
+                     const char *path)
 {
     const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(ids, path));
     if (known) {
@@ -87,7 +89,7 @@ static void put_path(struct writer *writer, const char *key, GHashTable *ids, co
     fprintf(writer->out, "%s=(%u) %s\n", key, g_hash_table_size(ids), visible(path));
 }
 
-static void put_function(struct writer *writer, uint32_t id, bool is_callee)
+static void put_function(struct callgrind_writer *writer, uint32_t id, bool is_callee)
 {
     const struct profile_function *function = &writer->profile->functions[id];
     put_path(writer, is_callee ? "cob" : "ob", writer->module_ids, function->module);
@@ -115,12 +117,12 @@ static void put_head(const struct profile *profile, FILE *out)
     fprintf(out, "events:%s\n", words->str);
 }
 
-static void put_rows(struct writer *writer)
+static void put_rows(struct callgrind_writer *writer)
 {
     const struct profile *profile = writer->profile;
     const char *file = "";
     for (guint i = 0; i < writer->rows->len; i++) {
-        const struct row *row = &g_array_index(writer->rows, struct row, i);
+        const struct cost_row *row = &g_array_index(writer->rows, struct cost_row, i);
         const struct profile_frame *frame = &profile->frames[row->frame];
         const struct profile_function *function = &profile->functions[row->function];
         if (i == 0 || row[-1].function != row->function) {
@@ -148,13 +150,13 @@ static void put_rows(struct writer *writer)
 
 void export_callgrind(const struct profile *profile, FILE *out)
 {
-    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct cost_row));
     g_autoptr(GArray) costs = g_array_new(false, true, sizeof(uint64_t));
     g_autoptr(GHashTable) file_ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) module_ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree bool *is_function_named = g_new0(bool, profile->function_count);
-    struct writer writer = {profile, out,      rows,       costs,
-                            {0},     file_ids, module_ids, is_function_named};
+    struct callgrind_writer writer = {profile, out,      rows,       costs,
+                                      {0},     file_ids, module_ids, is_function_named};
     for (uint32_t event = 0; event < profile->event_count; event++)
         add_event(&writer, event);
     pair_map_clear(&writer.row_ids);

@@ -5,7 +5,7 @@
 
 #include "report/profile/profile.h"
 
-/* For a profile loaded `with_lines`. */
+/* Writes gzipped pprof. The profile must have an event, and be loaded `with_lines`. */
 void export_pprof(const struct profile *profile, FILE *out);
 
 /* The format repeats the whole stack for each sample, and a browser has to hold it all. */
@@ -13,13 +13,16 @@ enum {
     SPEEDSCOPE_MAX_SAMPLES = 500000
 };
 
-/* For one loaded `with_samples`. */
+/* Writes speedscope's JSON, of a profile loaded `with_samples`. */
 void export_speedscope(const struct profile *profile, FILE *out);
 
-/* Whether it has so many that fewer and heavier ones are written. Threads keep their totals. */
+/*
+ * Whether the profile has over SPEEDSCOPE_MAX_SAMPLES, so that fewer and heavier ones are written.
+ * Threads keep their totals.
+ */
 bool export_speedscope_thins(const struct profile *profile);
 
-/* For one loaded `with_lines`. */
+/* Writes the callgrind format, of a profile loaded `with_lines`. */
 void export_callgrind(const struct profile *profile, FILE *out);
 
 /* What an event's whole-numbered weights count. Fractions come from other tools' folded files. */

@@ -1,3 +1,4 @@
+/* Writes pprof's format: a gzipped protocol buffer, as pprof.proto describes. */
 #include <isa-l/igzip_lib.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@ enum {
     MAX_LABELS = 5
 };
 
-struct writer {
+struct pprof_writer {
     const struct profile *profile;
     FILE *out;
     GByteArray *pending;
@@ -25,7 +26,7 @@ struct writer {
     bool *is_location_written;
 };
 
-static void compress_pending(struct writer *writer, bool is_last)
+static void compress_pending(struct pprof_writer *writer, bool is_last)
 {
     uint8_t packed[BLOCK_SIZE / 4];
     writer->gzip.next_in = writer->pending->data;
@@ -42,7 +43,7 @@ static void compress_pending(struct writer *writer, bool is_last)
 }
 
 /* Messages that follow each other merge into one, so the profile goes out a piece at a time. */
-static void put(struct writer *writer, const Pprof__Profile *piece)
+static void put(struct pprof_writer *writer, const Pprof__Profile *piece)
 {
     const guint start = writer->pending->len;
     g_byte_array_set_size(writer->pending, start + (guint)pprof__profile__get_packed_size(piece));
@@ -59,7 +60,7 @@ static void put(struct writer *writer, const Pprof__Profile *piece)
         put(writer, &piece);                                                                       \
     } while (0)
 
-static uint32_t string_id(struct writer *writer, const char *text)
+static uint32_t string_id(struct pprof_writer *writer, const char *text)
 {
     void *known;
     if (g_hash_table_lookup_extended(writer->string_ids, text, NULL, &known))
@@ -71,14 +72,14 @@ static uint32_t string_id(struct writer *writer, const char *text)
     return id;
 }
 
-static uint32_t string_id_take(struct writer *writer, char *text)
+static uint32_t string_id_take(struct pprof_writer *writer, char *text)
 {
     const uint32_t id = string_id(writer, text);
     g_free(text);
     return id;
 }
 
-static uint32_t mapping_id(struct writer *writer, const char *module)
+static uint32_t mapping_id(struct pprof_writer *writer, const char *module)
 {
     if (!*module)
         return 0;
@@ -96,7 +97,7 @@ static uint32_t mapping_id(struct writer *writer, const char *module)
     return id;
 }
 
-static uint32_t function_id(struct writer *writer, const struct profile_frame *frame)
+static uint32_t function_id(struct pprof_writer *writer, const struct profile_frame *frame)
 {
     const uint32_t file = string_id(writer, frame->file);
     const uint32_t new_id = (uint32_t)writer->function_ids.count + 1;
@@ -114,7 +115,7 @@ static uint32_t function_id(struct writer *writer, const struct profile_frame *f
     return id;
 }
 
-static void put_location(struct writer *writer, uint32_t id)
+static void put_location(struct pprof_writer *writer, uint32_t id)
 {
     const struct tree_node *paths = writer->locations.nodes;
     Pprof__Location location = PPROF__LOCATION__INIT;
@@ -148,7 +149,7 @@ static const char *main_module(const struct profile *profile)
     return *program ? program : profile->runs[0].path;
 }
 
-static Pprof__ValueType value_type(struct writer *writer, const struct profile_event *event)
+static Pprof__ValueType value_type(struct pprof_writer *writer, const struct profile_event *event)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
     type.type = string_id(writer, event->info.name);
@@ -156,7 +157,7 @@ static Pprof__ValueType value_type(struct writer *writer, const struct profile_e
     return type;
 }
 
-static void put_head(struct writer *writer)
+static void put_head(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
     string_id(writer, "");
@@ -179,13 +180,14 @@ static void put_head(struct writer *writer)
 }
 
 /* Those of one thread in one region. Numbers go as text, since pprof drops a numeric 0. */
-struct labels {
+struct pprof_labels {
     size_t count;
     Pprof__Label all[MAX_LABELS], *pointers[MAX_LABELS];
 };
 
 /* Takes over `text`. */
-static void add_label(struct writer *writer, struct labels *labels, const char *key, char *text)
+static void add_label(struct pprof_writer *writer, struct pprof_labels *labels, const char *key,
+                      char *text)
 {
     Pprof__Label *label = labels->pointers[labels->count] = &labels->all[labels->count];
     labels->count++;
@@ -194,11 +196,12 @@ static void add_label(struct writer *writer, struct labels *labels, const char *
     label->text = string_id_take(writer, text);
 }
 
-static struct labels *make_labels(struct writer *writer, const struct profile_tally *tally)
+static struct pprof_labels *make_labels(struct pprof_writer *writer,
+                                        const struct profile_tally *tally)
 {
     const struct profile_thread *thread = &writer->profile->threads[tally->thread];
     const struct profile_run *run = &writer->profile->runs[thread->run];
-    struct labels *labels = g_new0(struct labels, 1);
+    struct pprof_labels *labels = g_new0(struct pprof_labels, 1);
     if (run->is_folded)
         return labels;
     add_label(writer, labels, "pid", g_strdup_printf("%u", thread->pid));
@@ -212,31 +215,32 @@ static struct labels *make_labels(struct writer *writer, const struct profile_ta
     return labels;
 }
 
-struct link {
+/* For one node. Following `caller` from a leaf gives its stack as pprof's locations. */
+struct location_link {
     uint32_t location; /* That ends at this node. */
     uint32_t caller;   /* The node above that location. */
 };
 
-static struct link *link_nodes(struct writer *writer)
+static struct location_link *link_nodes(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct link *links = g_new0(struct link, profile->node_count);
+    struct location_link *links = g_new0(struct location_link, profile->node_count);
     for (uint32_t id = 1; id < profile->node_count; id++) {
         const struct profile_node *node = &profile->nodes[id];
-        const struct link outer = profile->frames[node->frame].is_inlined
-                                      ? links[node->parent]
-                                      : (struct link){.caller = node->parent};
-        links[id] = (struct link){tree_intern(&writer->locations, outer.location, node->frame),
-                                  outer.caller};
+        const struct location_link outer = profile->frames[node->frame].is_inlined
+                                               ? links[node->parent]
+                                               : (struct location_link){.caller = node->parent};
+        links[id] = (struct location_link){
+            tree_intern(&writer->locations, outer.location, node->frame), outer.caller};
     }
     writer->is_location_written = g_new0(bool, writer->locations.count);
     return links;
 }
 
-static void put_samples(struct writer *writer)
+static void put_samples(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    g_autofree struct link *links = link_nodes(writer);
+    g_autofree struct location_link *links = link_nodes(writer);
     g_autofree uint64_t *stack = g_new(uint64_t, profile->node_count);
     g_autofree int64_t *values = g_new0(int64_t, profile->event_count);
     g_autoptr(GPtrArray) label_sets = g_ptr_array_new_with_free_func(g_free);
@@ -254,7 +258,7 @@ static void put_samples(struct writer *writer)
             pair_map_intern(&label_set_ids, tally->thread, tally->region, label_sets->len + 1);
         if (set > label_sets->len)
             g_ptr_array_add(label_sets, make_labels(writer, tally));
-        struct labels *labels = label_sets->pdata[set - 1];
+        struct pprof_labels *labels = label_sets->pdata[set - 1];
         sample.labels = labels->pointers;
         sample.n_labels = labels->count;
         sample.values = values;
@@ -268,7 +272,7 @@ static void put_samples(struct writer *writer)
 
 void export_pprof(const struct profile *profile, FILE *out)
 {
-    g_autofree struct writer *writer = g_new0(struct writer, 1);
+    g_autofree struct pprof_writer *writer = g_new0(struct pprof_writer, 1);
     writer->profile = profile;
     writer->out = out;
     writer->pending = g_byte_array_new();

@@ -1,13 +1,18 @@
-/* Frames and headings go through jansson; the samples, which may be millions, are streamed. */
+/*
+ * Writes speedscope's JSON. Frames and headings go through Jansson; the samples, which may be
+ * millions, are streamed.
+ */
 #include <jansson.h>
-#include <string.h>
 
 #include "report/export/export.h"
 
-struct writer {
+struct speedscope_writer {
     const struct profile *profile;
     FILE *out;
-    /* The open stack as text, and where that ends at each depth. Neighbours share most of it. */
+    /*
+     * The stack last written: its text, and by depth its nodes and where they end in the text. The
+     * next stack mostly shares a long prefix with it, which is not formatted again.
+     */
     GString *stack;
     uint32_t open_nodes[PROFILE_MAX_DEPTH + 1];
     size_t open_ends[PROFILE_MAX_DEPTH + 1];
@@ -55,7 +60,7 @@ static void append_number(GString *text, uint64_t number)
     g_string_append_len(text, start, end - start);
 }
 
-static void put_stack(struct writer *writer, uint32_t leaf)
+static void put_stack(struct speedscope_writer *writer, uint32_t leaf)
 {
     const struct profile_node *nodes = writer->profile->nodes;
     uint32_t shared = leaf;
@@ -76,14 +81,17 @@ static void put_stack(struct writer *writer, uint32_t leaf)
 }
 
 /* Writes the profile of one event in one thread, unless it is empty. Returns its weight. */
-static uint64_t put_profile(struct writer *writer, const struct profile_sample *samples,
+static uint64_t put_profile(struct speedscope_writer *writer, const struct profile_sample *samples,
                             const struct profile_sample *end, uint32_t event_id, bool is_first)
 {
     const struct profile *profile = writer->profile;
     const struct profile_event *event = &profile->events[event_id];
     const bool has_fractions = !event->info.is_time && event->scale != 1;
     g_autoptr(GString) weights = g_string_new(NULL);
-    /* Thinning samples the samples: one stays if it crosses a multiple of the step, or is last. */
+    /*
+     * To thin, weight is carried forward, and a sample is written only when that reaches a multiple
+     * of the step, or when it is the last. So the total is kept.
+     */
     const uint64_t step = writer->is_thinned ? event->weight / SPEEDSCOPE_MAX_SAMPLES + 1 : 1;
     while (end > samples && end[-1].event != event_id)
         end--;
@@ -152,31 +160,31 @@ static GArray *untimed_samples(const struct profile *profile)
     return samples;
 }
 
-struct progress {
+struct profile_counts {
     uint32_t written;
     uint32_t busiest; /* By the first event: the profile that speedscope opens on. */
     uint64_t busiest_weight;
 };
 
-static void put_threads(struct writer *writer, const struct profile_sample *samples, size_t count,
-                        struct progress *progress)
+static void put_threads(struct speedscope_writer *writer, const struct profile_sample *samples,
+                        size_t count, struct profile_counts *counts)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && samples[end].thread == samples[first].thread)
             end++;
         for (uint32_t event = 0; event < writer->profile->event_count; event++) {
             const uint64_t weight =
-                put_profile(writer, samples + first, samples + end, event, !progress->written);
-            if (event == 0 && weight > progress->busiest_weight)
-                *progress = (struct progress){progress->written, progress->written, weight};
-            progress->written += weight > 0;
+                put_profile(writer, samples + first, samples + end, event, !counts->written);
+            if (event == 0 && weight > counts->busiest_weight)
+                *counts = (struct profile_counts){counts->written, counts->written, weight};
+            counts->written += weight > 0;
         }
     }
 }
 
 void export_speedscope(const struct profile *profile, FILE *out)
 {
-    g_autofree struct writer *writer = g_new0(struct writer, 1);
+    g_autofree struct speedscope_writer *writer = g_new0(struct speedscope_writer, 1);
     writer->profile = profile;
     writer->out = out;
     writer->is_thinned = export_speedscope_thins(profile);
@@ -192,10 +200,10 @@ void export_speedscope(const struct profile *profile, FILE *out)
     fputs(",\n\"shared\":{\"frames\":[", out);
     put_frames(profile, out);
     fputs("]},\n\"profiles\":[", out);
-    struct progress progress = {0};
-    put_threads(writer, profile->samples, profile->sample_count, &progress);
+    struct profile_counts counts = {0};
+    put_threads(writer, profile->samples, profile->sample_count, &counts);
     g_autoptr(GArray) untimed = untimed_samples(profile);
-    put_threads(writer, (const struct profile_sample *)untimed->data, untimed->len, &progress);
-    fprintf(out, "],\n\"activeProfileIndex\":%u}\n", progress.busiest);
+    put_threads(writer, (const struct profile_sample *)untimed->data, untimed->len, &counts);
+    fprintf(out, "],\n\"activeProfileIndex\":%u}\n", counts.busiest);
     g_string_free(writer->stack, true);
 }

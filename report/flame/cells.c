@@ -5,44 +5,45 @@
 enum {
     MOST_BINS = 320,
     FEWEST_BINS = 20,
-    /* The part of the limit that a finer timeline alone is worth. */
+    /* A timeline finer than the coarsest is kept only if it fits in the limit divided by this. */
     TIMELINE_DIVISOR = 4,
 };
 
-struct summer {
+struct cell_builder {
     struct cells *cells;
     GArray *unsorted;
     struct pair_map slice_ids;
     struct pair_map cell_ids;
 };
 
-static void add(struct summer *summer, const struct profile_tally *tally, uint32_t bin)
+static void add(struct cell_builder *builder, const struct profile_tally *tally, uint32_t bin)
 {
-    GArray *slices = summer->cells->slices;
-    const struct units *lanes = summer->cells->lanes;
-    const struct slice slice = {lanes != NULL ? lanes->of_thread[tally->thread] : 0, tally->event,
-                                tally->region, bin};
-    const uint32_t slice_id = pair_map_intern(&summer->slice_ids, pair_of(slice.lane, slice.region),
-                                              slice.event << 16 | bin, slices->len + 1) -
-                              1;
+    GArray *slices = builder->cells->slices;
+    const struct units *lanes = builder->cells->lanes;
+    const struct flame_slice slice = {lanes != NULL ? lanes->of_thread[tally->thread] : 0,
+                                      tally->event, tally->region, bin};
+    const uint32_t slice_id =
+        pair_map_intern(&builder->slice_ids, pair_of(slice.lane, slice.region),
+                        slice.event << 16 | bin, slices->len + 1) -
+        1;
     if (slice_id == slices->len)
         g_array_append_val(slices, slice);
 
     const struct cell empty = {.node = tally->node, .slice = slice_id};
     const uint32_t id =
-        pair_map_intern(&summer->cell_ids, slice_id, tally->node, summer->unsorted->len + 1) - 1;
-    if (id == summer->unsorted->len)
-        g_array_append_val(summer->unsorted, empty);
-    sum_add(&g_array_index(summer->unsorted, struct cell, id).sum,
+        pair_map_intern(&builder->cell_ids, slice_id, tally->node, builder->unsorted->len + 1) - 1;
+    if (id == builder->unsorted->len)
+        g_array_append_val(builder->unsorted, empty);
+    sum_add(&g_array_index(builder->unsorted, struct cell, id).sum,
             (struct sum){tally->weight, tally->samples});
 }
 
 /* One sample may stand for a long wait that ended at its time, and so fill several bins. */
-static void add_sample(struct summer *summer, const struct profile *profile,
+static void add_sample(struct cell_builder *builder, const struct profile *profile,
                        const struct profile_sample *sample)
 {
     const struct profile_function *leaf = profile_node_function(profile, sample->node);
-    const uint64_t bin_ns = summer->cells->bin_ns;
+    const uint64_t bin_ns = builder->cells->bin_ns;
     struct profile_tally tally = {.samples = leaf->kind != FUNCTION_REMAINDER,
                                   .node = sample->node,
                                   .thread = sample->thread,
@@ -52,12 +53,12 @@ static void add_sample(struct summer *summer, const struct profile *profile,
     uint64_t left = sample->weight, room = sample->time_ns % bin_ns;
     for (; marker_is_waiting(leaf->marker) && left > room && bin > 0; bin--, room = bin_ns) {
         tally.weight = room;
-        add(summer, &tally, bin);
+        add(builder, &tally, bin);
         tally.samples = 0;
         left -= room;
     }
     tally.weight = left;
-    add(summer, &tally, bin);
+    add(builder, &tally, bin);
 }
 
 static void sort_by_node(struct cells *cells, const GArray *unsorted, uint32_t node_count)
@@ -74,19 +75,19 @@ static void sort_by_node(struct cells *cells, const GArray *unsorted, uint32_t n
         cells->cells[starts[from[i].node]++] = from[i];
 }
 
-/* Gives up at once past the limit. */
+/* Sums with the present lanes and bins. Returns false as soon as that takes over `limit` cells. */
 static bool try_sum(struct cells *cells, const struct profile *profile, uint32_t limit)
 {
     g_autoptr(GArray) unsorted = g_array_new(FALSE, FALSE, sizeof(struct cell));
-    struct summer summer = {.cells = cells, .unsorted = unsorted};
+    struct cell_builder builder = {.cells = cells, .unsorted = unsorted};
     g_array_set_size(cells->slices, 0);
     const bool is_timed = cells->bin_count > 1;
     for (uint32_t i = 0; is_timed && i < profile->sample_count && unsorted->len <= limit; i++)
-        add_sample(&summer, profile, &profile->samples[i]);
+        add_sample(&builder, profile, &profile->samples[i]);
     for (uint32_t i = 0; !is_timed && i < profile->tally_count && unsorted->len <= limit; i++)
-        add(&summer, &profile->tallies[i], 0);
-    pair_map_clear(&summer.slice_ids);
-    pair_map_clear(&summer.cell_ids);
+        add(&builder, &profile->tallies[i], 0);
+    pair_map_clear(&builder.slice_ids);
+    pair_map_clear(&builder.cell_ids);
     if (unsorted->len > limit)
         return false;
     sort_by_node(cells, unsorted, profile->node_count);
@@ -126,7 +127,7 @@ static bool try_timeline(struct cells *cells, const struct profile *profile, uin
 void cells_build(struct cells *cells, const struct profile *profile, uint32_t limit)
 {
     *cells = (struct cells){
-        .slices = g_array_new(FALSE, FALSE, sizeof(struct slice)),
+        .slices = g_array_new(FALSE, FALSE, sizeof(struct flame_slice)),
         .lanes = units_new(profile, UNIT_THREAD),
     };
     if (try_timeline(cells, profile, limit))

@@ -7,13 +7,15 @@
 
 #include "report/rows/units.h"
 
-struct slice {
-    uint32_t lane;
+/* The finest part of a profile that the page's controls can choose. */
+struct flame_slice {
+    uint32_t lane; /* A thread or rank: a unit of `lanes`. */
     uint32_t event;
     uint32_t region;
-    uint32_t bin;
+    uint32_t bin; /* An interval of the timeline. */
 };
 
+/* The sum of one stack's samples in one slice. */
 struct cell {
     struct sum sum;
     uint32_t node;
@@ -21,7 +23,7 @@ struct cell {
 };
 
 struct cells {
-    GArray *slices;
+    GArray *slices;     /* struct flame_slice */
     struct cell *cells; /* Sorted by node. */
     uint32_t count;
     struct units *lanes; /* Threads or ranks; NULL if everything is in lane 0. */
@@ -29,6 +31,9 @@ struct cells {
     uint64_t bin_ns;
 };
 
-/* Sums coarsely enough to make no more than `limit` cells, if it can. */
+/*
+ * Fills in *cells, coarsely enough to make no more than `limit` if it can. A timeline needs a
+ * profile loaded `with_samples`. Free the contents with cells_clear().
+ */
 void cells_build(struct cells *cells, const struct profile *profile, uint32_t limit);
 void cells_clear(struct cells *cells);

@@ -13,17 +13,18 @@ struct flame {
     double min_percent;            /* The picture leaves out narrower frames. */
 };
 
+/* Writes the HTML page, with all events. Here and below, a failed write shows in ferror(out). */
 void flame_write_page(const struct flame *flame, FILE *out);
 
-/* Shows the first event. */
+/* Writes the SVG picture, of the first event or of the comparison. */
 void flame_write_svg(const struct flame *flame, FILE *out);
 
 /* A frame's colour. Code of one module has hues of one family. */
-struct tint {
-    uint16_t hue;
+struct hsl_colour {
+    uint16_t hue;       /* Degrees. */
     uint8_t saturation; /* Percent, as is the lightness. */
     uint8_t lightness;
 };
 
 /* One for each function. Free it with g_free(). */
-struct tint *flame_tints(const struct profile *profile);
+struct hsl_colour *flame_colours(const struct profile *profile);

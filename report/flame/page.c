@@ -27,7 +27,7 @@ static void set_numbers(json_t *data, const char *key, struct buffer *numbers)
 static void add_functions(json_t *data, const struct flame *flame)
 {
     const struct profile *profile = flame->profile;
-    g_autofree struct tint *tints = flame_tints(profile);
+    g_autofree struct hsl_colour *colours = flame_colours(profile);
     g_autofree bool *is_shown = g_new0(bool, profile->function_count);
     for (uint32_t node = 0; node < profile->node_count; node++)
         is_shown[profile->nodes[node].frame] = true;
@@ -54,9 +54,9 @@ static void add_functions(json_t *data, const struct flame *flame)
         buffer_put(&numbers, function->kind);
         buffer_put(&numbers, marker_is_waiting(function->marker));
         buffer_put(&numbers, profile->frames[i].is_inlined);
-        buffer_put(&numbers, tints[i].hue);
-        buffer_put(&numbers, tints[i].saturation);
-        buffer_put(&numbers, tints[i].lightness);
+        buffer_put(&numbers, colours[i].hue);
+        buffer_put(&numbers, colours[i].saturation);
+        buffer_put(&numbers, colours[i].lightness);
     }
     row_set(data, "names", names);
     row_set(data, "fullNames", full_names);
@@ -82,7 +82,7 @@ static void add_cells(json_t *data, const struct cells *cells)
 {
     struct buffer numbers = {0};
     for (uint32_t i = 0; i < cells->slices->len; i++) {
-        const struct slice *slice = &g_array_index(cells->slices, struct slice, i);
+        const struct flame_slice *slice = &g_array_index(cells->slices, struct flame_slice, i);
         buffer_put(&numbers, slice->lane);
         buffer_put(&numbers, slice->event);
         buffer_put(&numbers, slice->region);
@@ -136,7 +136,7 @@ static void add_choices(json_t *data, const struct profile *profile)
     row_set(data, "regions", regions);
 }
 
-/* The page shows verdicts, and reaches none of its own. */
+/* Which changes are significant. The page only shows this, and runs no tests of its own. */
 static void add_verdicts(json_t *data, const struct diff *diff)
 {
     struct buffer numbers = {0};

@@ -1,9 +1,10 @@
-/* The picture is whole without its script, which only adds zooming where the viewer allows it. */
+/*
+ * Writes the flame graph as SVG. It is whole without its script, which only adds zooming where the
+ * viewer allows it.
+ */
 
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "report/flame/flame.h"
 
 enum {
@@ -25,7 +26,7 @@ struct picture {
     const struct flame *flame;
     const struct profile *profile;
     FILE *out;
-    struct tint *tints;
+    struct hsl_colour *colours;
     struct sums *sums[SIDE_COUNT]; /* Only the first, unless it is a differential graph. */
     double least_amount;
     double pixels_per_amount;
@@ -71,14 +72,14 @@ static void write_text(FILE *out, const char *text, size_t room)
         fputs("…", out);
 }
 
-static struct tint change_tint(const struct picture *picture, uint32_t node)
+static struct hsl_colour change_colour(const struct picture *picture, uint32_t node)
 {
     if (!picture->flame->diff->is_node_real[node])
-        return (struct tint){220, 6, 86};
+        return (struct hsl_colour){220, 6, 86};
     const double before = side_amount(picture, BEFORE, node);
     const double after = side_amount(picture, AFTER, node);
     const double strength = fabs(after - before) / fmax(before, after);
-    return (struct tint){after > before ? 6 : 212, 85, (uint8_t)(82 - 22 * strength)};
+    return (struct hsl_colour){after > before ? 6 : 212, 85, (uint8_t)(82 - 22 * strength)};
 }
 
 static void write_figures(const struct picture *picture, uint32_t node)
@@ -103,8 +104,8 @@ static void write_frame(const struct picture *picture, uint32_t node, double x)
     const struct profile *profile = picture->profile;
     const struct profile_function *function = profile_node_function(profile, node);
     const bool is_diff = picture->flame->diff != NULL;
-    const struct tint tint =
-        is_diff ? change_tint(picture, node) : picture->tints[function - profile->functions];
+    const struct hsl_colour colour =
+        is_diff ? change_colour(picture, node) : picture->colours[function - profile->functions];
     const double width = amount(picture, node) * picture->pixels_per_amount;
     const uint32_t y = TITLE_HEIGHT + (picture->max_depth - profile->nodes[node].depth) * ROW;
 
@@ -115,7 +116,7 @@ static void write_frame(const struct picture *picture, uint32_t node, double x)
     fprintf(out,
             "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
             "fill=\"hsl(%u,%u%%,%u%%)\"/>",
-            x, y, width, ROW - 1, tint.hue, tint.saturation, tint.lightness);
+            x, y, width, ROW - 1, colour.hue, colour.saturation, colour.lightness);
     const double room = (width - 2 * TEXT_INSET) / character_width;
     if (room >= 3) {
         fprintf(out, "<text x=\"%.0f\" y=\"%u\">", x + TEXT_INSET, y + ROW - 5);
@@ -146,10 +147,10 @@ static void write_note(FILE *out, const char *class, uint32_t y, const char *tex
 void flame_write_svg(const struct flame *flame, FILE *out)
 {
     const struct profile *profile = flame->profile;
-    g_autofree struct tint *tints = flame_tints(profile);
+    g_autofree struct hsl_colour *colours = flame_colours(profile);
     g_autofree struct sums *first = sums_by_node(profile, 0);
     g_autofree struct sums *second = flame->diff != NULL ? sums_by_node(profile, AFTER) : NULL;
-    struct picture picture = {flame, profile, out, tints, .sums = {first, second}};
+    struct picture picture = {flame, profile, out, colours, .sums = {first, second}};
     picture.least_amount = amount(&picture, 0) * flame->min_percent / 100;
     picture.pixels_per_amount = (WIDTH - 2 * MARGIN) / amount(&picture, 0);
     for (uint32_t node = 0; node < profile->node_count; node++)

@@ -1,3 +1,4 @@
+/* Folded stacks, the text that flamegraph.pl and many other tools read. */
 #pragma once
 
 #include <stdio.h>

@@ -41,7 +41,7 @@ static bool take_number(const char **text, uint64_t *number)
     return true;
 }
 
-/* Returns whether the list is well formed. */
+/* Returns whether the list is well formed, and sets *found to whether it holds `rank`. */
 static bool scan_ranks(const char *list, uint32_t rank, bool *found)
 {
     *found = false;
@@ -96,32 +96,32 @@ void filter_format_ranks(GString *text, const GArray *ranks)
 }
 
 /* An end of a range. */
-struct moment {
+struct time_bound {
     double value;   /* Negative if left out. */
     double unit_ns; /* 0 if left out. */
 };
 
-static struct moment take_moment(const char **text)
+static struct time_bound take_time_bound(const char **text)
 {
     static const struct {
         const char *name;
         double ns;
     } units[] = {{"ns", 1},     {"us", 1e3}, {"ms", 1e6},  {"s", 1e9},
                  {"min", 60e9}, {"m", 60e9}, {"h", 3600e9}};
-    struct moment moment = {.value = -1};
+    struct time_bound bound = {.value = -1};
     *text += strspn(*text, " ");
     if (!g_ascii_isdigit(**text) && **text != '.')
-        return moment;
-    moment.value = g_ascii_strtod(*text, (char **)text);
+        return bound;
+    bound.value = g_ascii_strtod(*text, (char **)text);
     *text += strspn(*text, " ");
-    for (size_t i = 0; i < G_N_ELEMENTS(units) && moment.unit_ns == 0; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && bound.unit_ns == 0; i++) {
         if (g_ascii_strncasecmp(*text, units[i].name, strlen(units[i].name)) == 0) {
-            moment.unit_ns = units[i].ns;
+            bound.unit_ns = units[i].ns;
             *text += strlen(units[i].name);
         }
     }
     *text += strspn(*text, " ");
-    return moment;
+    return bound;
 }
 
 static uint64_t to_ns(double value, double unit_ns)
@@ -136,9 +136,9 @@ bool filter_parse_time(const char *range, uint64_t *from_ns, uint64_t *until_ns,
     if (range == NULL)
         return true;
     const char *text = range;
-    const struct moment from = take_moment(&text);
+    const struct time_bound from = take_time_bound(&text);
     const bool has_dash = take(&text, '-') || take(&text, ':') || take(&text, ',');
-    const struct moment until = take_moment(&text);
+    const struct time_bound until = take_time_bound(&text);
     if (from.value >= 0) /* In 100-200ms, both are milliseconds. */
         *from_ns = to_ns(from.value, from.unit_ns != 0 ? from.unit_ns : until.unit_ns);
     if (until.value >= 0)

@@ -15,7 +15,7 @@ struct profile_filter {
     const char *time;      /* FROM-TO, in seconds or with a unit; either may be left out. */
     const char *focus;     /* Patterns for profile_match_functions(), one a line. */
     const char *ignore;    /* Likewise. */
-    bool only_running;     /* Of wall samples. */
+    bool only_running;     /* These two choose among the samples of the wall event. */
     bool only_waiting;
 };
 
@@ -27,10 +27,12 @@ int filter_find(const char *list, const char *name, const uint32_t *id);
 
 /* Checks the syntax of a list of ranks. */
 bool filter_check_ranks(const char *list, GError **error);
+
+/* Whether `list` holds `rank`. A malformed list holds none. */
 bool filter_has_rank(const char *list, uint32_t rank);
 
-/* Appends ascending ranks, as uint32_t, in that syntax. A long list is cut short with "...". */
+/* Appends `ranks`, an ascending array of uint32_t, as such a list. A long one ends in "...". */
 void filter_format_ranks(GString *text, const GArray *ranks);
 
-/* The range is [*from_ns, *until_ns). NULL is all time. */
+/* Parses the filter's `time` into [*from_ns, *until_ns). A NULL `range` is all time. */
 bool filter_parse_time(const char *range, uint64_t *from_ns, uint64_t *until_ns, GError **error);

@@ -40,6 +40,7 @@ static bool mark_matches(struct builder *builder, const char *patterns, uint8_t 
     return has_match;
 }
 
+/* Returns the IS_ flags of each node's stack. Fails if --focus matches nothing. */
 static uint8_t *mark_nodes(struct builder *builder, GError **error)
 {
     const struct profile *profile = builder->profile;
@@ -117,14 +118,18 @@ static int by_name(const void *left, const void *right, void *context)
 }
 
 /* How much of a node's subtree is kept, and where it starts among its siblings' subtrees. */
-struct extent {
+struct subtree_extent {
     uint32_t size;
     uint32_t offset;
 };
 
-/* Only nodes with siblings need sorting, and a counting sort does them all at once. */
+/*
+ * Sets each kept node's offset, so that siblings are in order of name. The frames are sorted by
+ * name once. A counting sort by frame then orders all nodes that have siblings, whatever their
+ * parents, and each takes the next free offset under its parent. An only child keeps offset 0.
+ */
 static void place_siblings(const struct profile *profile, const struct tree *tree,
-                           struct extent *extents)
+                           struct subtree_extent *extents)
 {
     g_autofree uint32_t *frames = g_new(uint32_t, profile->frame_count);
     for (uint32_t i = 0; i < profile->frame_count; i++)
@@ -161,12 +166,17 @@ static void place_siblings(const struct profile *profile, const struct tree *tre
     }
 }
 
+/*
+ * Renumbers the nodes in depth-first order, and drops those with no tally at or below them. A
+ * parent's id is less than its children's, so one pass backwards gives the size of every subtree,
+ * and one forwards turns offsets among siblings into indexes.
+ */
 static void order_nodes(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     struct tree *tree = &builder->tree;
     pair_map_clear(&tree->later_children);
-    g_autofree struct extent *extents = g_new0(struct extent, tree->count);
+    g_autofree struct subtree_extent *extents = g_new0(struct subtree_extent, tree->count);
     extents[0].size = 1;
     for (uint32_t i = 0; i < profile->tally_count; i++)
         extents[profile->tallies[i].node].size = 1;
@@ -232,7 +242,7 @@ static int by_time(const void *left, const void *right, G_GNUC_UNUSED void *cont
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-/* Within a thread they nearly always are in order already. */
+/* Groups the samples by thread, then sorts by time the rare thread that is out of order. */
 static void order_samples(struct profile *profile)
 {
     g_autofree uint32_t *ends = g_new0(uint32_t, profile->thread_count + 1);

@@ -9,28 +9,34 @@
 /* Counts are kept in millionths while a file with fractions is among the inputs. */
 static const double fraction_scale = 1e6;
 
-struct line {
+struct folded_line {
     uint32_t node;
     double count;
 };
 
-struct parser {
+struct folded_parser {
     struct builder *builder;
     const char *path;
-    size_t number;
+    size_t line_number;
     GArray *lines;
     size_t stack_lines;
     size_t lines_with_two_counts;
-    /* Folded files are sorted, so most of a line is the same as the last. */
+    /*
+     * Folded files are sorted, so most of a line is the same as the last. `prefixes` holds the node
+     * that each frame of the previous line led to, and parsing resumes where the lines differ.
+     */
     const char *previous;
-    struct step {
+    struct stack_prefix {
         size_t length; /* Up to and with this frame's semicolon. */
         uint32_t node;
-    } steps[PROFILE_MAX_DEPTH];
-    size_t step_count;
+    } prefixes[PROFILE_MAX_DEPTH];
+    size_t prefix_count;
 };
 
-/* As UTF-8, with a NUL after it. Windows PowerShell redirects output as UTF-16. */
+/*
+ * Takes over `bytes`, and returns them as UTF-8 with a NUL after it, or NULL. Windows PowerShell
+ * redirects output as UTF-16.
+ */
 static char *decode(GBytes *bytes, size_t *size)
 {
     g_autofree char *data = g_bytes_unref_to_data(bytes, size);
@@ -46,7 +52,8 @@ static bool is_blank(char character)
     return character == ' ' || character == '\t';
 }
 
-static bool bad_line(const struct parser *parser, const char *line, const char *why, GError **error)
+static bool bad_line(const struct folded_parser *parser, const char *line, const char *why,
+                     GError **error)
 {
     enum {
         SHOWN = 60
@@ -55,46 +62,46 @@ static bool bad_line(const struct parser *parser, const char *line, const char *
     return fail(error,
                 "%s, line %zu: %s: '%s%s'\nA file is either a recording or folded stacks, with "
                 "lines such as 'main;parse 42'.",
-                parser->path, parser->number, why, length > SHOWN ? "..." : "",
+                parser->path, parser->line_number, why, length > SHOWN ? "..." : "",
                 line + (length > SHOWN ? length - SHOWN : 0));
 }
 
-static uint32_t add_stack(struct parser *parser, char *stack)
+static uint32_t add_stack(struct folded_parser *parser, char *stack)
 {
     size_t common = 0;
     while (stack[common] != '\0' && stack[common] == parser->previous[common])
         common++;
-    while (parser->step_count > 0 && parser->steps[parser->step_count - 1].length > common)
-        parser->step_count--;
-    struct step step = {0};
-    if (parser->step_count > 0)
-        step = parser->steps[parser->step_count - 1];
+    while (parser->prefix_count > 0 && parser->prefixes[parser->prefix_count - 1].length > common)
+        parser->prefix_count--;
+    struct stack_prefix prefix = {0};
+    if (parser->prefix_count > 0)
+        prefix = parser->prefixes[parser->prefix_count - 1];
     parser->previous = stack;
 
-    for (char *name = stack + step.length;;) {
+    for (char *name = stack + prefix.length;;) {
         char *const separator = strchrnul(name, ';'), *end = separator;
         for (name += strspn(name, " \t"); end > name && is_blank(end[-1]);)
             end--;
         if (end > name) {
             const char saved = *end;
             *end = '\0';
-            step.node = builder_child(parser->builder, step.node,
-                                      builder_folded_frame(parser->builder, name));
+            prefix.node = builder_child(parser->builder, prefix.node,
+                                        builder_folded_frame(parser->builder, name));
             *end = saved;
         }
         if (*separator == '\0')
             break;
         name = separator + 1;
-        step.length = (size_t)(name - stack);
-        if (parser->step_count < PROFILE_MAX_DEPTH)
-            parser->steps[parser->step_count++] = step;
+        prefix.length = (size_t)(name - stack);
+        if (parser->prefix_count < PROFILE_MAX_DEPTH)
+            parser->prefixes[parser->prefix_count++] = prefix;
     }
-    if (step.node != 0)
-        return step.node;
+    if (prefix.node != 0)
+        return prefix.node;
     return builder_child(parser->builder, 0, builder_folded_frame(parser->builder, "[no stack]"));
 }
 
-static bool parse_line(struct parser *parser, char *text, char *end, GError **error)
+static bool parse_line(struct folded_parser *parser, char *text, char *end, GError **error)
 {
     while (end > text && is_blank(end[-1]))
         end--;
@@ -106,7 +113,7 @@ static bool parse_line(struct parser *parser, char *text, char *end, GError **er
         count--;
 
     char *count_end;
-    struct line line = {.count = g_ascii_strtod(count, &count_end)};
+    struct folded_line line = {.count = g_ascii_strtod(count, &count_end)};
     const bool is_number =
         count_end == end && strspn(count, "0123456789.eE+-") == (size_t)(end - count);
     /* Some tools write a header, or comments. No function's name starts so. */
@@ -127,10 +134,10 @@ static bool parse_line(struct parser *parser, char *text, char *end, GError **er
     return true;
 }
 
-static bool parse(struct parser *parser, char *text, GError **error)
+static bool parse(struct folded_parser *parser, char *text, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    for (parser->number = 1; *text != '\0' && *text != '\x1a'; parser->number++) {
+    for (parser->line_number = 1; *text != '\0' && *text != '\x1a'; parser->line_number++) {
         if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
             text += strlen(byte_order_mark);
         char *end = text + strcspn(text, "\r\n");
@@ -156,11 +163,11 @@ static void use_fractions(struct builder *builder, uint32_t event_id)
     }
 }
 
-static bool add_tallies(const struct parser *parser, uint32_t event_id, GError **error)
+static bool add_tallies(const struct folded_parser *parser, uint32_t event_id, GError **error)
 {
     struct builder *builder = parser->builder;
     struct profile_event *event = &g_array_index(builder->events, struct profile_event, event_id);
-    const struct line *lines = (void *)parser->lines->data;
+    const struct folded_line *lines = (void *)parser->lines->data;
     double total = (double)event->unfiltered_weight * event->scale;
     bool has_fractions = event->scale != 1;
     for (uint32_t i = 0; i < parser->lines->len; i++) {
@@ -222,8 +229,8 @@ bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes
                     "Select from it with --focus and --ignore.",
                     path);
 
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
-    g_autofree struct parser *parser = g_new0(struct parser, 1);
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct folded_line));
+    g_autofree struct folded_parser *parser = g_new0(struct folded_parser, 1);
     parser->builder = builder;
     parser->path = path;
     parser->lines = lines;

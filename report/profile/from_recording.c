@@ -6,17 +6,21 @@
 #include "base/text.h"
 #include "report/profile/stack_import.h"
 
-/* The next rank reuses the map of tallies, but a long run's would add to the peak of memory. */
+/* The next run reuses the map of tallies, unless it is so large as to raise the peak of memory. */
 enum {
     MOST_KEPT_SLOTS = 1 << 19
 };
 
-struct thread_use {
-    int64_t own;       /* Its index in the profile, or NOT_SELECTED. */
-    uint32_t in_tally; /* Another's, when threads are merged. */
+struct thread_indexes {
+    int64_t own; /* Its index in the profile, or NOT_SELECTED. */
+    /*
+     * The index that its tallies carry: when threads are merged, that of its program's first
+     * thread.
+     */
+    uint32_t in_tally;
 };
 
-struct import {
+struct recording_import {
     struct builder *builder;
     struct recording *recording;
     struct stack_import *stack_import;
@@ -24,7 +28,7 @@ struct import {
 
     /* For the present run. */
     const struct recorded_run *run;
-    struct thread_use *threads;
+    struct thread_indexes *threads;
     int events[RECORDING_MAX_EVENTS];
     uint64_t weights[RECORDING_MAX_EVENTS];
     bool has_overflowed;
@@ -72,7 +76,7 @@ static char *quote_command(char *const *argv)
     return g_string_free(command, FALSE);
 }
 
-static void add_run(struct import *import)
+static void add_run(struct recording_import *import)
 {
     struct builder *builder = import->builder;
     const struct recorded_run *from = import->run;
@@ -110,7 +114,7 @@ static bool thread_is_selected(const struct profile_filter *filter,
             filter_find(filter->processes, thread->program, &thread->pid) >= 0);
 }
 
-static void add_threads(struct import *import)
+static void add_threads(struct recording_import *import)
 {
     struct builder *builder = import->builder;
     const struct profile_request *request = builder->request;
@@ -140,7 +144,7 @@ static void add_threads(struct import *import)
     pair_map_clear(&first_of_program);
 }
 
-static void add_region_times(struct import *import)
+static void add_region_times(struct recording_import *import)
 {
     const GArray *rows = import->run->region_times;
     for (uint32_t i = 0; i < rows->len; i++) {
@@ -153,7 +157,7 @@ static void add_region_times(struct import *import)
     }
 }
 
-static size_t select_samples(struct import *import, const struct recorded_sample *samples,
+static size_t select_samples(struct recording_import *import, const struct recorded_sample *samples,
                              size_t count, const struct recorded_sample **selected)
 {
     const struct builder *builder = import->builder;
@@ -173,8 +177,8 @@ static size_t select_samples(struct import *import, const struct recorded_sample
     return kept;
 }
 
-/* A sample's tally, but for its sums. Until stack_import_run(), `node` is the file's stack. */
-static struct profile_tally empty_tally(const struct import *import,
+/* A sample's tally with zero sums. Until stack_import_run(), `node` is the file's stack. */
+static struct profile_tally empty_tally(const struct recording_import *import,
                                         const struct recording_sample *sample)
 {
     return (struct profile_tally){.node = sample->stack,
@@ -183,12 +187,14 @@ static struct profile_tally empty_tally(const struct import *import,
                                   .region = sample->region};
 }
 
-static uint32_t owner_of(const struct import *import, const struct profile_tally *tally)
+static uint32_t thread_event_key(const struct recording_import *import,
+                                 const struct profile_tally *tally)
 {
     return (tally->thread - import->first_thread) * BUILDER_MAX_EVENTS + tally->event;
 }
 
-PREFETCHER void fetch_tally(const struct import *import, const struct recording_sample *sample)
+PREFETCHER void prefetch_tally(const struct recording_import *import,
+                               const struct recording_sample *sample)
 {
     const struct builder *builder = import->builder;
     const uint32_t first = import->stack_tallies[sample->stack];
@@ -197,12 +203,16 @@ PREFETCHER void fetch_tally(const struct import *import, const struct recording_
     if (builder->tally_ids.count > 0) {
         const struct profile_tally tally = empty_tally(import, sample);
         pair_map_prefetch(&builder->tally_ids, pair_of(tally.region, tally.node),
-                          owner_of(import, &tally));
+                          thread_event_key(import, &tally));
     }
 }
 
-/* Most stacks have one tally in a run, and so stay out of the map. `count` is of those in use. */
-static uint32_t find_tally(struct import *import, const struct recording_sample *sample,
+/*
+ * Returns the index of the sample's tally, which is added at *count if it is new; the array must
+ * have room. Most stacks have one tally in a run, which `stack_tallies` finds without hashing. Only
+ * their further tallies go into the map.
+ */
+static uint32_t find_tally(struct recording_import *import, const struct recording_sample *sample,
                            uint32_t *count)
 {
     struct profile_tally *tallies = (void *)import->builder->tallies->data;
@@ -215,7 +225,7 @@ static uint32_t find_tally(struct import *import, const struct recording_sample 
     } else if (tallies[id].thread != wanted.thread || tallies[id].event != wanted.event ||
                tallies[id].region != wanted.region) {
         id = pair_map_intern(&import->builder->tally_ids, pair_of(wanted.region, wanted.node),
-                             owner_of(import, &wanted), *count + 1) -
+                             thread_event_key(import, &wanted), *count + 1) -
              1;
     }
     if (id == *count)
@@ -224,8 +234,9 @@ static uint32_t find_tally(struct import *import, const struct recording_sample 
 }
 
 /* Until stack_import_run(), a sample's `node` is its tally. */
-static void keep_samples(struct import *import, const struct recorded_sample *const *selected,
-                         const uint32_t *tallies, size_t count)
+static void keep_samples(struct recording_import *import,
+                         const struct recorded_sample *const *selected, const uint32_t *tallies,
+                         size_t count)
 {
     struct builder *builder = import->builder;
     const size_t most =
@@ -246,15 +257,15 @@ static void keep_samples(struct import *import, const struct recorded_sample *co
     g_array_append_vals(builder->samples, kept, (guint)count);
 }
 
-/* The tables outgrow the cache, so this goes over the batch once for each and fetches ahead. */
+/* The tables outgrow the cache, so each pass over the batch prefetches what the next reads. */
 static void add_samples(const struct recorded_sample *samples, size_t count, void *context)
 {
-    struct import *import = context;
+    struct recording_import *import = context;
     struct builder *builder = import->builder;
     const struct recorded_sample *selected[RECORDING_BATCH_SIZE];
     count = select_samples(import, samples, count, selected);
     for (size_t i = 0; i < count; i++)
-        fetch_tally(import, &selected[i]->sample);
+        prefetch_tally(import, &selected[i]->sample);
 
     uint32_t ids[RECORDING_BATCH_SIZE], tally_count = builder->tallies->len;
     struct profile_tally *tallies =
@@ -272,7 +283,7 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
         keep_samples(import, selected, ids, count);
 }
 
-static bool import_run(struct import *import, GError **error)
+static bool import_run(struct recording_import *import, GError **error)
 {
     struct builder *builder = import->builder;
     const char *path = import->recording->path;
@@ -281,8 +292,8 @@ static bool import_run(struct import *import, GError **error)
                     "%s is merged, so its samples have no times\n"
                     "Use --time on the recordings that it was made from.",
                     path);
-    g_autofree struct thread_use *threads =
-        g_new0(struct thread_use, import->run->threads->len + 1);
+    g_autofree struct thread_indexes *threads =
+        g_new0(struct thread_indexes, import->run->threads->len + 1);
     import->threads = threads;
     add_run(import);
     add_threads(import);
@@ -308,7 +319,10 @@ static bool import_run(struct import *import, GError **error)
     return true;
 }
 
-/* A merged file may sit beside the ranks that it was made from. */
+/*
+ * Whether this rank has not been read yet: a merged file may sit beside the ranks that it was made
+ * from. Its key is added to `keys` too, so that it can be forgotten if the file is damaged.
+ */
 static bool is_new(struct builder *builder, const struct recording_run *run, GPtrArray *keys)
 {
     g_autofree char *key = recording_rank_key(run);
@@ -333,7 +347,8 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(StackImport) stack_import = stack_import_new(builder, recording);
     g_autofree uint32_t *stack_tallies = g_new0(uint32_t, recording->stacks->len);
-    struct import import = {builder, recording, stack_import, .stack_tallies = stack_tallies};
+    struct recording_import import = {builder, recording, stack_import,
+                                      .stack_tallies = stack_tallies};
     const char *ranks = builder->request->filter.ranks;
     for (uint32_t i = 0; i < recording->runs->len; i++) {
         import.run = recording->runs->pdata[i];

@@ -1,7 +1,5 @@
 #include "report/profile/join.h"
 
-#include <string.h>
-
 #include "report/profile/builder.h"
 
 /* The name of the only program of `profile` that `other` lacks, or NULL. */

@@ -11,11 +11,12 @@ enum side {
 };
 
 /*
- * Joins one event of each side. In the result, a run is one repetition of the experiment (a
+ * Joins events[side] of each side. In the result, a run is one repetition of the experiment (a
  * recording, or all the ranks of a job) and has one thread, of the same index. An event's `scale`
  * is divided by its side's number of runs, so that weight * scale is the mean for a run.
  * Of a run's totals, only system time and page faults are kept.
  * If each side has one program that the other lacks, those two match.
+ * The result borrows nothing from the sides. Free it with profile_free().
  */
 struct profile *profile_join(const struct profile *const sides[SIDE_COUNT],
                              const uint32_t events[SIDE_COUNT], GError **error);

@@ -14,6 +14,7 @@ enum {
     MAX_LIST_STEPS = 1 << 28,
 };
 
+/* On failure, takes back what the input added, so that the others can be shown without it. */
 static bool add_input(struct builder *builder, const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes = recording_read_bytes(path, error);
@@ -78,7 +79,7 @@ static void warn_of_ranks(struct builder *builder, GArray *ranks, const char *st
                  ranks->len == 1 ? "is" : "are", state);
 }
 
-/* Returns false unless the runs are the ranks of one job. */
+/* Warns of missing and incomplete ranks. Returns false unless the runs are of one job. */
 static bool check_job(struct builder *builder, bool expects_all)
 {
     const struct profile_run *runs = (void *)builder->runs->data;
@@ -121,16 +122,16 @@ static void check_runs(struct builder *builder, bool has_directory)
     const struct profile_run *runs = (void *)builder->runs->data;
     const bool is_job = check_job(builder, has_directory || builder->runs->len > 1);
     bool events_differ = false;
-    const char *last_told = NULL;
+    const char *last_warned = NULL;
     for (uint32_t i = 0; i < builder->runs->len; i++) {
         events_differ |= runs[i].events != runs[0].events;
-        if (is_job || runs[i].is_complete || runs[i].path == last_told)
+        if (is_job || runs[i].is_complete || runs[i].path == last_warned)
             continue;
-        last_told = runs[i].path;
+        last_warned = runs[i].path;
         builder_warn(builder,
                      runs[i].has_times ? "%s is incomplete: still being written, or cut short"
                                        : "%s was merged from runs that were incomplete",
-                     last_told);
+                     last_warned);
     }
     if (events_differ)
         builder_warn(builder, "the recordings are of different events, which are kept apart; "
@@ -188,7 +189,7 @@ static bool check_time(const struct builder *builder, GError **error)
         builder->request->filter.time, end);
 }
 
-/* A filter that names nothing is a slip of the keyboard, and an empty view would hide that. */
+/* A filter that matches nothing is probably mistyped, and an empty view would hide that. */
 static bool check_filter(const struct builder *builder, GError **error)
 {
     const struct profile_filter *filter = &builder->request->filter;

@@ -18,7 +18,7 @@
 #include "report/profile/filter.h"
 
 enum {
-    /* Frames below this depth are folded into one marker, so a view may recurse over the tree. */
+    /* Deeper frames are replaced by one marker, so a view may recurse over the tree. */
     PROFILE_MAX_DEPTH = 10000,
 };
 
@@ -27,7 +27,7 @@ enum function_kind {
     FUNCTION_LABEL,     /* The root, a program's name, or a thread's. */
     FUNCTION_REGION,    /* With `under_regions`. */
     FUNCTION_MARKER,    /* [too deep], [broken stack] or [waiting]. */
-    FUNCTION_REMAINDER, /* Weight that no stack was taken for, such as [kernel]. Always a leaf. */
+    FUNCTION_REMAINDER, /* Weight that no stack was taken for, such as [kernel time]; a leaf. */
 };
 
 /* One for each name in each module, so overloads are one function unless `full_names` is set. */
@@ -38,7 +38,7 @@ struct profile_function {
     const char *file;      /* "" if unknown. */
     uint32_t first_line;   /* 0 if unknown. */
     enum function_kind kind;
-    enum marker marker; /* For markers and remainders. */
+    enum marker marker; /* MARKER_COUNT unless it is a marker or a remainder. */
 };
 
 /* Without `with_lines` there is one frame for each function, with the same index, and no line. */
@@ -162,7 +162,7 @@ struct profile {
     GStringChunk *strings;
 };
 
-/* Zero asks for everything, summed by function. */
+/* What to load. Zeroed, it asks for everything, summed by function. */
 struct profile_request {
     struct profile_filter filter;
     bool full_names;
@@ -176,7 +176,8 @@ struct profile_request {
 
 /*
  * `paths` ends with NULL. Each is a recording, a directory of them, a folded file, or "-". Of
- * several inputs, those that cannot be read become warnings, provided that one can be.
+ * several inputs, those that cannot be read become warnings, provided that one can be. The result
+ * has at least one run, and borrows nothing from the arguments. Free it with profile_free().
  */
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,
                              GError **error);
@@ -201,14 +202,14 @@ char *profile_region_path(const struct profile *profile, uint32_t region);
 char *profile_format_weight(const struct profile_event *event, double weight);
 
 /*
- * Sets matches[f] for each function that the user's pattern names, and returns how many. If some
- * are called exactly that, it names those; otherwise it is a regular expression, or failing that
- * a substring, in any letter case.
+ * Sets matches[f], for every function f, to whether the user's pattern names it, and returns how
+ * many it names. If some are called exactly that, it names those; otherwise it matches as a regular
+ * expression or as a substring, in any letter case.
  */
 uint32_t profile_match_functions(const struct profile *profile, const char *pattern, bool *matches);
 
 /* Sets the error for a pattern, or lines of them, that named no function. Returns false. */
 bool profile_no_match(const char *patterns, GError **error);
 
-/* In square brackets, as views show it. */
+/* A static string, in square brackets as views show it. */
 const char *profile_marker_name(enum marker marker);

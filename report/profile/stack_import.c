@@ -1,17 +1,23 @@
 #include "report/profile/stack_import.h"
 
-/* Inlining and regions multiply frames. This bounds the product by the size of the file. */
+/*
+ * Inlining and regions multiply frames, so a small corrupt file could ask for a huge tree. Each
+ * frame placed costs a step, and a file is allowed steps in proportion to its size.
+ */
 enum {
-    FREE_STEPS = 4 << 20,
+    BASE_STEPS = 4 << 20,
     STEPS_PER_BYTE = 256
 };
 
 enum {
-    FETCH_AHEAD = 8
+    PREFETCH_AHEAD = 8
 };
 
-/* The node that a stack of the file last became, and under which top node. */
-struct placed {
+/*
+ * The node that a stack of the file last became, and under which top node. A top node is what
+ * stacks hang from: their program, or with `under_threads` or `under_regions` a node below it.
+ */
+struct placed_stack {
     uint32_t top;
     uint32_t node;
 };
@@ -19,7 +25,7 @@ struct placed {
 struct stack_import {
     struct builder *builder;
     const struct recording *recording;
-    struct placed *placed;
+    struct placed_stack *placed;
     GArray *path; /* uint32_t; scratch. */
     int64_t steps_left;
 };
@@ -30,9 +36,9 @@ struct stack_import *stack_import_new(struct builder *builder, const struct reco
     *stack_import = (struct stack_import){
         .builder = builder,
         .recording = recording,
-        .placed = g_new0(struct placed, recording->stacks->len),
+        .placed = g_new0(struct placed_stack, recording->stacks->len),
         .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-        .steps_left = FREE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(recording->bytes),
+        .steps_left = BASE_STEPS + STEPS_PER_BYTE * (int64_t)g_bytes_get_size(recording->bytes),
     };
     return stack_import;
 }
@@ -85,6 +91,9 @@ static uint32_t top_node(struct stack_import *stack_import, struct pair_map *kno
                                        thread_node(stack_import->builder, tally->thread), region));
 }
 
+/*
+ * Returns the stack's node. Only the frames past its longest prefix already under `top` are added.
+ */
 static uint32_t place_stack(struct stack_import *stack_import, uint32_t top, uint32_t stack)
 {
     const struct recorded_stack *stacks = (void *)stack_import->recording->stacks->data;
@@ -104,13 +113,13 @@ static uint32_t place_stack(struct stack_import *stack_import, uint32_t top, uin
         for (uint32_t i = 0; i < count; i++)
             node = builder_child(stack_import->builder, node, frames[i]);
         stack_import->steps_left -= count;
-        stack_import->placed[stack] = (struct placed){top, node};
+        stack_import->placed[stack] = (struct placed_stack){top, node};
     }
     return node;
 }
 
 /* A new stack mostly adds one frame to a known one, which may be anywhere in the tree. */
-static void fetch_stack(struct stack_import *stack_import, uint32_t stack)
+static void prefetch_stack(struct stack_import *stack_import, uint32_t stack)
 {
     const struct recorded_stack *last =
         &g_array_index(stack_import->recording->stacks, struct recorded_stack, stack);
@@ -123,17 +132,17 @@ static void fetch_stack(struct stack_import *stack_import, uint32_t stack)
                       frames[0]);
 }
 
-/* `next` links the tallies to place, and ends with `count`. */
+/* Places a list of tallies that starts at `first`, is linked by `next`, and ends with `count`. */
 static void place_list(struct stack_import *stack_import, uint32_t top,
                        struct profile_tally *tallies, const uint32_t *next, uint32_t first,
                        uint32_t count)
 {
     uint32_t ahead = first;
-    for (int i = 0; i < FETCH_AHEAD && ahead < count; i++)
+    for (int i = 0; i < PREFETCH_AHEAD && ahead < count; i++)
         ahead = next[ahead];
     for (uint32_t i = first; i < count && stack_import->steps_left > 0; i = next[i]) {
         if (ahead < count) {
-            fetch_stack(stack_import, tallies[ahead].node);
+            prefetch_stack(stack_import, tallies[ahead].node);
             ahead = next[ahead];
         }
         tallies[i].node = place_stack(stack_import, top, tallies[i].node);
@@ -151,26 +160,26 @@ static void place_tallies(struct stack_import *stack_import, uint32_t first_tall
     struct profile_tally *tallies =
         &g_array_index(builder->tallies, struct profile_tally, first_tally);
 
-    struct group {
+    struct tally_group {
         uint32_t top;
         uint32_t first;
     };
-    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct tally_group));
     g_autofree uint32_t *next = g_new(uint32_t, count);
     struct pair_map tops = {0}, group_ids = {0};
     for (uint32_t i = count; i-- > 0;) {
-        const struct group empty = {top_node(stack_import, &tops, &tallies[i]), count};
+        const struct tally_group empty = {top_node(stack_import, &tops, &tallies[i]), count};
         const uint32_t id = pair_map_intern(&group_ids, empty.top, 0, groups->len + 1) - 1;
         if (id == groups->len)
             g_array_append_val(groups, empty);
-        next[i] = g_array_index(groups, struct group, id).first;
-        g_array_index(groups, struct group, id).first = i;
+        next[i] = g_array_index(groups, struct tally_group, id).first;
+        g_array_index(groups, struct tally_group, id).first = i;
     }
     pair_map_clear(&tops);
     pair_map_clear(&group_ids);
 
     for (uint32_t id = 0; id < groups->len; id++) {
-        const struct group *group = &g_array_index(groups, struct group, id);
+        const struct tally_group *group = &g_array_index(groups, struct tally_group, id);
         place_list(stack_import, group->top, tallies, next, group->first, count);
     }
     for (uint32_t i = first_sample; i < builder->samples->len; i++) {
@@ -179,7 +188,10 @@ static void place_tallies(struct stack_import *stack_import, uint32_t first_tall
     }
 }
 
-/* Stacks that differ only in their addresses now have one node. Over many ranks, that adds up. */
+/*
+ * Stacks that differ only in their addresses now have one node, so their tallies can be summed.
+ * Over many ranks, that saves much memory.
+ */
 static void join_tallies(struct builder *builder, uint32_t first)
 {
     struct profile_tally *tallies = (void *)builder->tallies->data;

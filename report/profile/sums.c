@@ -22,6 +22,7 @@ struct sums *sums_by_key(const struct profile *profile, const struct sums *by_no
                          const uint32_t *keys, uint32_t key_count)
 {
     struct sums *sums = g_new0(struct sums, key_count);
+    /* The end of the subtree last added to each key's total. A node before it is recursion. */
     g_autofree uint32_t *counted_until = g_new0(uint32_t, key_count);
     for (uint32_t node = 0; node < profile->node_count; node++) {
         const uint32_t owner = sums_owner(profile, node), key = keys[profile->nodes[owner].frame];
@@ -53,7 +54,8 @@ struct interval sums_interval(double percent, uint64_t samples)
         return (struct interval){0, 100};
     const double z = 1.959964, n = (double)samples, p = CLAMP(percent / 100, 0, 1);
     const double centre = p + z * z / (2 * n);
-    const double reach = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n));
+    const double half_width = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n));
     const double scale = 100 / (1 + z * z / n);
-    return (struct interval){MAX(0, (centre - reach) * scale), MIN(100, (centre + reach) * scale)};
+    return (struct interval){MAX(0, (centre - half_width) * scale),
+                             MIN(100, (centre + half_width) * scale)};
 }

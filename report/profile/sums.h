@@ -22,14 +22,17 @@ static inline void sum_add(struct sum *sum, struct sum more)
 /* One event's sums for each node. */
 struct sums *sums_by_node(const struct profile *profile, uint32_t event);
 
-/* From those, the sums for each function. [waiting] has none: see sums_owner(). */
+/*
+ * From the result of sums_by_node(), the sums for each function. [waiting] has none: see
+ * sums_owner().
+ */
 struct sums *sums_by_function(const struct profile *profile, const struct sums *by_node);
 
-/* Or for any grouping of frames, such as by file: keys[frame] is below `key_count`. */
+/* Likewise for each key of any grouping of frames, such as by file. keys[frame] < key_count. */
 struct sums *sums_by_key(const struct profile *profile, const struct sums *by_node,
                          const uint32_t *keys, uint32_t key_count);
 
-/* 0 if `whole` is. */
+/* `part` as a percentage of `whole`; 0 if `whole` is 0. */
 double sums_percent(uint64_t part, uint64_t whole);
 
 struct interval {
@@ -43,7 +46,7 @@ struct interval {
  */
 struct interval sums_interval(double percent, uint64_t samples);
 
-/* The node whose own time a leaf's is: for [waiting], the function that waits. */
+/* The node that gets `node`'s self weight: itself, or for [waiting] the function that waits. */
 static inline uint32_t sums_owner(const struct profile *profile, uint32_t node)
 {
     return profile_node_function(profile, node)->marker == MARKER_WAITING

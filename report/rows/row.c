@@ -36,7 +36,7 @@ json_t *row_for_function(const struct profile_function *function)
 }
 
 /* The names of a measure's members. */
-struct keys {
+struct measure_keys {
     const char *weight;
     const char *samples;
     const char *percent;
@@ -51,15 +51,15 @@ struct keys {
             measure "_percent_high", measure "_ratio"                                              \
     }
 
-static const struct keys self_keys = KEYS("self"), total_keys = KEYS("total");
+static const struct measure_keys self_keys = KEYS("self"), total_keys = KEYS("total");
 
-static const struct keys *keys_of(const char *measure)
+static const struct measure_keys *keys_of(const char *measure)
 {
     return strcmp(measure, "self") == 0 ? &self_keys : &total_keys;
 }
 
-static void add_measure(json_t *row, const struct keys *keys, const struct profile_event *event,
-                        struct sum sum)
+static void add_measure(json_t *row, const struct measure_keys *keys,
+                        const struct profile_event *event, struct sum sum)
 {
     const double percent = sums_percent(sum.weight, event->weight);
     const struct interval interval = sums_interval(percent, event->samples);
@@ -105,7 +105,7 @@ void row_add_event_columns(struct table *table, const struct profile *profile)
 void row_add_event_cells(struct table *table, const struct profile *profile, const json_t *row,
                          const char *measure)
 {
-    const struct keys *keys = keys_of(measure);
+    const struct measure_keys *keys = keys_of(measure);
     for (uint32_t i = 1; i < profile->event_count; i++) {
         const json_t *shares = json_array_get(json_object_get(row, "events"), i - 1);
         const double ratio = row_get(shares, keys->ratio);
@@ -122,7 +122,7 @@ void row_add_event_cells(struct table *table, const struct profile *profile, con
 
 void row_add_share_cells(struct table *table, const json_t *row, const char *measure)
 {
-    const struct keys *keys = keys_of(measure);
+    const struct measure_keys *keys = keys_of(measure);
     const double low = row_get(row, keys->low), high = row_get(row, keys->high);
     table_cell(table, "%.1f%%", row_get(row, keys->percent));
     if (low == high)

@@ -12,12 +12,13 @@ enum unit_kind {
 struct units {
     enum unit_kind kind;
     uint32_t count;
-    uint32_t *of_thread;
-    uint32_t *run; /* For each unit. */
-    uint32_t
-        *last_thread; /* For each unit; after an exec, it has the latest name. Not for ranks. */
+    uint32_t *of_thread; /* The unit of each of the profile's threads. */
+    uint32_t *run;       /* For each unit. */
+    /* For each unit but a rank. A thread is listed anew after an exec, under its new name. */
+    uint32_t *last_thread;
 };
 
+/* With UNIT_RANK, each run is a unit of the same index, even outside a job. */
 struct units *units_new(const struct profile *profile, enum unit_kind kind);
 void units_free(struct units *units);
 typedef struct units Units; /* For g_autoptr(). */
@@ -26,4 +27,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Units, units_free)
 /* A row with the unit's "name" and, as they apply, its "rank", "host", "pid" and "tid". */
 json_t *units_describe(const struct profile *profile, const struct units *units, uint32_t unit);
 
+/* "thread", "process" or "rank". */
 const char *units_kind_name(enum unit_kind kind);

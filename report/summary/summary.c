@@ -26,23 +26,25 @@ static void print_table(struct table *table, FILE *out)
 
 /*
  * The top of a list by total share is _start, main and other frames that only pass the time on.
- * What tells the user something is the callers where it divides.
+ * What tells the user something is the callers where it divides. Returns, for each function,
+ * whether over 5% of the weight is in its callees other than the heaviest.
  */
-static bool *find_forks(const struct profile *profile, const struct sums *by_node)
+static bool *find_branching_callers(const struct profile *profile, const struct sums *by_node)
 {
     g_autofree uint64_t *heaviest_child = g_new0(uint64_t, profile->node_count);
-    g_autofree uint64_t *diverted = g_new0(uint64_t, profile->function_count);
-    bool *is_fork = g_new0(bool, profile->function_count);
+    g_autofree uint64_t *in_lighter_callees = g_new0(uint64_t, profile->function_count);
+    bool *is_branching = g_new0(bool, profile->function_count);
     for (uint32_t node = profile->node_count - 1; node > 0; node--) {
         const uint32_t function = profile->frames[profile->nodes[node].frame].function;
         const struct sums *sums = &by_node[node];
         uint64_t *heaviest = &heaviest_child[profile->nodes[node].parent];
         *heaviest = MAX(*heaviest, sums->total.weight);
-        diverted[function] += sums->total.weight - sums->self.weight - heaviest_child[node];
-        is_fork[function] = profile->functions[function].kind == FUNCTION_CODE &&
-                            diverted[function] > profile->events[0].weight / 20;
+        in_lighter_callees[function] +=
+            sums->total.weight - sums->self.weight - heaviest_child[node];
+        is_branching[function] = profile->functions[function].kind == FUNCTION_CODE &&
+                                 in_lighter_callees[function] > profile->events[0].weight / 20;
     }
-    return is_fork;
+    return is_branching;
 }
 
 static void print_callers(const struct profile *profile, FILE *out)
@@ -52,16 +54,16 @@ static void print_callers(const struct profile *profile, FILE *out)
     };
     g_autofree struct sums *by_node = sums_by_node(profile, 0);
     g_autofree struct sums *sums = sums_by_function(profile, by_node);
-    g_autofree bool *is_fork = find_forks(profile, by_node);
+    g_autofree bool *is_branching = find_branching_callers(profile, by_node);
     g_autoptr(GString) line = g_string_new(NULL);
     for (int shown = 0; shown < CALLER_COUNT; shown++) {
         uint32_t best = 0;
         for (uint32_t id = 1; id < profile->function_count; id++)
-            if (is_fork[id] && (best == 0 || sums[id].total.weight > sums[best].total.weight))
+            if (is_branching[id] && (best == 0 || sums[id].total.weight > sums[best].total.weight))
                 best = id;
         if (best == 0)
             break;
-        is_fork[best] = false;
+        is_branching[best] = false;
         const char *name = profile->functions[best].name;
         const long excess = g_utf8_strlen(name, -1) - LONGEST_NAME;
         g_string_append_printf(line, "%s%s%s %.1f%%", shown > 0 ? ", " : "", excess > 0 ? ".." : "",

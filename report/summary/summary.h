@@ -1,3 +1,4 @@
+/* The screen that follows a run. */
 #pragma once
 
 #include <glib.h>
@@ -10,6 +11,8 @@
  */
 bool summary_print_file(const char *path, FILE *out, GError **error);
 
-/* `path` as an argument of such a command, after a space; "" for the default. Free it with
- * g_free(). */
+/*
+ * `path` as an argument of such a command, quoted for a shell and after a space; "" for the default
+ * recording. Free it with g_free().
+ */
 char *summary_path_argument(const char *path);

@@ -5,7 +5,7 @@
 #include "base/pair_map.h"
 
 /* One quantity over all units. */
-struct spread {
+struct unit_spread {
     uint64_t sum;
     uint64_t least; /* Of the units that have any. */
     uint64_t most;
@@ -15,8 +15,8 @@ struct spread {
 
 struct function_spread {
     uint32_t function;
-    struct spread self;
-    struct spread total;
+    struct unit_spread self;
+    struct unit_spread total;
 };
 
 struct balance {
@@ -25,11 +25,11 @@ struct balance {
     bool *is_counted; /* By unit. */
     uint32_t count;
     bool by_total;
-    struct spread all;
+    struct unit_spread all;
     struct function_spread *functions;
 };
 
-static void spread_add(struct spread *spread, uint32_t unit, uint64_t value)
+static void spread_add(struct unit_spread *spread, uint32_t unit, uint64_t value)
 {
     if (value == 0)
         return;
@@ -41,12 +41,13 @@ static void spread_add(struct spread *spread, uint32_t unit, uint64_t value)
     }
 }
 
-static double spread_saving(const struct balance *balance, const struct spread *spread)
+/* What the busiest unit would save if all had the mean. */
+static double spread_saving(const struct balance *balance, const struct unit_spread *spread)
 {
     return (double)spread->most - (double)spread->sum / MAX(balance->count, 1);
 }
 
-static json_t *describe_spread(const struct balance *balance, const struct spread *spread,
+static json_t *describe_spread(const struct balance *balance, const struct unit_spread *spread,
                                const struct profile_event *event)
 {
     json_t *row = json_object();
@@ -79,7 +80,10 @@ static void choose_units(struct balance *balance)
         balance->count += balance->is_counted[unit];
 }
 
-/* One unit's sums, kept so that the work follows what it ran, not the size of the whole job. */
+/*
+ * One unit's sums. A unit runs few of a large job's nodes and functions, so those that it touches
+ * are listed, and only they are summed and then zeroed for the next unit.
+ */
 struct unit_sums {
     struct node_state {
         uint64_t weight;
@@ -92,6 +96,7 @@ struct unit_sums {
     GArray *seen_functions;
 };
 
+/* The sums of the node's function. Their `total.samples` only marks the function as listed. */
 static struct sums *sums_at(const struct profile *profile, struct unit_sums *sums, uint32_t node)
 {
     const uint32_t function = profile->frames[profile->nodes[node].frame].function;
@@ -175,8 +180,8 @@ static int most_to_save_first(const void *left, const void *right, void *context
 {
     const struct balance *balance = context;
     const struct function_spread *a = left, *b = right;
-    const struct spread *x = balance->by_total ? &a->total : &a->self;
-    const struct spread *y = balance->by_total ? &b->total : &b->self;
+    const struct unit_spread *x = balance->by_total ? &a->total : &a->self;
+    const struct unit_spread *y = balance->by_total ? &b->total : &b->self;
     if (spread_saving(balance, x) != spread_saving(balance, y))
         return spread_saving(balance, x) > spread_saving(balance, y) ? -1 : 1;
     if (x->most != y->most)
@@ -222,7 +227,7 @@ static int by_region_saving(const void *left, const void *right)
     return (a->region > b->region) - (a->region < b->region);
 }
 
-static struct spread *sum_regions(const struct balance *balance)
+static struct unit_spread *sum_regions(const struct balance *balance)
 {
     const struct profile *profile = balance->profile;
     g_autofree struct recording_region_times *merged =
@@ -236,7 +241,7 @@ static struct spread *sum_regions(const struct balance *balance)
         times.inclusive_ns += merged[id - 1].inclusive_ns;
         merged[id - 1] = times;
     }
-    struct spread *spreads = g_new0(struct spread, profile->region_count);
+    struct unit_spread *spreads = g_new0(struct unit_spread, profile->region_count);
     for (size_t i = 0; i < ids.count; i++)
         if (balance->is_counted[merged[i].thread])
             spread_add(&spreads[merged[i].region], merged[i].thread, merged[i].inclusive_ns);
@@ -247,7 +252,7 @@ static struct spread *sum_regions(const struct balance *balance)
 static json_t *describe_regions(const struct balance *balance, size_t limit, size_t *left_out)
 {
     const struct profile *profile = balance->profile;
-    g_autofree struct spread *spreads = sum_regions(balance);
+    g_autofree struct unit_spread *spreads = sum_regions(balance);
     g_autofree struct region_saving *order = g_new(struct region_saving, profile->region_count);
     size_t count = 0;
     for (uint32_t region = 1; region < profile->region_count; region++)

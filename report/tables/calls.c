@@ -2,20 +2,25 @@
 
 #include <string.h>
 
-/* A row stands for many nodes of the profile. Its children are found only if it is shown. */
-struct member {
+/*
+ * A row, or branch, merges the profile's nodes that one path of functions leads to; those are its
+ * members. To make the next level, each member moves to its callees or to its caller, and the
+ * results are grouped by function. That is done only for rows that are shown, so an inverted tree
+ * is never built whole.
+ */
+struct branch_member {
     uint32_t node;
-    uint32_t origin; /* The node whose sums it carries. */
+    uint32_t origin; /* The node whose sums it carries. Going to callers, where the path began. */
 };
 
 struct branch {
     uint32_t function;
-    uint32_t count;
-    uint32_t first;
+    uint32_t count; /* Of its members, */
+    uint32_t first; /* which start here in their level's array. */
     uint64_t weight;
 };
 
-struct walk {
+struct call_tree {
     const struct profile *profile;
     enum direction direction;
     const struct view_options *options;
@@ -25,17 +30,18 @@ struct walk {
     json_t *rows;
 };
 
-static struct sums member_sums(const struct walk *walk, uint32_t event, struct member member)
+static struct sums member_sums(const struct call_tree *tree, uint32_t event,
+                               struct branch_member member)
 {
-    struct sums sums = walk->by_node[event][member.origin];
-    if (walk->carries_self)
+    struct sums sums = tree->by_node[event][member.origin];
+    if (tree->carries_self)
         sums.total = sums.self;
     return sums;
 }
 
-static uint32_t function_at(const struct walk *walk, uint32_t node)
+static uint32_t function_at(const struct call_tree *tree, uint32_t node)
 {
-    return walk->profile->frames[walk->profile->nodes[node].frame].function;
+    return tree->profile->frames[tree->profile->nodes[node].frame].function;
 }
 
 static int heaviest_first(const void *left, const void *right, void *context)
@@ -48,41 +54,42 @@ static int heaviest_first(const void *left, const void *right, void *context)
 }
 
 /* Sorts `members` by function, and returns the groups. */
-static GArray *group(const struct walk *walk, GArray *members)
+static GArray *group_by_function(const struct call_tree *tree, GArray *members)
 {
     GArray *branches = g_array_new(FALSE, TRUE, sizeof(struct branch));
-    g_autofree struct member *unsorted = g_memdup2(members->data, members->len * sizeof *unsorted);
+    g_autofree struct branch_member *unsorted =
+        g_memdup2(members->data, members->len * sizeof *unsorted);
     g_autofree uint32_t *indexes = g_new(uint32_t, members->len);
     for (uint32_t i = 0; i < members->len; i++) {
-        const uint32_t function = function_at(walk, unsorted[i].node);
-        if (walk->branch_of[function] == 0)
-            walk->branch_of[function] = g_array_set_size(branches, branches->len + 1)->len;
-        indexes[i] = walk->branch_of[function] - 1;
+        const uint32_t function = function_at(tree, unsorted[i].node);
+        if (tree->branch_of[function] == 0)
+            tree->branch_of[function] = g_array_set_size(branches, branches->len + 1)->len;
+        indexes[i] = tree->branch_of[function] - 1;
         struct branch *branch = &g_array_index(branches, struct branch, indexes[i]);
         branch->function = function;
         branch->count++;
-        branch->weight += member_sums(walk, 0, unsorted[i]).total.weight;
+        branch->weight += member_sums(tree, 0, unsorted[i]).total.weight;
     }
     for (uint32_t i = 0, end = 0; i < branches->len; i++) {
         struct branch *branch = &g_array_index(branches, struct branch, i);
         branch->first = end += branch->count;
-        walk->branch_of[branch->function] = 0;
+        tree->branch_of[branch->function] = 0;
     }
     for (uint32_t i = members->len; i-- > 0;)
-        g_array_index(members, struct member,
+        g_array_index(members, struct branch_member,
                       --g_array_index(branches, struct branch, indexes[i]).first) = unsorted[i];
-    g_array_sort_with_data(branches, heaviest_first, (void *)walk->profile);
+    g_array_sort_with_data(branches, heaviest_first, (void *)tree->profile);
     return branches;
 }
 
-static void add_row(const struct walk *walk, const struct branch *branch,
-                    const struct member *members, uint32_t depth)
+static void add_row(const struct call_tree *tree, const struct branch *branch,
+                    const struct branch_member *members, uint32_t depth)
 {
-    const struct profile *profile = walk->profile;
+    const struct profile *profile = tree->profile;
     g_autofree struct sums *sums = g_new0(struct sums, profile->event_count);
     for (uint32_t event = 0; event < profile->event_count; event++) {
         for (uint32_t i = 0; i < branch->count; i++) {
-            const struct sums more = member_sums(walk, event, members[i]);
+            const struct sums more = member_sums(tree, event, members[i]);
             sum_add(&sums[event].self, more.self);
             sum_add(&sums[event].total, more.total);
         }
@@ -90,69 +97,72 @@ static void add_row(const struct walk *walk, const struct branch *branch,
     json_t *row = row_for_function(&profile->functions[branch->function]);
     row_set_count(row, "depth", depth);
     row_add_shares(row, profile, sums);
-    json_array_append_new(walk->rows, row);
+    json_array_append_new(tree->rows, row);
 }
 
-static GArray *step(const struct walk *walk, const struct member *members, uint32_t count)
+static GArray *next_members(const struct call_tree *tree, const struct branch_member *members,
+                            uint32_t count)
 {
-    const struct profile_node *nodes = walk->profile->nodes;
-    GArray *next = g_array_sized_new(FALSE, FALSE, sizeof(struct member), count);
+    const struct profile_node *nodes = tree->profile->nodes;
+    GArray *next = g_array_sized_new(FALSE, FALSE, sizeof(struct branch_member), count);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t node = members[i].node;
-        if (walk->direction == TO_CALLEES) {
+        if (tree->direction == TO_CALLEES) {
             for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end)
-                g_array_append_vals(next, &(struct member){child, child}, 1);
+                g_array_append_vals(next, &(struct branch_member){child, child}, 1);
         } else if (nodes[node].parent != 0) {
-            g_array_append_vals(next, &(struct member){nodes[node].parent, members[i].origin}, 1);
+            g_array_append_vals(next,
+                                &(struct branch_member){nodes[node].parent, members[i].origin}, 1);
         }
     }
     return next;
 }
 
 /* Takes over `members`, and frees them before the last descent, so that a long chain is cheap. */
-static void add_level(const struct walk *walk, GArray *members, uint32_t depth, bool shows_all)
+static void add_level(const struct call_tree *tree, GArray *members, uint32_t depth, bool shows_all)
 {
-    const struct view_options *options = walk->options;
-    g_autoptr(GArray) branches = group(walk, members);
+    const struct view_options *options = tree->options;
+    g_autoptr(GArray) branches = group_by_function(tree, members);
     uint32_t shown = 0;
     for (; shown < branches->len; shown++) {
         const uint64_t weight = g_array_index(branches, struct branch, shown).weight;
-        if (!shows_all && (weight == 0 || sums_percent(weight, walk->profile->events[0].weight) <
+        if (!shows_all && (weight == 0 || sums_percent(weight, tree->profile->events[0].weight) <
                                               options->min_percent))
             break;
     }
     for (uint32_t i = 0; i < shown; i++) {
-        if (options->limit > 0 && json_array_size(walk->rows) >= options->limit)
+        if (options->limit > 0 && json_array_size(tree->rows) >= options->limit)
             break;
         const struct branch *branch = &g_array_index(branches, struct branch, i);
-        const struct member *own = &g_array_index(members, struct member, branch->first);
-        add_row(walk, branch, own, depth);
+        const struct branch_member *own =
+            &g_array_index(members, struct branch_member, branch->first);
+        add_row(tree, branch, own, depth);
         if (options->max_depth > 0 && depth >= options->max_depth)
             continue;
-        GArray *next = step(walk, own, branch->count);
+        GArray *next = next_members(tree, own, branch->count);
         if (i + 1 == shown)
             g_clear_pointer(&members, g_array_unref);
-        add_level(walk, next, depth + 1, false);
+        add_level(tree, next, depth + 1, false);
     }
     g_clear_pointer(&members, g_array_unref);
 }
 
-static GArray *first_members(const struct walk *walk, const bool *roots)
+static GArray *first_members(const struct call_tree *tree, const bool *roots)
 {
-    const struct profile *profile = walk->profile;
-    if (roots == NULL && walk->direction == TO_CALLEES)
-        return step(walk, &(struct member){0}, 1);
-    GArray *members = g_array_new(FALSE, FALSE, sizeof(struct member));
+    const struct profile *profile = tree->profile;
+    if (roots == NULL && tree->direction == TO_CALLEES)
+        return next_members(tree, &(struct branch_member){0}, 1);
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(struct branch_member));
     /* Only a function's outermost call counts, or recursion would count twice. */
     g_autofree uint32_t *counted_until = g_new0(uint32_t, profile->function_count);
     for (uint32_t node = 1; node < profile->node_count; node++) {
-        const uint32_t function = function_at(walk, node);
+        const uint32_t function = function_at(tree, node);
         bool is_member = roots != NULL && roots[function] && node >= counted_until[function];
         for (uint32_t event = 0; roots == NULL && event < profile->event_count; event++)
-            is_member |= walk->by_node[event][node].self.weight > 0;
+            is_member |= tree->by_node[event][node].self.weight > 0;
         if (is_member) {
             counted_until[function] = profile->nodes[node].end;
-            g_array_append_vals(members, &(struct member){node, node}, 1);
+            g_array_append_vals(members, &(struct branch_member){node, node}, 1);
         }
     }
     return members;
@@ -165,7 +175,7 @@ json_t *calls_build(const struct profile *profile, enum direction direction, con
     for (uint32_t event = 0; event < profile->event_count; event++)
         g_ptr_array_add(by_node, sums_by_node(profile, event));
     g_autofree uint32_t *branch_of = g_new0(uint32_t, profile->function_count);
-    const struct walk walk = {
+    const struct call_tree tree = {
         .profile = profile,
         .direction = direction,
         .options = options,
@@ -174,8 +184,8 @@ json_t *calls_build(const struct profile *profile, enum direction direction, con
         .branch_of = branch_of,
         .rows = json_array(),
     };
-    add_level(&walk, first_members(&walk, roots), 0, roots != NULL);
-    return walk.rows;
+    add_level(&tree, first_members(&tree, roots), 0, roots != NULL);
+    return tree.rows;
 }
 
 enum {

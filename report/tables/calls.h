@@ -16,5 +16,6 @@ enum direction {
 json_t *calls_build(const struct profile *profile, enum direction direction, const bool *roots,
                     const struct view_options *options);
 
+/* A table of the rows that calls_build() returned for the same `direction`. */
 struct table *calls_table(const struct profile *profile, enum direction direction,
                           const json_t *rows);

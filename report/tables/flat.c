@@ -33,6 +33,7 @@ struct key_maps {
     struct pair_map keys;
 };
 
+/* The row that a frame counts towards. Keys are numbered from 0 as they are first met. */
 static uint32_t frame_key(struct key_maps *maps, const struct profile *profile,
                           const struct profile_frame *frame, enum grouping grouping)
 {

@@ -17,9 +17,13 @@ enum grouping {
 /* "function", and so on. */
 const char *flat_grouping_name(enum grouping grouping);
 
-/* The profile must have an event. *left_out is set to the number of rows past the limit. */
+/*
+ * An array of rows, heaviest first. The profile must have an event. *left_out is set to the number
+ * of rows past the limit.
+ */
 json_t *flat_build(const struct profile *profile, enum grouping grouping,
                    const struct view_options *options, size_t *left_out);
 
+/* A table of the rows that flat_build() returned for the same arguments. */
 struct table *flat_table(const struct profile *profile, enum grouping grouping,
                          const struct view_options *options, const json_t *rows);

@@ -16,12 +16,12 @@ const char *overview_remainder_key(enum marker marker)
     return marker < MARKER_COUNT ? remainder_keys[marker] : NULL;
 }
 
-struct marked {
+struct marker_sums {
     struct sum by_marker[MARKER_COUNT + 1];
 };
 
 /* For each event, the sum of the stacks that hold each marker. */
-static struct marked *sum_markers(const struct profile *profile)
+static struct marker_sums *sum_markers(const struct profile *profile)
 {
     g_autofree uint16_t *markers = g_new0(uint16_t, profile->node_count);
     for (uint32_t node = 1; node < profile->node_count; node++) {
@@ -30,7 +30,7 @@ static struct marked *sum_markers(const struct profile *profile)
         if (function->marker < MARKER_COUNT)
             markers[node] |= (uint16_t)(1U << function->marker);
     }
-    struct marked *sums = g_new0(struct marked, profile->event_count + 1);
+    struct marker_sums *sums = g_new0(struct marker_sums, profile->event_count + 1);
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
         for (unsigned left = markers[tally->node]; left != 0; left &= left - 1)
@@ -83,11 +83,11 @@ static json_t *describe_event(const struct profile_event *event, const struct su
 
 static void add_events(json_t *overview, const struct profile *profile)
 {
-    g_autofree struct marked *marked = sum_markers(profile);
+    g_autofree struct marker_sums *marker_sums = sum_markers(profile);
     json_t *events = json_array();
     uint64_t samples = 0, cut_short = 0;
     for (uint32_t i = 0; i < profile->event_count; i++) {
-        const struct sum *by_marker = marked[i].by_marker;
+        const struct sum *by_marker = marker_sums[i].by_marker;
         json_array_append_new(events, describe_event(&profile->events[i], by_marker));
         samples += profile->events[i].samples;
         cut_short += by_marker[MARKER_TOO_DEEP].samples + by_marker[MARKER_BROKEN_STACK].samples;

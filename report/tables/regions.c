@@ -10,33 +10,34 @@ enum {
     MAX_INDENT = 40
 };
 
-struct heat {
+/* A function's self weight in one region. */
+struct function_weight {
     uint32_t region;
     uint32_t function;
     uint64_t weight;
 };
 
-struct region {
+struct region_sums {
     struct recording_region_times times; /* Of all threads. */
     uint64_t visited_ns; /* Leaves out a visit that began elsewhere, as before a fork. */
     uint64_t children_ns;
     uint64_t own_weight; /* Of the first event, outside the regions within. */
-    struct heat hottest[HOTTEST_COUNT];
+    struct function_weight hottest[HOTTEST_COUNT];
     bool is_used;
     uint32_t first_child;
     uint32_t next_sibling;
 };
 
-struct regions {
+struct region_rows {
     const struct profile *profile;
-    struct region *all;
+    struct region_sums *all;
     struct sum *sums; /* By region, then by event; with the regions within. */
     /* A row is made only for as long as it is used, since a million of them take gigabytes. */
     void (*use_row)(const json_t *row, void *context);
     void *context;
 };
 
-static void add_times(const struct profile *profile, struct region *regions)
+static void add_times(const struct profile *profile, struct region_sums *regions)
 {
     for (uint32_t i = 0; i < profile->region_time_count; i++) {
         const struct recording_region_times *more = &profile->region_times[i];
@@ -54,22 +55,22 @@ static void add_times(const struct profile *profile, struct region *regions)
     }
 }
 
-static void rank_heat(struct region *region, struct heat heat)
+static void keep_if_hottest(struct region_sums *region, struct function_weight candidate)
 {
-    region->own_weight += heat.weight;
+    region->own_weight += candidate.weight;
     for (size_t i = 0; i < HOTTEST_COUNT; i++) {
-        if (heat.weight > region->hottest[i].weight) {
-            const struct heat displaced = region->hottest[i];
-            region->hottest[i] = heat;
-            heat = displaced;
+        if (candidate.weight > region->hottest[i].weight) {
+            const struct function_weight displaced = region->hottest[i];
+            region->hottest[i] = candidate;
+            candidate = displaced;
         }
     }
 }
 
-static void add_samples(struct regions *regions)
+static void add_samples(struct region_rows *regions)
 {
     const struct profile *profile = regions->profile;
-    g_autoptr(GArray) heats = g_array_new(FALSE, FALSE, sizeof(struct heat));
+    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(struct function_weight));
     struct pair_map ids = {0};
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
@@ -79,20 +80,22 @@ static void add_samples(struct regions *regions)
         if (tally->event != 0 || tally->region == 0)
             continue;
         const uint32_t frame = profile->nodes[sums_owner(profile, tally->node)].frame;
-        const struct heat heat = {tally->region, profile->frames[frame].function, 0};
-        const uint32_t id = pair_map_intern(&ids, heat.region, heat.function, heats->len + 1) - 1;
-        if (id == heats->len)
-            g_array_append_val(heats, heat);
-        g_array_index(heats, struct heat, id).weight += tally->weight;
+        const struct function_weight candidate = {tally->region, profile->frames[frame].function,
+                                                  0};
+        const uint32_t id =
+            pair_map_intern(&ids, candidate.region, candidate.function, weights->len + 1) - 1;
+        if (id == weights->len)
+            g_array_append_val(weights, candidate);
+        g_array_index(weights, struct function_weight, id).weight += tally->weight;
     }
     pair_map_clear(&ids);
-    for (uint32_t i = 0; i < heats->len; i++) {
-        const struct heat heat = g_array_index(heats, struct heat, i);
-        rank_heat(&regions->all[heat.region], heat);
+    for (uint32_t i = 0; i < weights->len; i++) {
+        const struct function_weight candidate = g_array_index(weights, struct function_weight, i);
+        keep_if_hottest(&regions->all[candidate.region], candidate);
     }
 }
 
-static json_t *describe_events(const struct regions *regions, uint32_t id)
+static json_t *describe_events(const struct region_rows *regions, uint32_t id)
 {
     const struct profile *profile = regions->profile;
     json_t *events = json_array();
@@ -108,10 +111,10 @@ static json_t *describe_events(const struct regions *regions, uint32_t id)
     return events;
 }
 
-static json_t *describe(const struct regions *regions, uint32_t id, uint32_t depth)
+static json_t *describe(const struct region_rows *regions, uint32_t id, uint32_t depth)
 {
     const struct profile *profile = regions->profile;
-    const struct region *region = &regions->all[id];
+    const struct region_sums *region = &regions->all[id];
     const struct recording_region_times *times = &region->times;
     g_autofree char *path = profile_region_path(profile, id);
     json_t *row = json_pack("{ss ss ss}", "name", profile->regions[id].name, "path", path, "kind",
@@ -138,7 +141,7 @@ static json_t *describe(const struct regions *regions, uint32_t id, uint32_t dep
     return row;
 }
 
-static void add_rows(const struct regions *regions, uint32_t parent, uint32_t depth)
+static void add_rows(const struct region_rows *regions, uint32_t parent, uint32_t depth)
 {
     for (uint32_t id = regions->all[parent].first_child; id != 0;
          id = regions->all[id].next_sibling) {
@@ -153,14 +156,15 @@ static void add_rows(const struct regions *regions, uint32_t parent, uint32_t de
 /* A parent lasts at least as long as its child, and comes first in a tie, so it is kept too. */
 static int longest_first(const void *left, const void *right, void *context)
 {
-    const struct region *all = context;
+    const struct region_sums *all = context;
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     if (all[a].times.inclusive_ns != all[b].times.inclusive_ns)
         return all[a].times.inclusive_ns > all[b].times.inclusive_ns ? -1 : 1;
     return (a > b) - (a < b);
 }
 
-static size_t keep_longest(struct region *all, uint32_t region_count, size_t limit)
+/* Marks as unused all but the `limit` longest regions, and returns how many it marked. */
+static size_t keep_longest(struct region_sums *all, uint32_t region_count, size_t limit)
 {
     g_autofree uint32_t *used = g_new(uint32_t, region_count);
     size_t count = 0;
@@ -182,9 +186,9 @@ static size_t for_each_row(const struct profile *profile, size_t limit,
     if (profile->region_count == 1)
         return 0;
     const size_t event_count = profile->event_count;
-    g_autofree struct region *all = g_new0(struct region, profile->region_count);
+    g_autofree struct region_sums *all = g_new0(struct region_sums, profile->region_count);
     g_autofree struct sum *sums = g_new0(struct sum, profile->region_count * event_count + 1);
-    struct regions regions = {profile, all, sums, use_row, context};
+    struct region_rows regions = {profile, all, sums, use_row, context};
     add_times(profile, all);
     add_samples(&regions);
     for (uint32_t id = profile->region_count - 1; id > 0; id--) {
@@ -199,25 +203,25 @@ static size_t for_each_row(const struct profile *profile, size_t limit,
     return left_out;
 }
 
-struct stream {
+struct json_array_printer {
     FILE *out;
     const char *separator;
 };
 
 static void print_json_row(const json_t *row, void *context)
 {
-    struct stream *stream = context;
-    fprintf(stream->out, "%s\n    ", stream->separator);
-    print_json_inline(row, stream->out);
-    stream->separator = ",";
+    struct json_array_printer *printer = context;
+    fprintf(printer->out, "%s\n    ", printer->separator);
+    print_json_inline(row, printer->out);
+    printer->separator = ",";
 }
 
 void regions_print_json(const struct profile *profile, size_t limit, FILE *out)
 {
-    struct stream stream = {out, ""};
+    struct json_array_printer printer = {out, ""};
     fputc('[', out);
-    for_each_row(profile, limit, print_json_row, &stream);
-    fputs(*stream.separator != '\0' ? "\n  ]" : "]", out);
+    for_each_row(profile, limit, print_json_row, &printer);
+    fputs(*printer.separator != '\0' ? "\n  ]" : "]", out);
 }
 
 static char *list_hottest(const json_t *hottest)

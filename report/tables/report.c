@@ -13,75 +13,75 @@ void report_prepare(const struct report *report, struct profile_request *request
 }
 
 /* Each section adds its member to the JSON and, unless that is all that is wanted, prints it. */
-struct page {
+struct report_output {
     const struct report *report;
     const struct profile *profile;
     json_t *json;
     FILE *out; /* NULL for JSON. */
 };
 
-static void print_table(const struct page *page, struct table *table, size_t left_out)
+static void print_table(const struct report_output *output, struct table *table, size_t left_out)
 {
-    fputc('\n', page->out);
-    table_print(table, page->out);
+    fputc('\n', output->out);
+    table_print(table, output->out);
     table_free(table);
-    row_print_excess(left_out, page->out);
+    row_print_excess(left_out, output->out);
 }
 
-static void add_flat(const struct page *page, enum grouping grouping)
+static void add_flat(const struct report_output *output, enum grouping grouping)
 {
-    const struct view_options *options = &page->report->options;
+    const struct view_options *options = &output->report->options;
     size_t left_out;
-    json_t *rows = flat_build(page->profile, grouping, options, &left_out);
-    if (page->out != NULL)
-        print_table(page, flat_table(page->profile, grouping, options, rows), left_out);
+    json_t *rows = flat_build(output->profile, grouping, options, &left_out);
+    if (output->out != NULL)
+        print_table(output, flat_table(output->profile, grouping, options, rows), left_out);
     g_autofree char *key =
         g_strconcat(flat_grouping_name(grouping), grouping == BY_PROCESS ? "es" : "s", NULL);
-    row_set(page->json, key, rows);
+    row_set(output->json, key, rows);
 }
 
-static void add_calls(const struct page *page, const bool *roots)
+static void add_calls(const struct report_output *output, const bool *roots)
 {
-    const struct report *report = page->report;
+    const struct report *report = output->report;
     /* To count the rest would be to build it. One row more tells whether there is any. */
     struct view_options options = report->options;
     options.limit += options.limit > 0;
-    json_t *rows = calls_build(page->profile, report->direction, roots, &options);
+    json_t *rows = calls_build(output->profile, report->direction, roots, &options);
     const bool is_cut = options.limit > 0 && json_array_remove(rows, options.limit - 1) == 0;
-    if (page->out != NULL) {
-        print_table(page, calls_table(page->profile, report->direction, rows), 0);
-        fputs(is_cut ? "... and more; --limit 0 shows all\n" : "", page->out);
+    if (output->out != NULL) {
+        print_table(output, calls_table(output->profile, report->direction, rows), 0);
+        fputs(is_cut ? "... and more; --limit 0 shows all\n" : "", output->out);
     }
-    row_set(page->json, "tree", rows);
+    row_set(output->json, "tree", rows);
 }
 
-static void print_regions(const struct page *page)
+static void print_regions(const struct report_output *output)
 {
     size_t left_out;
-    struct table *table = regions_table(page->profile, page->report->region_limit, &left_out);
+    struct table *table = regions_table(output->profile, output->report->region_limit, &left_out);
     if (table != NULL)
-        print_table(page, table, left_out);
+        print_table(output, table, left_out);
 }
 
 /* Every document has the regions. They may be millions, so they are streamed. */
-static void print_document(const struct page *page, FILE *out)
+static void print_document(const struct report_output *output, FILE *out)
 {
     fputs("{\n  \"regions\": ", out);
-    regions_print_json(page->profile, page->report->region_limit, out);
+    regions_print_json(output->profile, output->report->region_limit, out);
     fputc(',', out);
-    print_json_members(page->json, out);
+    print_json_members(output->json, out);
     fputs("}\n", out);
 }
 
-static void add_balance(const struct page *page, enum unit_kind kind)
+static void add_balance(const struct report_output *output, enum unit_kind kind)
 {
-    const struct report *report = page->report;
-    json_t *balance = balance_build(page->profile, kind, &report->options, report->region_limit);
-    if (page->out != NULL) {
-        fputc('\n', page->out);
-        balance_print(page->profile, balance, &report->options, page->out);
+    const struct report *report = output->report;
+    json_t *balance = balance_build(output->profile, kind, &report->options, report->region_limit);
+    if (output->out != NULL) {
+        fputc('\n', output->out);
+        balance_print(output->profile, balance, &report->options, output->out);
     }
-    row_set(page->json, "balance", balance);
+    row_set(output->json, "balance", balance);
 }
 
 static bool check(const struct report *report, const struct profile *profile, bool *roots,
@@ -108,23 +108,23 @@ bool report_write(const struct report *report, const struct profile *profile, FI
     if (!check(report, profile, roots, error))
         return false;
     json_auto_t *json = overview_build(profile);
-    const struct page page = {report, profile, json, report->as_json ? NULL : out};
+    const struct report_output output = {report, profile, json, report->as_json ? NULL : out};
     if (!report->as_json)
         overview_print(profile, json, out);
 
     const bool is_usual = report->view == REPORT_USUAL;
     if (report->view == REPORT_FLAT || (is_usual && profile->event_count > 0))
-        add_flat(&page, is_usual ? BY_FUNCTION : report->grouping);
+        add_flat(&output, is_usual ? BY_FUNCTION : report->grouping);
     if (report->view == REPORT_CALLS)
-        add_calls(&page, report->function != NULL ? roots : NULL);
+        add_calls(&output, report->function != NULL ? roots : NULL);
     if ((report->view == REPORT_REGIONS || is_usual) && !report->as_json)
-        print_regions(&page);
+        print_regions(&output);
     if (report->view == REPORT_BALANCE)
-        add_balance(&page, report->unit_kind);
+        add_balance(&output, report->unit_kind);
     else if (is_usual && profile->run_count > 1 && profile->runs[0].job != NULL)
-        add_balance(&page, UNIT_RANK);
+        add_balance(&output, UNIT_RANK);
 
     if (report->as_json)
-        print_document(&page, out);
+        print_document(&output, out);
     return true;
 }

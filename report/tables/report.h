@@ -16,16 +16,20 @@ enum report_view {
 struct report {
     enum report_view view;
     struct view_options options;
-    size_t region_limit; /* Rows of regions, in place of options.limit. */
-    enum grouping grouping;
-    enum direction direction;
-    const char *function; /* Whose callers or callees to show; NULL for the whole tree. */
-    enum unit_kind unit_kind;
+    size_t region_limit;      /* Rows of regions, in place of options.limit. */
+    enum grouping grouping;   /* For REPORT_FLAT. */
+    enum direction direction; /* For REPORT_CALLS, as is `function`. */
+    const char *function;     /* Whose callers or callees to show; NULL for the whole tree. */
+    enum unit_kind unit_kind; /* For REPORT_BALANCE. */
     bool as_json;
 };
 
 /* Sets the parts of a request that this report needs. */
 void report_prepare(const struct report *report, struct profile_request *request);
 
+/*
+ * `profile` must have been loaded with such a request. Fails, before it prints anything, if the
+ * profile lacks the samples, regions or function that the report is about.
+ */
 bool report_write(const struct report *report, const struct profile *profile, FILE *out,
                   GError **error);

@@ -58,12 +58,12 @@ function showLegend() {
   const modules = new Map();
   for (const fn of functions) {
     if (!fn.module) continue;
-    if (!modules.has(fn.module)) modules.set(fn.module, {tint: fn.tint, amount: 0});
+    if (!modules.has(fn.module)) modules.set(fn.module, {hsl: fn.hsl, amount: 0});
     modules.get(fn.module).amount += self[fn.id];
   }
   byId('legend').replaceChildren(
     ...largest([...modules.keys()], path => modules.get(path).amount, 5).map(path =>
-      swatch(tintColour(modules.get(path).tint), baseName(path)),
+      swatch(cssColour(modules.get(path).hsl), baseName(path)),
     ),
   );
 }
@@ -129,7 +129,7 @@ function showWarnings() {
   byId('warnings').hidden = warnings.length === 0;
 }
 
-// Each takes back one step, and Esc takes the first that applies.
+// Esc undoes the first of these that is in effect.
 function undoOne() {
   if (state.search) update({search: ''});
   else if (view.zoomed.depth > 0) zoomTo(view.selection.root);

@@ -43,7 +43,7 @@ function readFunctions() {
     kind: numbers.next(),
     isWaiting: numbers.next() === 1,
     isInlined: numbers.next() === 1,
-    tint: [numbers.next(), numbers.next(), numbers.next()],
+    hsl: [numbers.next(), numbers.next(), numbers.next()],
   }));
 }
 
@@ -94,6 +94,7 @@ function readVerdicts() {
 
 const functions = readFunctions();
 const nodes = readNodes();
+// A slice is one lane (a thread or rank), event, region and bin of time, as in cells.h.
 const slices = new Varints(data.slices).columns(data.sliceCount, {
   lane: Int32Array,
   event: Uint8Array,

@@ -1,6 +1,9 @@
-// Grows frames from a selection's stacks, only as far as the graph looks.
+// Builds the graph's frames from a selection's stacks, only as far as the graph looks. Each frame
+// holds the list of stacks that pass through it. To find its children, each of those stacks moves
+// on by one function, and the list is grouped by that function. An inverted graph is built the same
+// way, with the stacks moving towards their callers.
 
-class Grower {
+class FrameBuilder {
   constructor(selection) {
     const {stacks, focused, inverted} = selection;
     this.selection = selection;
@@ -113,9 +116,9 @@ class Grower {
 }
 
 class Frame {
-  constructor(grower, parent, fn) {
-    this.grower = grower;
-    this.selection = grower.selection;
+  constructor(builder, parent, fn) {
+    this.builder = builder;
+    this.selection = builder.selection;
     this.parent = parent;
     this.fn = fn;
     this.depth = parent ? parent.depth + 1 : 0;
@@ -128,7 +131,7 @@ class Frame {
   }
 
   get children() {
-    return (this.knownChildren ??= this.grower.expand(this));
+    return (this.knownChildren ??= this.builder.expand(this));
   }
 
   // From the root down to this frame.

@@ -5,7 +5,7 @@ const TOP = 8;
 const LEAST_WIDTH = 1;
 const TEXT_INSET = 5;
 
-function tintColour([hue, saturation, lightness]) {
+function cssColour([hue, saturation, lightness]) {
   if (!isDark()) return `hsl(${hue} ${saturation}% ${lightness + 3}%)`;
   const darkened = lightness > 75 ? 108 - lightness : lightness * 0.6 - 7;
   return `hsl(${hue} ${saturation * 0.68}% ${darkened}%)`;
@@ -120,7 +120,7 @@ class Graph {
     for (const frame of zoomed.path.slice(0, -1)) this.drawFrame(frame, 0, width);
     // Not recursive, since a stack may be ten thousand frames deep.
     const open = zoomed.size > 0 ? [{frame: zoomed, x: 0}] : [];
-    while (open.length > 0) this.drawFamily(open.pop(), width / zoomed.size, open);
+    while (open.length > 0) this.drawWithChildren(open.pop(), width / zoomed.size, open);
 
     // What lies below the window is not known yet, so leave room to scroll on.
     const rows = this.deepest < this.lastRow ? this.deepest + 2 : this.deepest + height / ROW;
@@ -130,8 +130,9 @@ class Graph {
     this.point(this.pointed);
   }
 
-  // Draws a frame and the slivers among its children, and adds the other children to `open`.
-  drawFamily({frame, x}, scale, open) {
+  // Draws a frame, and as grey bars its children that are too narrow to draw (slivers). Adds the
+  // other children to `open`.
+  drawWithChildren({frame, x}, scale, open) {
     this.drawFrame(frame, x, frame.size * scale);
     this.deepest = Math.max(this.deepest, frame.depth);
     if (frame.depth >= this.lastRow) return;
@@ -211,7 +212,7 @@ class Graph {
   }
 
   colourOf(fn) {
-    return (this.colours[Number(isDark())][Math.max(fn.id, 0)] ??= tintColour(fn.tint));
+    return (this.colours[Number(isDark())][Math.max(fn.id, 0)] ??= cssColour(fn.hsl));
   }
 
   measure(text) {

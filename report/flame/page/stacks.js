@@ -55,7 +55,8 @@ function chooseSlices(state) {
 }
 
 const isWaiting = Uint8Array.from(functions, fn => fn.isWaiting);
-// Other remainders are booked at one moment, but were not spent then.
+// Whether a function belongs on the timeline. A remainder is recorded at one moment but was not
+// spent then, unless it is a wait.
 const hasTime = Uint8Array.from(functions, fn => fn.kind !== KIND.remainder || fn.isWaiting);
 
 // The cells that the controls let through. Those of one node, and of one unit if the graph is
@@ -76,7 +77,7 @@ class Selection {
     this.waiting = new Float64Array(data.binCount);
     this.chooseCells(state);
     this.sumStacks();
-    this.root = new Grower(this).root;
+    this.root = new FrameBuilder(this).root;
   }
 
   chooseCells(state) {

@@ -71,20 +71,21 @@ START_TEST(sums_survive_coarsening)
     ck_assert_uint_eq(cells.bin_count, cases[_i].bins);
     ck_assert_uint_eq(cells.lanes != NULL ? cells.lanes->count : 0, cases[_i].lanes);
 
-    uint64_t owed[NODES][THREADS][2] = {0}, sample_count = 0;
+    uint64_t unaccounted[NODES][THREADS][2] = {0}, sample_count = 0;
     for (const struct profile_tally *tally = tallies; tally < tallies + SAMPLES; tally++) {
         const uint32_t lane = cells.lanes != NULL ? cells.lanes->of_thread[tally->thread] : 0;
-        owed[tally->node][lane][tally->event] += tally->weight;
+        unaccounted[tally->node][lane][tally->event] += tally->weight;
     }
     for (const struct cell *cell = cells.cells; cell < cells.cells + cells.count; cell++) {
-        const struct slice *slice = &g_array_index(cells.slices, struct slice, cell->slice);
+        const struct flame_slice *slice =
+            &g_array_index(cells.slices, struct flame_slice, cell->slice);
         g_assert(slice->bin < cells.bin_count &&
                  (cell == cells.cells || cell[-1].node <= cell->node));
-        owed[cell->node][slice->lane][slice->event] -= cell->sum.weight;
+        unaccounted[cell->node][slice->lane][slice->event] -= cell->sum.weight;
         sample_count += cell->sum.samples;
     }
     static const uint64_t nothing[NODES][THREADS][2];
-    ck_assert(memcmp(owed, nothing, sizeof owed) == 0);
+    ck_assert(memcmp(unaccounted, nothing, sizeof unaccounted) == 0);
     ck_assert_uint_eq(sample_count, SAMPLES);
     cells_clear(&cells);
 }
@@ -101,7 +102,8 @@ START_TEST(a_long_wait_fills_the_bins_before_it)
     ck_assert_uint_eq(cells.bin_ns, 5);
     ck_assert_uint_eq(cells.count, 21);
     for (uint32_t i = 0; i < cells.count; i++) {
-        const uint32_t bin = g_array_index(cells.slices, struct slice, cells.cells[i].slice).bin;
+        const uint32_t bin =
+            g_array_index(cells.slices, struct flame_slice, cells.cells[i].slice).bin;
         ck_assert_uint_eq(cells.cells[i].sum.weight, bin == 200 ? 2 : bin == 180 ? 3 : 5);
     }
     cells_clear(&cells);

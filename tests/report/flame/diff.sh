@@ -70,13 +70,13 @@ expect_equal "runs that vary" "$(real steady wild)" ""
 expect_status 0 prof-sample diff job job
 expect_match stdout '^before +20\.0 s cpu-time, 20000 samples'
 
-# The same page faults at another price are the machine's doing; more of them, or system calls, are not.
+# The same page faults at another speed are the machine's doing; more of them, or system calls, are not.
 SYSTEM_MS=300 PAGE_FAULTS=100000 run warm.prof 1000 1500 1250 1250
 SYSTEM_MS=800 PAGE_FAULTS=100000 run cold.prof 1500 1500 1250 1250
 SYSTEM_MS=800 PAGE_FAULTS=270000 run hungry.prof 1500 1500 1250 1250
 SYSTEM_MS=300 PAGE_FAULTS=500 run few.prof 1000 1500 1250 1250
 SYSTEM_MS=800 PAGE_FAULTS=500 run many.prof 1500 1500 1250 1250
-expect_equal "dearer faults" "$(real warm.prof cold.prof)$(real cold.prof warm.prof)" ""
+expect_equal "slower faults" "$(real warm.prof cold.prof)$(real cold.prof warm.prof)" ""
 expect_match <(prof-sample diff warm.prof cold.prof) 'system time rose by 500 ms'
 expect_equal "more faults" "$(real warm.prof hungry.prof)" "solve grew"
 expect_equal "more system calls" "$(real few.prof many.prof)" "solve grew"

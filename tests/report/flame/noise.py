@@ -1,4 +1,4 @@
-"""How often diff cries wolf, and how often it finds a change, on seeded runs of 5,000 samples.
+"""How often diff gives a false alarm, and how often it finds a change, on seeded runs of 5,000 samples.
 
 bench/compare/diff.sh asks the same of real runs.
 """
