@@ -18,7 +18,7 @@ struct listing {
     GPtrArray *names;
     GStringChunk *strings;
     struct ranges ranges; /* Values index `names`. */
-    bool last_wins;
+    bool last_wins;       /* Of entries that overlap, the one latest in the file is taken. */
 };
 
 static void add(struct listing *listing, uint64_t start, uint64_t size, const char *name)

@@ -5,7 +5,10 @@
 
 struct listing;
 
-/* Either is empty, never NULL, if its file cannot be read. */
+/*
+ * These read /tmp/perf-PID.map, and a file in the form of /proc/kallsyms. The result is empty,
+ * never NULL, if the file cannot be read. Free it with listing_free().
+ */
 struct listing *listing_read_perf_map(uint32_t pid);
 struct listing *listing_read_kernel(const char *path);
 

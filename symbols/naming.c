@@ -8,7 +8,7 @@
 #include "base/proc.h"
 #include "symbols/symbols.h"
 
-struct wanted {
+struct wanted_address {
     uint64_t address;
     uint32_t module;
     uint32_t location;
@@ -20,12 +20,12 @@ struct open_module {
 };
 
 /* The addresses of one module. */
-struct task {
-    const struct wanted *wanted;
+struct module_task {
+    const struct wanted_address *wanted;
     size_t count;
 };
 
-struct work {
+struct naming_work {
     struct catalog *catalog;
     const struct naming *naming;
     GArray *tasks;
@@ -33,7 +33,10 @@ struct work {
     size_t improved;
 };
 
-/* symbols_open() checks build ids. This checks all that has none. */
+/*
+ * Whether what is here now is the code that ran. symbols_open() checks a build id; this checks the
+ * `origin` of a module without one, which identifies its file or the machine's boot.
+ */
 static bool is_available(const struct catalog_module *module, GError **error)
 {
     const char *path = module->file.path;
@@ -68,6 +71,7 @@ static void open_module(struct open_module *open, const struct catalog_module *m
         open->symbols = symbols_open(&module->file, naming->debug_paths, error);
 }
 
+/* Returns whether the names improved. Too long a chain of inlined frames keeps its innermost. */
 static bool keep_names(struct catalog *catalog, uint32_t location, const GArray *found)
 {
     struct catalog_frame frames[CATALOG_MAX_INLINE_DEPTH];
@@ -86,8 +90,8 @@ static bool keep_names(struct catalog *catalog, uint32_t location, const GArray 
 
 static void name_module(size_t index, void *context)
 {
-    struct work *work = context;
-    const struct task *task = &g_array_index(work->tasks, struct task, index);
+    struct naming_work *work = context;
+    const struct module_task *task = &g_array_index(work->tasks, struct module_task, index);
     const struct catalog_module *module = catalog_module(work->catalog, task->wanted->module);
     struct open_module *open =
         &g_array_index(work->naming->modules, struct open_module, task->wanted->module);
@@ -97,7 +101,7 @@ static void name_module(size_t index, void *context)
     g_autofree char *base_name = g_path_get_basename(module->file.path);
     g_autoptr(GString) offset = g_string_new(NULL);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct symbol_frame));
-    for (const struct wanted *wanted = task->wanted; wanted < task->wanted + task->count;
+    for (const struct wanted_address *wanted = task->wanted; wanted < task->wanted + task->count;
          wanted++) {
         g_array_set_size(found, 0);
         if (open->symbols != NULL) {
@@ -133,7 +137,7 @@ static bool is_wanted(const struct catalog *catalog, const struct catalog_locati
 
 static int by_place(const void *left, const void *right)
 {
-    const struct wanted *a = left, *b = right;
+    const struct wanted_address *a = left, *b = right;
     if (a->module != b->module)
         return a->module < b->module ? -1 : 1;
     return (a->address > b->address) - (a->address < b->address);
@@ -141,18 +145,18 @@ static int by_place(const void *left, const void *right)
 
 static int by_size(const void *left, const void *right)
 {
-    const struct task *a = left, *b = right;
+    const struct module_task *a = left, *b = right;
     return (a->count < b->count) - (a->count > b->count);
 }
 
 size_t naming_run(struct catalog *catalog, struct naming *naming)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&catalog->lock);
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct wanted));
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct wanted_address));
     for (uint32_t id = naming->again ? 1 : catalog->first_unnamed; id < catalog->locations->len;
          id++) {
         const struct catalog_location *location = catalog_location(catalog, id);
-        const struct wanted wanted = {location->address, location->module, id};
+        const struct wanted_address wanted = {location->address, location->module, id};
         if (is_wanted(catalog, location, naming))
             g_array_append_val(all, wanted);
     }
@@ -160,19 +164,19 @@ size_t naming_run(struct catalog *catalog, struct naming *naming)
         catalog->first_unnamed = catalog->locations->len;
     g_array_sort(all, by_place);
 
-    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct module_task));
     for (uint32_t i = 0; i < all->len; i++) {
-        const struct task task = {.wanted = &g_array_index(all, struct wanted, i)};
+        const struct module_task task = {.wanted = &g_array_index(all, struct wanted_address, i)};
         if (i == 0 || task.wanted[-1].module != task.wanted->module)
             g_array_append_val(tasks, task);
-        g_array_index(tasks, struct task, tasks->len - 1).count++;
+        g_array_index(tasks, struct module_task, tasks->len - 1).count++;
     }
     g_array_sort(tasks, by_size);
 
     if (naming->modules == NULL)
         naming->modules = g_array_new(FALSE, TRUE, sizeof(struct open_module));
     g_array_set_size(naming->modules, catalog->modules->len);
-    struct work work = {.catalog = catalog, .naming = naming, .tasks = tasks};
+    struct naming_work work = {.catalog = catalog, .naming = naming, .tasks = tasks};
     g_mutex_init(&work.results_lock);
     parallel_for(tasks->len, name_module, &work);
     g_mutex_clear(&work.results_lock);

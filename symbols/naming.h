@@ -10,12 +10,13 @@ struct naming {
     bool only_local;                /* Leave out modules that any node of a job can name. */
     /* More addresses will come, of the same catalog. Call naming_clear() after the last. */
     bool keep_open;
-    GArray *modules; /* What is kept open, by the catalog's id. */
+    GArray *modules; /* Private: the modules that are kept open, by the catalog's id. */
 };
 
 /*
- * Works on the modules in parallel. Every address chosen gets some name; what goes wrong is added
- * to catalog->problems. Returns how many now have names that say more than before.
+ * Names the addresses that `naming` chooses, working on the modules in parallel. Takes the
+ * catalog's lock. Every address chosen gets some name; what goes wrong is added to
+ * catalog->problems. Returns how many now have names that say more than before.
  */
 size_t naming_run(struct catalog *catalog, struct naming *naming);
 

@@ -4,7 +4,7 @@
 #include "symbols/naming.h"
 
 struct rename_result {
-    size_t addresses;
+    size_t addresses;    /* All that have names. */
     size_t improved;     /* Those whose names now say more. */
     GPtrArray *problems; /* Messages about modules that could not be named; unref it. */
 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "format/recording.h"
@@ -11,10 +10,11 @@
 struct symbols;
 
 /*
- * Never returns NULL: if the file is missing or has another build id, and no debug file matches,
- * *error says so and every address is named `module+0xADDRESS`. `debug_paths` (NULL-terminated,
- * or NULL) are files and directories to search too. Borrows module->fd until symbols_close().
- * Different `struct symbols` may be used in different threads at once.
+ * Never returns NULL, even when it sets *error: if the file is missing or has another build id, and
+ * no debug file matches, every address is named `module+0xADDRESS`. `debug_paths` (NULL-terminated,
+ * or NULL) are files and directories to search too; giving any also allows the system's debuginfod
+ * servers. Borrows module->fd until symbols_close(). Different `struct symbols` may be used in
+ * different threads at once.
  */
 struct symbols *symbols_open(const struct module_file *module, const char *const *debug_paths,
                              GError **error);
@@ -27,8 +27,10 @@ struct symbols *symbols_open_kernel(void);
 
 /*
  * Appends the frames at `address` to `frames`, an array of struct symbol_frame: the real function
- * first, then those inlined into it, innermost last. Always appends at least one.
+ * first, then those inlined into it, innermost last. Always appends at least one. In an ELF file,
+ * `address` is the virtual address as linked. The strings last until symbols_close().
  */
 void symbols_lookup(struct symbols *symbols, uint64_t address, GArray *frames);
 
+/* Accepts NULL. */
 void symbols_close(struct symbols *symbols);

@@ -14,23 +14,23 @@ struct scope {
     struct ranges ranges; /* Values index `inner`. */
 };
 
-struct unit {
+struct compile_unit {
     struct scope scope;
-    bool searched_deep;
+    bool searched_deep; /* Its functions were listed with collect()'s `deep`. */
     int language;
     struct lines *lines; /* Or NULL. */
 };
 
 struct debug_info {
     struct sections *sections;
-    struct elf_file *shared_file; /* dwz's, or NULL. */
+    struct elf_file *shared_file; /* Where dwz moved shared entries, or NULL. */
     struct sections *shared_sections;
     struct functions *functions;
     GStringChunk *strings;
     /* Values are the offsets of units. */
     struct ranges listed_ranges; /* From .debug_aranges, which clang and Go leave out. */
     struct ranges unit_ranges;   /* From the units themselves, once that list has failed. */
-    GHashTable *units;           /* offset -> struct unit */
+    GHashTable *units;           /* offset -> struct compile_unit */
 };
 
 /* Linkers move the code that they drop to address 0, or to 1 in range lists. */
@@ -89,14 +89,14 @@ static void read_unit_ranges(struct debug_info *info)
     ranges_sort(&info->unit_ranges);
 }
 
-static struct unit *open_unit(struct debug_info *info, uint64_t offset)
+static struct compile_unit *open_unit(struct debug_info *info, uint64_t offset)
 {
     sections_need_unit(info->sections, offset);
     Dwarf_Die die, split;
     Dwarf_Off next;
     if (!unit_die(info, offset, &next, &die))
         return NULL;
-    struct unit *unit = g_new0(struct unit, 1);
+    struct compile_unit *unit = g_new0(struct compile_unit, 1);
     Dwarf_Attribute value;
     Dwarf_Word table;
     if (dwarf_formudata(dwarf_attr(&die, DW_AT_stmt_list, &value), &table) == 0)
@@ -111,7 +111,7 @@ static struct unit *open_unit(struct debug_info *info, uint64_t offset)
     return unit;
 }
 
-static struct unit *find_unit(struct debug_info *info, uint64_t address)
+static struct compile_unit *find_unit(struct debug_info *info, uint64_t address)
 {
     const struct range *range = ranges_find(&info->listed_ranges, address);
     if (!range && !info->unit_ranges.sorted)
@@ -119,7 +119,7 @@ static struct unit *find_unit(struct debug_info *info, uint64_t address)
     if (!range && !(range = ranges_find(&info->unit_ranges, address)))
         return NULL;
     void *key = GSIZE_TO_POINTER(range->value);
-    struct unit *unit = g_hash_table_lookup(info->units, key);
+    struct compile_unit *unit = g_hash_table_lookup(info->units, key);
     if (!unit && (unit = open_unit(info, range->value)))
         g_hash_table_insert(info->units, key, unit);
     return unit;
@@ -134,7 +134,7 @@ static void clear_scope(void *opaque)
 
 static void free_unit(void *opaque)
 {
-    struct unit *unit = opaque;
+    struct compile_unit *unit = opaque;
     clear_scope(&unit->scope);
     lines_close(unit->lines);
     g_free(unit);
@@ -180,7 +180,7 @@ static struct scope *inner_scope(struct scope *scope, uint64_t address, int want
     return range ? &g_array_index(scope->inner, struct scope, range->value) : NULL;
 }
 
-static struct scope *find_function(struct unit *unit, uint64_t address)
+static struct scope *find_function(struct compile_unit *unit, uint64_t address)
 {
     struct scope *function = inner_scope(&unit->scope, address, DW_TAG_subprogram, false);
     if (function || unit->searched_deep)
@@ -202,8 +202,9 @@ static struct symbol_frame *last_frame(GArray *frames)
     return &g_array_index(frames, struct symbol_frame, frames->len - 1);
 }
 
-static void add_frames(struct debug_info *info, const struct unit *unit, struct scope *scope,
-                       uint64_t address, GArray *frames)
+/* Completes the frame of the real function `scope`, and appends those inlined at `address`. */
+static void add_frames(struct debug_info *info, const struct compile_unit *unit,
+                       struct scope *scope, uint64_t address, GArray *frames)
 {
     Dwarf_Die real = functions_origin(info->functions, &scope->die);
     /* A Fortran symbol is not the name in the source: `MAIN__`, `solve_`. */
@@ -234,7 +235,7 @@ static void add_frames(struct debug_info *info, const struct unit *unit, struct 
 
 void debug_info_lookup(struct debug_info *info, uint64_t address, GArray *frames)
 {
-    struct unit *unit = find_unit(info, address);
+    struct compile_unit *unit = find_unit(info, address);
     if (!unit)
         return;
     struct scope *function = find_function(unit, address);
@@ -244,7 +245,10 @@ void debug_info_lookup(struct debug_info *info, uint64_t address, GArray *frames
         lines_find(unit->lines, address, &last_frame(frames)->file, &last_frame(frames)->line);
 }
 
-/* False if the DWARF needs a shared file that is missing. libdw would take any of that name. */
+/*
+ * False if the DWARF needs a shared file that is missing. It is found here, by build id, because
+ * libdw would accept any file of the right name.
+ */
 static bool attach_shared_file(struct debug_info *info, const struct elf_file *file,
                                const char *const *debug_paths)
 {

@@ -8,14 +8,19 @@
 
 struct debug_info;
 
-/* NULL if `file` has no usable DWARF. `file` and `strings` must outlive the result. */
+/*
+ * NULL if `file` has no usable DWARF. `debug_paths`, as for symbols_open(), are searched for dwz's
+ * shared file. Names and paths are stored in `strings`. It and `file` must outlive the result.
+ */
 struct debug_info *debug_info_open(const struct elf_file *file, const char *const *debug_paths,
                                    GStringChunk *strings);
 
 /*
- * Completes the last of `frames`, which stands for the real function at `address`, and appends
- * those inlined there. Its name, if NULL, stays so only if DWARF has none either.
+ * `frames` is an array of struct symbol_frame, whose last stands for the real function at
+ * `address`. Completes that one, and appends those inlined there. Its name, if NULL, stays so only
+ * if DWARF has none either. The strings last until debug_info_close().
  */
 void debug_info_lookup(struct debug_info *info, uint64_t address, GArray *frames);
 
+/* Accepts NULL. */
 void debug_info_close(struct debug_info *info);

@@ -142,6 +142,7 @@ static const char *spelling(const char *name, int tag, const char *member)
     return is_closure ? "{lambda}" : "{unnamed type}";
 }
 
+/* Prepends to `text` the entry's name and those of the scopes around it, joined by "::". */
 static void qualify(struct functions *functions, Dwarf_Die die, int language, GString *text)
 {
     const char *name = NULL;

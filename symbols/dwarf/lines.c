@@ -8,14 +8,14 @@ enum {
     ROWS_PER_STRETCH = 64
 };
 
-struct path {
+struct line_path {
     const char *name; /* NULL if unreadable. */
     uint64_t directory;
-    const char *whole; /* Made on first use. */
+    const char *whole; /* With its directories. Made on first use. */
 };
 
 /* The registers of the line program that matter here, and its next instruction. */
-struct state {
+struct line_state {
     struct cursor program;
     uint64_t address;
     uint32_t file;
@@ -26,8 +26,8 @@ struct state {
 struct lines {
     const char *unit_directory;
     GStringChunk *strings;
-    GArray *directories; /* struct path */
-    GArray *files;       /* struct path */
+    GArray *directories; /* struct line_path */
+    GArray *files;       /* struct line_path */
 
     struct cursor program;
     struct cursor operand_counts;
@@ -37,7 +37,7 @@ struct lines {
         uint32_t address, line;
     } special_steps[256];
 
-    GArray *stretch_rows;    /* struct state: each stretch's first row. */
+    GArray *stretch_rows;    /* struct line_state: each stretch's first row. */
     struct ranges stretches; /* Values index `stretch_rows`. */
 };
 
@@ -90,7 +90,7 @@ static void read_paths_v5(struct cursor *header, struct sections *sections, size
     }
     uint64_t count = cursor_get(header);
     for (; count && field_count && !header->failed; count--) {
-        struct path path = {0};
+        struct line_path path = {0};
         for (size_t i = 0; i < field_count; i++) {
             uint64_t number = 0;
             const char *text = read_field(header, fields[i].form, sections, offset_size, &number);
@@ -106,7 +106,7 @@ static void read_paths_v5(struct cursor *header, struct sections *sections, size
 /* Before version 5 both lists count from 1, and end at an empty name. */
 static void read_paths_v4(struct cursor *header, bool are_files, GArray *paths)
 {
-    struct path path = {0};
+    struct line_path path = {0};
     g_array_append_val(paths, path);
     while (*(path.name = cursor_get_string(header))) {
         if (are_files) {
@@ -156,9 +156,9 @@ struct lines *lines_open(struct sections *sections, uint64_t offset, const char 
     struct lines *lines = g_new0(struct lines, 1);
     lines->unit_directory = directory;
     lines->strings = strings;
-    lines->directories = g_array_new(false, false, sizeof(struct path));
-    lines->files = g_array_new(false, false, sizeof(struct path));
-    lines->stretch_rows = g_array_new(false, false, sizeof(struct state));
+    lines->directories = g_array_new(false, false, sizeof(struct line_path));
+    lines->files = g_array_new(false, false, sizeof(struct line_path));
+    lines->stretch_rows = g_array_new(false, false, sizeof(struct line_state));
     read_header(lines, sections, sections_contribution(sections, SECTION_LINE, offset));
     return lines;
 }
@@ -173,13 +173,13 @@ const char *lines_file(struct lines *lines, uint64_t number)
 {
     if (number >= lines->files->len)
         return NULL;
-    struct path *file = &g_array_index(lines->files, struct path, number);
+    struct line_path *file = &g_array_index(lines->files, struct line_path, number);
     if (file->whole || !file->name || !*file->name)
         return file->whole;
     g_autoptr(GString) path = g_string_new(file->name);
     const char *directory = NULL;
     if (file->directory < lines->directories->len)
-        directory = g_array_index(lines->directories, struct path, file->directory).name;
+        directory = g_array_index(lines->directories, struct line_path, file->directory).name;
     prepend_directory(path, directory);
     if (file->directory || !directory) /* Directory 0 is the unit's own. */
         prepend_directory(path, lines->unit_directory);
@@ -192,10 +192,10 @@ const char *lines_file(struct lines *lines, uint64_t number)
 }
 
 /* Runs the program until it makes a row. False at its end. */
-static inline bool next_row(const struct lines *lines, struct state *state)
+static inline bool next_row(const struct lines *lines, struct line_state *state)
 {
     if (state->ends_sequence)
-        *state = (struct state){.program = state->program, .file = 1, .line = 1};
+        *state = (struct line_state){.program = state->program, .file = 1, .line = 1};
     struct cursor *program = &state->program;
     while (cursor_left(program)) {
         const uint64_t opcode = cursor_get_fixed(program, 1);
@@ -239,14 +239,18 @@ static inline bool next_row(const struct lines *lines, struct state *state)
     return false;
 }
 
+/*
+ * Runs the whole program once, and saves its state at the start of each stretch of up to
+ * ROWS_PER_STRETCH rows. A lookup resumes from the state whose stretch covers the address.
+ */
 static void index_stretches(struct lines *lines)
 {
-    struct state row = {.program = lines->program, .ends_sequence = true};
+    struct line_state row = {.program = lines->program, .ends_sequence = true};
     while (next_row(lines, &row)) {
         /* The linker moves the code that it drops to address 0. */
         const bool is_dropped = row.address == 0;
         for (bool more = true; more && !row.ends_sequence;) {
-            const struct state first = row;
+            const struct line_state first = row;
             for (int i = 0; i < ROWS_PER_STRETCH && more && !row.ends_sequence; i++)
                 more = next_row(lines, &row);
             if (is_dropped)
@@ -265,7 +269,7 @@ void lines_find(struct lines *lines, uint64_t address, const char **file, uint32
     const struct range *stretch = ranges_find(&lines->stretches, address);
     if (!stretch)
         return;
-    struct state row = g_array_index(lines->stretch_rows, struct state, stretch->value);
+    struct line_state row = g_array_index(lines->stretch_rows, struct line_state, stretch->value);
     uint32_t file_number;
     do {
         file_number = row.file;

@@ -1,7 +1,8 @@
 /*
- * One unit's line table. libdw's reader stores and sorts every row before it answers, and mixes the
- * rows of code that the linker dropped with the real ones. This one notes where each stretch of the
- * program starts, and runs only that again.
+ * One unit's line table, which DWARF stores as a program that makes the rows. libdw's reader stores
+ * and sorts every row before it answers, and mixes the rows of code that the linker dropped with
+ * the real ones. This one notes where each short stretch of the program starts, and for a lookup
+ * runs only that stretch again.
  */
 #pragma once
 
@@ -11,7 +12,8 @@ struct lines;
 
 /*
  * The table at `offset` in .debug_line; empty, never NULL, if it is damaged. Relative paths start
- * from `directory`, which may be NULL. Paths are stored in `strings`.
+ * from `directory`, which may be NULL. Paths are stored in `strings`. All three pointers are
+ * borrowed until lines_close().
  */
 struct lines *lines_open(struct sections *sections, uint64_t offset, const char *directory,
                          GStringChunk *strings);
@@ -19,7 +21,8 @@ struct lines *lines_open(struct sections *sections, uint64_t offset, const char 
 /* The path of the file that the unit knows by that number, or NULL. */
 const char *lines_file(struct lines *lines, uint64_t number);
 
-/* Leaves *file and *line alone if no row covers `address`. */
+/* Sets *file, perhaps to NULL, and *line. Leaves both alone if no row covers `address`. */
 void lines_find(struct lines *lines, uint64_t address, const char **file, uint32_t *line);
 
+/* Accepts NULL. */
 void lines_close(struct lines *lines);

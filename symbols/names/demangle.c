@@ -6,21 +6,23 @@
 #include <string.h>
 
 enum {
-    /* The demangler's own limit of 1,024 is too low for expression templates; its stack use grows
-     * with the length. */
+    /*
+     * The demangler's own limit of 1,024 is too low for expression templates. Some limit is needed,
+     * since its use of the stack grows with the length.
+     */
     MAX_MANGLED_LENGTH = 16 * 1024,
     /* Back-references let a short symbol stand for a name of any length. */
     MAX_NAME_LENGTH = 64 * 1024,
 };
 
-struct output {
+struct demangler_output {
     GString *text;
     jmp_buf too_long;
 };
 
 static void append_output(const char *piece, size_t size, void *opaque)
 {
-    struct output *output = opaque;
+    struct demangler_output *output = opaque;
     g_string_append_len(output->text, piece, (gssize)size);
     if (output->text->len > MAX_NAME_LENGTH)
         longjmp(output->too_long, 1);
@@ -30,7 +32,7 @@ typedef int demangler(const char *, int, demangle_callbackref, void *);
 
 static bool run_demangler(demangler *demangle, const char *symbol, int options, GString *text)
 {
-    struct output output = {.text = g_string_truncate(text, 0)};
+    struct demangler_output output = {.text = g_string_truncate(text, 0)};
     if (setjmp(output.too_long)) {
         g_string_append(output.text, "...");
         return true;

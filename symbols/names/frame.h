@@ -1,3 +1,4 @@
+/* The result of naming an address. */
 #pragma once
 
 #include <stdint.h>

@@ -13,12 +13,12 @@ enum {
     MAX_MINI_DEBUG_SIZE = 256 << 20
 };
 
-struct search {
+struct debug_file_search {
     struct build_id id;
     const GElf_Word *crc; /* Decides where there is no build id; may be NULL. */
     bool any_contents;    /* dwz's shared file may hold strings alone. */
     struct elf_file *found;
-    bool done;
+    bool done; /* Until then, `found` has at best a symbol table, and the search goes on. */
 };
 
 bool debug_file_has_dwarf(const struct elf_file *file)
@@ -28,7 +28,7 @@ bool debug_file_has_dwarf(const struct elf_file *file)
            elf_file_find_section(file, ".zdebug_info", &section);
 }
 
-static bool matches(const struct search *search, const struct elf_file *file)
+static bool matches(const struct debug_file_search *search, const struct elf_file *file)
 {
     if (search->id.size)
         return elf_file_has_build_id(file, search->id);
@@ -37,7 +37,7 @@ static bool matches(const struct search *search, const struct elf_file *file)
 }
 
 /* Takes over `path`, which may be NULL. */
-static void try_path(struct search *search, char *path)
+static void try_path(struct debug_file_search *search, char *path)
 {
     struct elf_file *file = path && !search->done ? elf_file_open(path, -1) : NULL;
     g_free(path);
@@ -52,7 +52,7 @@ static void try_path(struct search *search, char *path)
     elf_file_close(file);
 }
 
-static void try_build_id(struct search *search, const char *directory)
+static void try_build_id(struct debug_file_search *search, const char *directory)
 {
     if (search->id.size < 2)
         return;
@@ -61,7 +61,7 @@ static void try_build_id(struct search *search, const char *directory)
 }
 
 /* What the user named: a file, or a directory with the file under any name or by build id. */
-static void try_debug_paths(struct search *search, const char *const *paths)
+static void try_debug_paths(struct debug_file_search *search, const char *const *paths)
 {
     for (; paths && *paths; paths++) {
         try_path(search, g_strdup(*paths));
@@ -72,7 +72,7 @@ static void try_debug_paths(struct search *search, const char *const *paths)
     }
 }
 
-static void try_debuginfod(struct search *search, const char *const *debug_paths)
+static void try_debuginfod(struct debug_file_search *search, const char *const *debug_paths)
 {
     if (!search->done && search->id.size)
         try_path(search, debuginfod_fetch(search->id, debug_paths != NULL));
@@ -83,7 +83,7 @@ struct elf_file *debug_file_find(const char *path, struct build_id id,
 {
     GElf_Word crc;
     const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &crc) : NULL;
-    struct search search = {.id = id, .crc = link ? &crc : NULL};
+    struct debug_file_search search = {.id = id, .crc = link ? &crc : NULL};
     try_debug_paths(&search, debug_paths);
     try_build_id(&search, SYSTEM_DEBUG_DIRECTORY);
     if (link) {
@@ -99,7 +99,7 @@ struct elf_file *debug_file_find(const char *path, struct build_id id,
 struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,
                                         struct build_id id, const char *const *debug_paths)
 {
-    struct search search = {.id = id, .any_contents = true};
+    struct debug_file_search search = {.id = id, .any_contents = true};
     /* A relative name starts from the file itself, not from its link under .build-id. */
     g_autofree char *real_path = debug->path ? realpath(debug->path, NULL) : NULL;
     g_autofree char *directory = g_path_get_dirname(real_path ?: "/");

@@ -1,4 +1,8 @@
-/* Finds the files that hold a module's debug information. None that fails to match is returned. */
+/*
+ * Finds the files that hold a module's debug information. None is returned whose build id, or
+ * failing that checksum, does not match. Close a result with elf_file_close(). `debug_paths` are as
+ * for symbols_open().
+ */
 #pragma once
 
 #include "elf/file.h"
@@ -10,7 +14,10 @@
 struct elf_file *debug_file_find(const char *path, struct build_id id,
                                  const struct elf_file *binary, const char *const *debug_paths);
 
-/* The file into which dwz moved what `debug` shares with others, or NULL. */
+/*
+ * The file into which dwz moved what `debug` shares with others, or NULL. `name` and `id` come from
+ * its .gnu_debugaltlink section.
+ */
 struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,
                                         struct build_id id, const char *const *debug_paths);
 

@@ -4,7 +4,7 @@
 #include "symbols/object/symtab.h"
 
 /*
- * If `address` lies in a stub, returns the symbol that the stub jumps to; else NULL. `symtab`
- * names the module's own indirect functions.
+ * If `address` lies in a stub, returns the symbol that the stub jumps to; else NULL. `symtab` names
+ * the module's own indirect functions. The string belongs to `file`, or to one of `symtab`'s.
  */
 const char *plt_target(const struct elf_file *file, struct symtab *symtab, uint64_t address);

@@ -1,4 +1,4 @@
-/* The functions that ELF symbol tables list. */
+/* The functions that ELF symbol tables list. Names are not demangled, and belong to the files. */
 #pragma once
 
 #include "elf/file.h"
@@ -15,7 +15,7 @@ const char *symtab_find(struct symtab *symtab, uint64_t address);
 
 /*
  * For hand-written code, whose symbols often have no size: the last such symbol at or before
- * `address`, if no other function starts between. Sets *start to its address.
+ * `address`, if no other function starts between; or NULL. Sets *start to its address.
  */
 const char *symtab_find_label(struct symtab *symtab, uint64_t address, uint64_t *start);
 

@@ -27,7 +27,7 @@ addresses gcc5 '.*LedgerIlE3add.*' | lookup --full gcc5 | cut -d'|' -f1 | sort -
 expect_equal "whole name of a function and its cold part" "$(cat names)" \
     'shop::Ledger<long>::add(long const&, long)'
 
-# llvm-symbolizer is no judge here: it gives the dropped function's lines to the code at its place.
+# llvm-symbolizer is no reference here: it gives the dropped function's lines to the code at its place.
 g++ -O2 -g -ffunction-sections -Wl,--gc-sections "$HERE/containers.cc" -o collected
 symbols='main|.*(Ledger|sort|heap).*'
 expect_equal "frames once unused code is dropped" \
