@@ -6,7 +6,7 @@
 
 #include "src/record/recorder/recorder.h"
 
-/* The first member of each kind's own struct. Only `collect` and `free` may not be NULL. */
+/* The first member of each collector's own struct. `follow` and `process_count` may be NULL. */
 struct collector {
     /*
      * Before any `collect`: starts on the running process `pid` or, if that is 0, on the programs
@@ -18,9 +18,9 @@ struct collector {
      * nanoseconds within which to call again, or UINT64_MAX.
      */
     uint64_t (*collect)(struct collector *collector, bool is_last);
-    /* How many processes that only this collector knows of still run. */
+    /* How many of the processes that this collector samples are still running. */
     uint32_t (*process_count)(const struct collector *collector);
-    /* Leaves every process as it was. */
+    /* Frees the collector. The processes that it sampled run on unharmed. */
     void (*free)(struct collector *collector);
 };
 

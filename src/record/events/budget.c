@@ -6,23 +6,26 @@
 enum {
     USUAL_HANDLER_NS = 1000,
     SHORTEST_CHOSEN_NS = 100000, /* More samples than this seldom tell more. */
-    FIRST_WINDOW = 16,           /* Interrupts that a cost is judged by. */
+    FIRST_WINDOW = 16,           /* How many interrupts a cost is averaged over. */
     LONGEST_WINDOW = 256,
 };
 
-/* The trial's interrupts follow each other closely, so they find the caches warmer than a run's. */
-static const double AIM = 2.0 / 3;
-/* Every thread pays for a change, so a small one is not made. */
+/*
+ * This leaves a margin: the trial's interrupts follow each other closely, so they find the caches
+ * warmer than a run's and seem cheaper.
+ */
+static const double BUDGET_SHARE_AIMED_AT = 2.0 / 3;
+/* Every thread has to set a new period, so a small change is not made. */
 static const double WORTH_LENGTHENING = 1.15, WORTH_SHORTENING = 0.7;
 
-/* The CPU time that has to pass between interrupts. */
+/* The CPU time that has to pass between interrupts for the event to keep within its share. */
 static double interval_ns(const struct plan *plan, uint32_t event, double handler_ns)
 {
     return ((double)plan->events[event].interrupt_cost_ns + handler_ns) /
-           (AIM * plan->budget / plan->config.event_count);
+           (BUDGET_SHARE_AIMED_AT * plan->budget / plan->config.event_count);
 }
 
-/* 0 for an event that does not go with CPU time. */
+/* That interval in the event's own units; 0 for an event that is not proportional to CPU time. */
 static uint64_t period_for(const struct event_config *config, double interval_ns)
 {
     const double period =

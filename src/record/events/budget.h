@@ -12,8 +12,9 @@ struct budget {
 };
 
 /*
- * Moves each of `periods` to what samples have cost since; `sums` are the run's stats so far.
- * A sample weighs as much as the period that it ends, so shares stay true.
+ * Adapts each of `periods` to what samples have cost since the last adjustment; `sums` are the
+ * run's stats so far. A sample weighs as much as the period that it ends, so a change does not skew
+ * the profile.
  */
 void budget_follow(struct budget *budget, const struct plan *plan, const struct event_stats *sums,
                    _Atomic uint64_t *periods);

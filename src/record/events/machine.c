@@ -29,7 +29,7 @@ int machine_try_event(const struct event *event, bool include_kernel)
     return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
-/* Each of these questions is asked once. */
+/* *failure caches the answer, and is -1 until there is one. */
 static int try_once(int *failure, uint32_t type, uint64_t config, bool include_kernel)
 {
     if (*failure < 0)

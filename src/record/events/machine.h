@@ -6,7 +6,7 @@
 #define MACHINE_HAS_NO_COUNTERS                                                                    \
     "this machine offers no hardware counters (most virtual machines do not)"
 
-/* Opens the event for sampling and returns 0, or the error number. */
+/* Tests whether the event can be opened for sampling. Returns 0 or the error number. */
 int machine_try_event(const struct event *event, bool include_kernel);
 
 /* False, with the cause and the remedy, if perf_event_open() is forbidden altogether. */
@@ -15,6 +15,7 @@ bool machine_allows_perf(GError **error);
 /* Whether this user may count and sample in the kernel. */
 bool machine_allows_kernel(void);
 
+/* Whether this user can sample a hardware event. */
 bool machine_has_counters(void);
 
 /* True on a hybrid CPU, where a hardware event counts on only some of the cores. */

@@ -12,7 +12,7 @@ bool papi_open(GError **error);
 int papi_cpu_component(void);
 
 enum papi_name {
-    PAPI_NAME_UNKNOWN,
+    PAPI_NAME_UNKNOWN,  /* *error is not set. */
     PAPI_NAME_UNUSABLE, /* *error says why. */
     PAPI_NAME_RESOLVED,
 };
@@ -30,9 +30,10 @@ struct papi_definition {
     char formula[256]; /* In postfix, as in "N0|N1|-|". */
 };
 
+/* Looks up a preset or native name, starting PAPI if need be, and fills in *definition. */
 enum papi_name papi_define(const char *name, struct papi_definition *definition, GError **error);
 
-/* Likewise for sampling, which takes a single term. */
+/* Likewise, but fills in *event for sampling. A name with several terms is unusable for that. */
 enum papi_name papi_resolve(const char *name, struct event *event, GError **error);
 
 enum papi_kind {
@@ -41,6 +42,7 @@ enum papi_kind {
     PAPI_KIND_MASK, /* A native event with one of its unit masks. */
 };
 
+/* The strings last only for the call. */
 typedef void papi_visitor(const char *name, const char *description, enum papi_kind kind,
                           void *context);
 

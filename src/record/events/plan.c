@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -89,6 +87,10 @@ static uint64_t next_prime(uint64_t number)
     }
 }
 
+/*
+ * Turns a rate into a threshold where none was given, and sets the limits that keep interrupts from
+ * overwhelming a thread. On entry, config->threshold is 0 unless the user gave one.
+ */
 static void choose_periods(const struct request *request, const struct trial_result *trial,
                            struct planned_event *planned, struct event_config *config)
 {
@@ -132,11 +134,14 @@ static enum source_id fallback_for(const struct event_config *config)
     return config->source == SOURCE_PAPI ? SOURCE_PERF : SOURCE_NONE;
 }
 
+/* Runs the trial of the event, after that of sigtrap if this is the first event to use perf. */
 static bool try_source(struct plan *plan, const struct event *event, struct event_config *config,
                        struct trial_result *trial, GError **error)
 {
     const bool is_steady = config->is_time || event_is_cycles(event);
-    /* Older kernels lack sigtrap, and some kill a thread that has it blocked. A clock shows both.
+    /*
+     * Older kernels lack sigtrap, and some kill a thread that has it blocked. One trial with a
+     * clock tests for both.
      */
     const bool tries_sigtrap = config->source == SOURCE_PERF && !plan->sigtrap_was_tried;
     if (tries_sigtrap) {

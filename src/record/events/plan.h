@@ -1,4 +1,4 @@
-/* Settles, by trial, which source and period each event gets. */
+/* Decides, by trial, which source and period each event gets. */
 #pragma once
 
 #include "src/record/events/event.h"
@@ -7,22 +7,22 @@
 struct planned_event {
     struct event event;
     const char *reason; /* Why this event and source; never freed. */
-    uint64_t period;    /* To start with: the threshold, unless that is too short to survive. */
-    uint64_t interrupt_cost_ns, switch_cost_ns;
+    uint64_t period;    /* The first: the threshold, unless that would cost too much. */
+    uint64_t interrupt_cost_ns, switch_cost_ns; /* As in struct trial_result. */
 };
 
 struct plan {
     struct sampler_config config;
-    struct planned_event events[MAX_EVENTS];
+    struct planned_event events[MAX_EVENTS]; /* Indexed like config.events. */
     double budget; /* The share of CPU time that sampling may take; 0 for any. */
     bool from_outside, has_kernel_frames;
-    bool sigtrap_was_tried;
+    bool sigtrap_was_tried; /* So config.may_use_sigtrap is known. */
 };
 
 /*
- * `program` is the path of the target, or NULL. An event or source that the request names is
- * never swapped for another: if it cannot work, the error says why and what to do.
- * Call this before any thread is started.
+ * Fills in *plan. `program` is the path of the target, or NULL. An event or source that the request
+ * names is never swapped for another: if it cannot work, the error says why and what to do. Call
+ * this before any thread is started.
  */
 bool plan_make(const struct request *request, const char *program, struct plan *plan,
                GError **error);

@@ -1,7 +1,5 @@
 #include "src/record/events/request.h"
 
-#include <string.h>
-
 #include "base/arguments.h"
 #include "base/quantity.h"
 

@@ -36,7 +36,10 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
     if (pipe2(output, O_CLOEXEC) != 0)
         return fail(error, "cannot make a pipe: %s", g_strerror(errno));
 
-    /* A first stack costs many times what later ones do, and the handler times those itself. */
+    /*
+     * Paused, the handler takes no stacks. The first costs many times what later ones do, which
+     * would skew the result, and in a run the handler times its own work.
+     */
     session->shared->paused = 1;
     g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
     const struct spawn spawn = {
@@ -60,7 +63,7 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
     return true;
 }
 
-/* Any counter costs the same, but only cycles interrupt when we want to time it. */
+/* All hardware counters cost the same, but only cycles interrupt steadily enough to be timed. */
 static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
                                  struct trial_result *result)
 {
@@ -115,7 +118,10 @@ uint64_t trial_switch_cost(const struct trial_result *trial, const struct event_
 {
     if (!event->is_time)
         return trial->switch_cost_ns;
-    /* The cost is that of setting the hardware's timer, if ours is due before the next tick. */
+    /*
+     * A clock costs a switch something only if it is due before the next tick, since the kernel
+     * must then set the hardware's timer. This scales the cost by how often that is so.
+     */
     const double ticks = (double)period / (double)kernel_tick_ns();
     return (uint64_t)((double)trial->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
 }

@@ -1,4 +1,7 @@
-/* Tries a source in a real program under the real sampler, because only a trial tells. */
+/*
+ * Tries a source in a small program under the real sampler. An event that opens may still never
+ * interrupt, and what an interrupt costs depends on the machine.
+ */
 #pragma once
 
 #include <glib.h>
@@ -7,14 +10,14 @@
 
 struct trial_result {
     bool works;
-    uint64_t interrupt_cost_ns; /* What one takes from the target, outside our handler. */
+    uint64_t interrupt_cost_ns; /* The target's time for one interrupt, less our handler's. */
     uint64_t switch_cost_ns;    /* See trial_switch_cost(). */
-    uint64_t per_cpu_second;    /* How fast a steady event counts; else 0. */
+    uint64_t per_cpu_second;    /* How fast cycles count. Meaningless for other events. */
 };
 
 /*
- * A `steady` event (time, cycles) has to interrupt; any other only has to start. False only if
- * the trial itself could not be run.
+ * Fills in *result. To work, a `steady` event (time, cycles) has to interrupt; any other only has
+ * to start. False only if the trial itself could not be run.
  */
 bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct trial_result *result, GError **error);
@@ -26,5 +29,5 @@ uint64_t trial_switch_cost(const struct trial_result *trial, const struct event_
 /* Whether the first event interrupts work_exercise() at its threshold. */
 bool trial_overflows(const struct sampler_config *config);
 
-/* False if the events cannot all be armed in one thread. */
+/* Fails if the events cannot all be armed in one thread. */
 bool trial_together(const struct sampler_config *config, GError **error);

@@ -1,11 +1,8 @@
 #include "src/record/launch/attached.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/proc.h"
-#include "src/record/session/session.h"
 
 enum {
     POLL_NS = 50000000

@@ -4,8 +4,7 @@
 #include "format/recording.h"
 #include "src/record/session/pause.h"
 
-/* The command line of `pid`, to g_strfreev(). NULL, with the remedy, if there is no such process.
- */
+/* The command line of `pid`, to g_strfreev(). Fails if that is no process, or is only a thread. */
 char **attached_command(uint32_t pid, GError **error);
 
 /*

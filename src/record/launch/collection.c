@@ -13,7 +13,9 @@ enum {
     /* Until we have learned a page of code, each sample in it costs a copy of the stack. */
     LEARNING_SLEEP_NS = 4000000,
     LONGEST_SLEEP_NS = 32000000,
-    /* Early too: a job that is killed as a whole leaves only what was written. */
+    /*
+     * The first flush is early, since a job that is killed as a whole leaves only what was written.
+     */
     FIRST_FLUSH_NS = 100000000,
     LONGEST_FLUSH_INTERVAL_NS = 900000000,
 };
@@ -41,15 +43,15 @@ static struct recording_totals with_times(const struct collection *collection,
     return totals;
 }
 
-/* Returns how long the collectors can be left alone. */
+/* Runs each collector once, and returns the nanoseconds within which to do so again. */
 static uint64_t collect(struct collection *collection, bool is_last)
 {
-    uint64_t patience_ns = UINT64_MAX;
+    uint64_t timeout_ns = UINT64_MAX;
     for (struct collector **each = collection->collectors; *each != NULL; each++) {
         const uint64_t its_ns = (*each)->collect(*each, is_last);
-        patience_ns = MIN(patience_ns, its_ns);
+        timeout_ns = MIN(timeout_ns, its_ns);
     }
-    return patience_ns;
+    return timeout_ns;
 }
 
 static gpointer keep_collecting(gpointer argument)
@@ -63,7 +65,7 @@ static gpointer keep_collecting(gpointer argument)
         *asleep = 1;
         if (collection->is_over)
             return NULL;
-        const uint64_t patience_ns = collect(collection, false);
+        const uint64_t timeout_ns = collect(collection, false);
         budget_follow(&collection->budget, recorder->plan, recorder->sums,
                       recorder->session->shared->periods);
         sleep_ns = stacks_keep_learning(recorder->stacks) ? LEARNING_SLEEP_NS
@@ -77,7 +79,7 @@ static gpointer keep_collecting(gpointer argument)
                 now_ns + MIN(2 * (now_ns - recorder->start_ns), LONGEST_FLUSH_INTERVAL_NS);
         }
         syscall(SYS_futex, asleep, FUTEX_WAIT, 1,
-                &(struct timespec){.tv_nsec = (long)MIN(sleep_ns, patience_ns)});
+                &(struct timespec){.tv_nsec = (long)MIN(sleep_ns, timeout_ns)});
     }
 }
 

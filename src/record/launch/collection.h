@@ -5,8 +5,7 @@
 
 struct collection;
 
-/* Makes the collectors that the recorder's plan needs. Borrows `recorder` until collection_free().
- */
+/* Makes the collectors that the plan needs. Borrows `recorder` until collection_free(). */
 struct collection *collection_new(struct recorder *recorder);
 
 /* Has each collector start on `pid`, as struct collector's `follow` says. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -19,7 +18,7 @@
 #include "report/summary/summary.h"
 #include "symbols/renaming.h"
 
-/* Empty files. To create one is to take on the naming: O_EXCL is atomic even over NFS. */
+/* Empty files. The rank that creates one looks up the names; O_EXCL is atomic even over NFS. */
 static const char last_claim[] = ".named", early_claim[] = ".named-early";
 
 enum {
@@ -60,7 +59,10 @@ static char *path_of(const struct job *job, const char *name)
     return g_build_filename(job->directory, name, NULL);
 }
 
-/* Every rank does this at once. Once the earlier recording is *.old, no directory can follow it. */
+/*
+ * Every rank does this at once. That is safe, since only a recording is renamed to *.old, never the
+ * directory that another rank has just made.
+ */
 static bool make_directory(const char *path, GError **error)
 {
     if (is_recording_file(path))
@@ -93,10 +95,11 @@ static void move_earlier_job(const struct job *job)
 }
 
 /*
- * MPICH ends an aborted job with SIGKILL to each rank's process group. This process is outside that
- * group, and sleeps until the leader is gone. Unless it was dismissed, it then stores the names.
+ * MPICH ends an aborted job with SIGKILL to each rank's process group. The watchdog is outside that
+ * group, and sleeps on the socket `leader`. A byte there dismisses it. If the socket closes without
+ * one, the names may be missing, so it stores them.
  */
-static _Noreturn void outlive_leader(const char *directory, int leader)
+static _Noreturn void run_naming_watchdog(const char *directory, int leader)
 {
     setsid();
     dup2(leader, STDIN_FILENO);
@@ -109,30 +112,31 @@ static _Noreturn void outlive_leader(const char *directory, int leader)
     _exit(EXIT_SUCCESS);
 }
 
-/* Forks twice, so that the heir is no child for the run to wait for. */
-static void start_heir(struct job *job)
+/* Forks twice, so that the watchdog is no child for the run to wait for. */
+static void start_naming_watchdog(struct job *job)
 {
     int ends[2];
-    /* A container's first process would adopt the heir, and takes it along when it ends. */
+    /* A container's first process would adopt the watchdog, and kills it by ending. */
     if (getpid() == 1 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     const pid_t child = fork();
     if (child == 0) {
         close(ends[1]);
         if (fork() == 0)
-            outlive_leader(job->directory, ends[0]);
+            run_naming_watchdog(job->directory, ends[0]);
         _exit(EXIT_SUCCESS);
     }
     if (child > 0)
         waitpid(child, NULL, 0);
     close(ends[0]);
-    job->heir = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* Those may be closed. */
+    /* If a standard stream is closed, the socket must not take its number. */
+    job->naming_watchdog = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(ends[1]);
 }
 
 bool job_prepare(struct job *job, const char *output, GError **error)
 {
-    job->heir = -1;
+    job->naming_watchdog = -1;
     job->is_rank = rank_detect(&job->rank);
     if (!job->is_rank) {
         job->path = g_strdup(output != NULL ? output : DEFAULT_RECORDING);
@@ -162,7 +166,7 @@ bool job_prepare(struct job *job, const char *output, GError **error)
         return false;
     if (job->is_leader) {
         move_earlier_job(job);
-        start_heir(job);
+        start_naming_watchdog(job);
     }
     return true;
 }
@@ -178,6 +182,7 @@ struct writer *job_open_writer(const struct job *job, struct recording_run run, 
     return writer;
 }
 
+/* If the job's launcher does not give the number, the highest rank that has a file does. */
 static uint32_t count_ranks(const struct job *job)
 {
     if (job->rank.count > 0)
@@ -190,6 +195,7 @@ static uint32_t count_ranks(const struct job *job)
     return count;
 }
 
+/* Whether the rank's recording is unfinished. Early in the job, waits for its file to appear. */
 static bool is_running(const struct job *job, uint32_t rank)
 {
     g_autofree char *path = directory_rank_path(job->directory, rank);
@@ -249,8 +255,8 @@ void job_finish(const struct job *job, int wait_status, bool is_quiet)
         recording_name_directory(job->directory, &error);
     /* After a failure, the rank that took on the naming may be killed before it is done. */
     g_autofree char *names = path_of(job, SHARED_NAMES_FILE);
-    if (job->heir >= 0 && (wait_status == 0 || access(names, F_OK) == 0))
-        send(job->heir, "", 1, MSG_NOSIGNAL);
+    if (job->naming_watchdog >= 0 && (wait_status == 0 || access(names, F_OK) == 0))
+        send(job->naming_watchdog, "", 1, MSG_NOSIGNAL);
     if (error != NULL)
         print_message("the job's names were not stored, so do not rebuild before you report: %s",
                       error->message);

@@ -22,14 +22,18 @@ struct job {
     struct rank rank;
     const char *directory; /* NULL unless this rank writes into one. */
     bool is_leader;        /* The lowest sampled rank. */
-    int heir;              /* The leader's socket to the process that outlives it, or -1. */
-    int64_t start_us;
+    /* The leader's socket to the process that stores the names if the job is killed, or -1. */
+    int naming_watchdog;
+    int64_t start_us; /* From g_get_monotonic_time(). */
 };
 
 /* An argp child whose input is a struct job. Its keys start at 0x1100. */
 extern const struct argp job_argp;
 
-/* `output` is what -o gave, or NULL. Makes the directory, and moves an earlier job aside. */
+/*
+ * `output` is what -o gave, or NULL; it must outlive the job. Makes the directory, and renames an
+ * earlier job's files to *.old. It may fork, so call it before any thread is started.
+ */
 bool job_prepare(struct job *job, const char *output, GError **error);
 
 /* Sets the job and rank in `run`, and calls writer_open() on job->path. */

@@ -7,7 +7,8 @@
 
 #include "base/proc.h"
 
-struct launcher {
+/* A program that starts ranks, and the names of the environment variables that it sets. */
+struct job_launcher {
     const char *name;
     const char *rank;
     const char *count;
@@ -17,7 +18,7 @@ struct launcher {
 };
 
 /* An MPI launcher inherits the variables of the scheduler that it runs under, so it comes first. */
-static const struct launcher launchers[] = {
+static const struct job_launcher launchers[] = {
     {"openmpi",
      "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
@@ -59,7 +60,7 @@ static char *hydra_job(void)
     return NULL;
 }
 
-static char *job_of(const struct launcher *launcher)
+static char *job_of(const struct job_launcher *launcher)
 {
     const char *first = getenv(launcher->job[0]);
     const char *second = launcher->job[1] != NULL ? getenv(launcher->job[1]) : NULL;
@@ -76,7 +77,7 @@ static char *job_of(const struct launcher *launcher)
                                             : "");
 }
 
-static bool has_started_us(const struct launcher *launcher, uint32_t *number, uint32_t *count)
+static bool has_started_us(const struct job_launcher *launcher, uint32_t *number, uint32_t *count)
 {
     *count = 0;
     get_number(launcher->count, count);
@@ -87,8 +88,8 @@ static bool has_started_us(const struct launcher *launcher, uint32_t *number, ui
 bool rank_detect(struct rank *rank)
 {
     *rank = (struct rank){0};
-    const struct launcher *first = NULL;
-    for (const struct launcher *launcher = launchers;
+    const struct job_launcher *first = NULL;
+    for (const struct job_launcher *launcher = launchers;
          launcher < launchers + G_N_ELEMENTS(launchers); launcher++) {
         uint32_t number, count;
         if (!has_started_us(launcher, &number, &count) || (first != NULL && number != rank->number))

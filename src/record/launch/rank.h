@@ -10,5 +10,5 @@ struct rank {
     char *job;      /* The same in all of a job's ranks. Free it with g_free(). */
 };
 
-/* False outside a job. */
+/* Fills in *rank. False, with *rank zeroed, outside a job. */
 bool rank_detect(struct rank *rank);

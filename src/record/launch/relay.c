@@ -1,9 +1,7 @@
 #include "src/record/launch/relay.h"
 
-#include <glib.h>
 #include <poll.h>
 #include <stdbool.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,9 +13,9 @@ enum {
     WATCH_INTERVAL_MS = 100
 };
 
-struct request {
-    int signal;    /* Has the witness had this one? 0 for none. */
-    pid_t watched; /* Until the next request, continue the launcher unless this is stopped. */
+struct monitor_request {
+    int signal;    /* Asks whether this signal is pending in the monitor; 0 for none. */
+    pid_t watched; /* Until the next request, continue the launcher if this runs. Or 0. */
 };
 
 static bool is_stopped(pid_t pid)
@@ -34,17 +32,17 @@ static bool take_pending(int number)
     return sigtimedwait(&only, NULL, &(struct timespec){0}) == number;
 }
 
-/* Ends when we do. */
-static _Noreturn void be_witness(int socket, pid_t launcher)
+/* Answers requests until the launcher closes its end of the socket. */
+static _Noreturn void run_signal_monitor(int socket, pid_t launcher)
 {
     /* Under another name, `pkill prof-sample` still counts as a signal to us alone. */
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, "signal-monitor");
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    struct request request;
+    struct monitor_request request;
     while (read(STDIN_FILENO, &request, sizeof request) == sizeof request) {
         const bool had_it = request.signal != 0 && take_pending(request.signal);
         send(STDIN_FILENO, &had_it, sizeof had_it, 0);
@@ -61,17 +59,18 @@ struct relay relay_start(void)
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return (struct relay){-1, -1};
-    const pid_t launcher = getpid(), witness = fork();
-    if (witness == 0)
-        be_witness(sockets[1], launcher);
+    const pid_t launcher = getpid(), signal_monitor = fork();
+    if (signal_monitor == 0)
+        run_signal_monitor(sockets[1], launcher);
     close(sockets[1]);
-    /* A witness that was stopped on its own must not hold us up. */
+    /* A monitor that was stopped on its own must not hold us up. */
     setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
                sizeof(struct timeval));
-    return (struct relay){witness, sockets[0]};
+    return (struct relay){signal_monitor, sockets[0]};
 }
 
-static bool ask(const struct relay *relay, struct request request)
+/* True if the monitor has had request.signal; false if not, or if it does not answer. */
+static bool ask_monitor(const struct relay *relay, struct monitor_request request)
 {
     bool answer = false;
     /* An answer that came too late must not pass for this one. */
@@ -83,23 +82,24 @@ static bool ask(const struct relay *relay, struct request request)
 
 void relay_suspend(const struct relay *relay, pid_t target, int number)
 {
-    ask(relay, (struct request){.watched = target});
+    ask_monitor(relay, (struct monitor_request){.watched = target});
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, number);
     raise(number);
     pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
-    ask(relay, (struct request){0});
+    ask_monitor(relay, (struct monitor_request){0});
 }
 
 void relay_pass_on(const struct relay *relay, pid_t target, const siginfo_t *info)
 {
     const bool reached_target =
-        ask(relay, (struct request){.signal = info->si_signo}) && getpgid(target) == getpgrp();
+        ask_monitor(relay, (struct monitor_request){.signal = info->si_signo}) &&
+        getpgid(target) == getpgrp();
     const bool has_sender = info->si_code <= SI_USER;
     if (reached_target || (has_sender && (info->si_pid == target || info->si_pid == getpid() ||
-                                          info->si_pid == relay->witness)))
+                                          info->si_pid == relay->signal_monitor)))
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(target, info->si_signo, info->si_value);
@@ -110,9 +110,9 @@ void relay_pass_on(const struct relay *relay, pid_t target, const siginfo_t *inf
 void relay_stop(struct relay *relay)
 {
     close(relay->socket);
-    if (relay->witness > 0) {
-        kill(relay->witness, SIGKILL);
-        waitpid(relay->witness, NULL, 0);
+    if (relay->signal_monitor > 0) {
+        kill(relay->signal_monitor, SIGKILL);
+        waitpid(relay->signal_monitor, NULL, 0);
     }
     *relay = (struct relay){-1, -1};
 }

@@ -79,17 +79,18 @@ static void finish(struct run *run, struct recording_totals totals, uint32_t pid
                       run->options->only_region);
 }
 
-/* Of the children that have ended. */
-struct reaped {
+/* Totals of the children that have ended and been waited for. */
+struct child_usage {
     uint64_t page_faults, context_switches;
 };
 
-static struct reaped reaped_since(struct reaped earlier)
+static struct child_usage child_usage_since(struct child_usage earlier)
 {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (struct reaped){(uint64_t)(usage.ru_minflt + usage.ru_majflt) - earlier.page_faults,
-                           (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - earlier.context_switches};
+    return (struct child_usage){(uint64_t)(usage.ru_minflt + usage.ru_majflt) - earlier.page_faults,
+                                (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) -
+                                    earlier.context_switches};
 }
 
 static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
@@ -116,7 +117,7 @@ static bool follow_command(struct run *run, GError **error)
     struct relay relay = relay_start();
     const struct spawn spawn = {options->program, options->argv, environ,
                                 .session = from_outside ? NULL : run->recorder->session};
-    const struct reaped earlier = reaped_since((struct reaped){0});
+    const struct child_usage earlier = child_usage_since((struct child_usage){0});
     const pid_t target = spawn_program(&spawn, error);
     if (target < 0) {
         if (errno != 0)
@@ -136,7 +137,7 @@ static bool follow_command(struct run *run, GError **error)
     };
     supervise(&supervision);
     run->outcome->wait_status = supervision.wait_status;
-    const struct reaped reaped = reaped_since(earlier);
+    const struct child_usage reaped = child_usage_since(earlier);
     run->recorder->context_switches = reaped.context_switches;
     warn_of_switches(run, supervision.user_ns + supervision.system_ns);
     finish(run,

@@ -5,13 +5,13 @@
 #include "src/record/launch/job.h"
 
 struct run_options {
-    const char *program; /* From spawn_find_program(), */
-    uint32_t pid;        /* or a process that already runs. */
-    char *const *argv;
+    const char *program;   /* From spawn_find_program(), */
+    uint32_t pid;          /* or a process that already runs. */
+    char *const *argv;     /* The command line, of either. */
     const struct job *job; /* Prepared: it knows where to record. */
     const struct plan *plan;
-    uint64_t delay_ns, duration_ns;
-    const char *only_region;
+    uint64_t delay_ns, duration_ns; /* As for pause_init(). */
+    const char *only_region;        /* --region, or NULL. */
     bool wait_for_all, quiet;
 };
 
@@ -22,7 +22,8 @@ struct run_outcome {
 };
 
 /*
- * Call spawn_take_over_process() first. After a failure the target may still have run: the file
- * then holds what could be written.
+ * Runs or attaches to the target, records it, and fills in *outcome, whose readable_path the caller
+ * frees with g_free(). Call spawn_take_over_process() first. After a failure the target may still
+ * have run: the file then holds what could be written.
  */
 bool run_and_record(const struct run_options *options, struct run_outcome *outcome, GError **error);

@@ -46,7 +46,7 @@ static bool check_plan(const struct plan *plan, uint32_t pid, GError **error)
             return fail(
                 error, "this user may not sample the kernel.\n"
                        "Leave --kernel out, or have root run: sysctl kernel.perf_event_paranoid=1");
-        if (plan->events[i].event.is_wall && !waits_check(pid, error))
+        if (plan->events[i].event.is_wall && !wall_check_access(pid, error))
             return false;
     }
     return true;

@@ -3,6 +3,9 @@
 
 #include "src/record/launch/run.h"
 
-/* Uses run->program or run->pid, and run->only_region. Call it before any thread is started. */
+/*
+ * Fills in *plan. Of `run` it uses only `program`, `pid` and `only_region`. Call it before any
+ * thread is started.
+ */
 bool plan_for_target(struct request request, const struct run_options *run, struct plan *plan,
                      GError **error);

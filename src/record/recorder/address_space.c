@@ -1,18 +1,18 @@
 #include "src/record/recorder/address_space.h"
 
-struct reading {
+struct maps_reader {
     GArray *space;
     struct modules *modules;
     uint32_t pid;
 };
 
-GArray *space_new(void)
+GArray *address_space_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(struct unwind_mapping));
 }
 
-void space_add(GArray *space, struct modules *modules, uint32_t pid,
-               const struct proc_mapping *mapped)
+void address_space_add(GArray *space, struct modules *modules, uint32_t pid,
+                       const struct proc_mapping *mapped)
 {
     for (guint i = space->len; i-- > 0;) {
         struct unwind_mapping *old = &g_array_index(space, struct unwind_mapping, i);
@@ -33,18 +33,19 @@ void space_add(GArray *space, struct modules *modules, uint32_t pid,
 
 static void add_if_code(const struct proc_mapping *mapped, void *context)
 {
-    const struct reading *reading = context;
+    const struct maps_reader *reader = context;
     if (mapped->is_executable)
-        space_add(reading->space, reading->modules, reading->pid, mapped);
+        address_space_add(reader->space, reader->modules, reader->pid, mapped);
 }
 
-void space_read(GArray *space, struct modules *modules, uint32_t pid)
+void address_space_read(GArray *space, struct modules *modules, uint32_t pid)
 {
     g_array_set_size(space, 0);
-    proc_mappings(pid, add_if_code, &(struct reading){space, modules, pid});
+    proc_mappings(pid, add_if_code, &(struct maps_reader){space, modules, pid});
 }
 
-bool space_find_mapping(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found)
+bool address_space_find_mapping(struct unwind_walk *walk, uint64_t address,
+                                struct unwind_mapping *found)
 {
     const GArray *space = walk->context;
     for (guint i = 0; i < space->len; i++) {

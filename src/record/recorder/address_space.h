@@ -3,14 +3,19 @@
 
 #include "src/record/recorder/modules.h"
 
-GArray *space_new(void);
+/* An empty one, to g_array_unref(). */
+GArray *address_space_new(void);
 
-/* Takes in an executable mapping, in place of whatever it covers. */
-void space_add(GArray *space, struct modules *modules, uint32_t pid,
-               const struct proc_mapping *mapped);
+/*
+ * Adds an executable mapping of process `pid`, in place of whatever it overlaps. Anonymous code, or
+ * a file that cannot be read, only leaves a hole.
+ */
+void address_space_add(GArray *space, struct modules *modules, uint32_t pid,
+                       const struct proc_mapping *mapped);
 
 /* Replaces all of it with what /proc shows now. */
-void space_read(GArray *space, struct modules *modules, uint32_t pid);
+void address_space_read(GArray *space, struct modules *modules, uint32_t pid);
 
-/* For struct unwind_walk, whose context is the space. */
-bool space_find_mapping(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found);
+/* The `find_mapping` of a struct unwind_walk whose `context` is an address space. */
+bool address_space_find_mapping(struct unwind_walk *walk, uint64_t address,
+                                struct unwind_mapping *found);

@@ -6,7 +6,7 @@ enum {
     WINDOW_SIZE = 4096
 };
 
-struct live {
+struct live_stack {
     struct unwind_walk walk;
     uint32_t tid;
     uint64_t window[WINDOW_SIZE / sizeof(uint64_t)];
@@ -20,7 +20,7 @@ bool live_read(uint32_t tid, uint64_t address, void *bytes, size_t size)
 
 static bool reach(struct unwind_walk *walk, uint64_t address)
 {
-    struct live *live = (struct live *)walk;
+    struct live_stack *live = (struct live_stack *)walk;
     walk->low = walk->high = address & -(uint64_t)WINDOW_SIZE;
     if (!live_read(live->tid, walk->low, live->window, WINDOW_SIZE))
         return false;
@@ -29,10 +29,10 @@ static bool reach(struct unwind_walk *walk, uint64_t address)
     return true;
 }
 
-enum unwind_end live_walk(uint32_t tid, walker *continue_walk, struct learner *learner,
+enum unwind_end live_walk(uint32_t tid, walk_function *continue_walk, struct learner *learner,
                           struct unwind_walk *walk)
 {
-    struct live live;
+    struct live_stack live;
     live.tid = tid;
     live.walk = *walk;
     live.walk.low = live.walk.high = 0;

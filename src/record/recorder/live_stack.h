@@ -3,10 +3,15 @@
 
 #include "unwind/learn/learn.h"
 
+/* Copies `size` bytes from `address` in the thread's process. False unless all could be read. */
 bool live_read(uint32_t tid, uint64_t address, void *bytes, size_t size);
 
-typedef enum unwind_end walker(struct learner *learner, struct unwind_walk *walk);
+/* learner_walk(), or a function like it. */
+typedef enum unwind_end walk_function(struct learner *learner, struct unwind_walk *walk);
 
-/* Has `continue_walk` take the walk on over the live stack. */
-enum unwind_end live_walk(uint32_t tid, walker *continue_walk, struct learner *learner,
+/*
+ * Has `continue_walk` go on from walk->registers, reading the thread's stack a page at a time. It
+ * appends to walk->frames and updates walk->depth; the rest of *walk stays as it was.
+ */
+enum unwind_end live_walk(uint32_t tid, walk_function *continue_walk, struct learner *learner,
                           struct unwind_walk *walk);

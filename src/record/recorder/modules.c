@@ -34,7 +34,10 @@ struct modules {
     GPtrArray *by_number;
 };
 
-/* Opens the file if it has the module's build id, or gives the module its own if it has none. */
+/*
+ * Opens `path` as the module's file, unless the module has a build id and the file lacks that id. A
+ * module without one takes the file's.
+ */
 static bool try_file(struct module *module, const char *path)
 {
     struct elf_file *file = elf_file_open(path, -1);
@@ -60,29 +63,32 @@ static bool try_through_process(struct module *module, uint32_t pid,
         proc_path(pid, "map_files/%" PRIx64 "-%" PRIx64, mapped->start, mapped->end);
     g_autofree char *in_its_root = proc_path(pid, "root%s", mapped->path);
     g_autofree char *program = proc_path(pid, "exe");
-    const char *const ways[] = {mapped->path, in_its_root, program, link};
+    const char *const paths[] = {mapped->path, in_its_root, program, link};
     struct stat status;
-    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
-        if (stat(ways[i], &status) == 0 && status.st_ino == mapped->inode &&
-            try_file(module, ways[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (stat(paths[i], &status) == 0 && status.st_ino == mapped->inode &&
+            try_file(module, paths[i]))
             return true;
     /* An overlay file system shows another inode in the maps than stat() does. */
     return try_file(module, in_its_root) || try_file(module, mapped->path);
 }
 
-struct lost_file {
+/*
+ * For a module that is not at the path given, and is sought in the maps of a process that has it.
+ */
+struct module_search {
     struct module *module;
     const struct module_description *description;
 };
 
 static void try_if_mapped_there(const struct proc_mapping *mapped, void *context)
 {
-    const struct lost_file *lost = context;
-    const uint64_t address = lost->description->address;
+    const struct module_search *search = context;
+    const uint64_t address = search->description->address;
     if (address >= mapped->start && address < mapped->end && mapped->path[0] == '/' &&
-        try_through_process(lost->module, lost->description->pid, mapped)) {
-        g_free(lost->module->path);
-        lost->module->path = g_strdup(mapped->path);
+        try_through_process(search->module, search->description->pid, mapped)) {
+        g_free(search->module->path);
+        search->module->path = g_strdup(mapped->path);
     }
 }
 
@@ -113,6 +119,9 @@ static const struct image *image_of(struct module *module)
     return module->image;
 }
 
+/*
+ * Makes the module from what a target wrote of it in shared memory. NULL if there is nothing yet.
+ */
 static struct module *load_described(const struct shared_state *shared, uint32_t number)
 {
     /* Acquire: the description was written before its offset. */
@@ -134,7 +143,7 @@ static struct module *load_described(const struct shared_state *shared, uint32_t
     memcpy(module->build_id, description.build_id, module->build_id_size);
     if (strcmp(given, VDSO) != 0 && (path == NULL || !try_file(module, path)))
         proc_mappings(description.pid, try_if_mapped_there,
-                      &(struct lost_file){module, &description});
+                      &(struct module_search){module, &description});
     return module;
 }
 

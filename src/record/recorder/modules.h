@@ -8,21 +8,29 @@
 
 struct modules;
 
+/* Borrows `shared`, where the targets describe their modules, and `writer` until modules_free(). */
 struct modules *modules_new(const struct shared_state *shared, struct writer *writer);
 
 /*
- * For a process without the sampler: numbers the file of an executable mapping, and works out its
- * bias. False for anonymous code, or a file that cannot be read.
+ * For mappings that come from the kernel, not the sampler: gives the file of an executable mapping
+ * a number, and fills in *mapping. False for anonymous code, or a file that cannot be read.
  */
 bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_mapping *mapped,
                       struct unwind_mapping *mapping);
 
-/* The module's id in the recording. Anonymous code, and a number never described, go by `pid`. */
+/*
+ * The module's id in the recording, to which it is added at first use. Anonymous code, and a number
+ * that was never described, get the id of the anonymous module of process `pid`.
+ */
 uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid);
 
-/* NULL if the file that ran cannot be read. `modules` is a struct modules. */
+/*
+ * A learner_image_callback, with a struct modules as its context. The image lasts until
+ * modules_free(). NULL if the file that ran cannot be read.
+ */
 const struct image *modules_image(uint32_t number, void *modules);
 
+/* Whether the module is our own preloaded library. */
 bool modules_is_sampler(struct modules *modules, uint32_t number);
 
 void modules_free(struct modules *modules);

@@ -117,7 +117,10 @@ void recorder_write_totals(struct recorder *recorder, struct recording_totals to
         const uint64_t throttled = sums->remainders[REMAINDER_THROTTLED];
         const uint64_t due =
             recorder->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
-        /* The kernel also stops and restarts the event at each switch. The samples bear that. */
+        /*
+         * The kernel also stops and restarts the event at each context switch. That cost is spread
+         * over the interrupts.
+         */
         const struct planned_event *planned = &recorder->plan->events[event];
         const uint64_t switching_ns =
             recorder_restarting_switches(recorder, event) * planned->switch_cost_ns;

@@ -1,4 +1,4 @@
-/* Where every sampler's findings go: into the recording, and into the run's totals. */
+/* Takes what the collectors find into the recording, and into the run's totals. */
 #pragma once
 
 #include "format/writer.h"
@@ -7,14 +7,18 @@
 #include "src/record/session/pause.h"
 #include "src/record/session/session.h"
 
-/* A thread whose waits can be followed. */
+/* A thread that a collector has found. */
 struct new_thread {
     struct recording_thread names;
     uint64_t start_ns; /* CLOCK_MONOTONIC; 0 if it is older than the recording. */
-    const _Atomic uint64_t *region_address; /* Or NULL. */
+    const _Atomic uint64_t *region_address; /* The field of that name in its ring, or NULL. */
     bool has_own_pids;                      /* Its ids are those of another pid namespace. */
 };
 
+/*
+ * Lets the wall collector hear of each recorder_add_thread() and recorder_note_activity(). `id` is
+ * the thread's id in the recording.
+ */
 struct thread_watcher {
     void (*on_thread)(const struct new_thread *thread, uint32_t id, void *context);
     void (*on_activity)(uint32_t tid, void *context);
@@ -24,7 +28,7 @@ struct thread_watcher {
 struct recorder {
     const struct plan *plan;
     struct session *session;
-    const struct pause_state *pause_state;
+    const struct pause_state *pause_state; /* The caller sets it after recorder_new(). */
     struct writer *writer;
     struct modules *modules;
     struct stacks *stacks;
@@ -34,7 +38,7 @@ struct recorder {
 
     const struct thread_watcher *watcher; /* Or NULL. */
 
-    /* For each event. Samplers add to `sums` themselves, except for the remainders. */
+    /* For each event. Collectors add to `sums` themselves, except for the remainders. */
     struct event_stats sums[MAX_EVENTS];
     uint64_t sampled_weight[MAX_EVENTS];
     uint64_t corrupt_rings;
@@ -43,14 +47,17 @@ struct recorder {
     _Atomic uint64_t last_activity_ns; /* When a thread was last seen to run. */
 };
 
-/* `start_ns` is the time that the recording counts from. `only_region` may be NULL. */
+/*
+ * Borrows every argument until recorder_free(). `start_ns` is the time that the recording counts
+ * from. Unless `only_region` is NULL, only samples inside a region of that name are kept.
+ */
 struct recorder *recorder_new(struct session *session, const struct plan *plan,
                               struct writer *writer, uint64_t start_ns, const char *only_region);
 
-/* Returns its id in the recording. */
+/* Returns the thread's id in the recording. */
 uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread *thread);
 
-/* The thread has run, or ended. */
+/* Notes that the thread has just run, or ended. */
 void recorder_note_activity(struct recorder *recorder, uint32_t tid);
 
 /*
@@ -60,13 +67,17 @@ void recorder_note_activity(struct recorder *recorder, uint32_t tid);
 void recorder_add_sample(struct recorder *recorder, struct recording_sample sample);
 void recorder_add_wait(struct recorder *recorder, struct recording_sample sample);
 
-/* Weight without a stack, under the function at `caller` unless that is 0. */
+/*
+ * Records weight that has no stack, under the marker for `cause`. The marker is called from the
+ * function at `caller`, unless that is 0.
+ */
 void recorder_add_remainder(struct recorder *recorder, uint32_t thread, uint32_t event,
                             unwind_frame caller, enum remainder cause, uint64_t weight);
 
 /*
- * Records the CPU time in `totals` that no thread accounted for, under the target's name. If the
- * threads account for more (some were never waited for), it raises the totals.
+ * Records the CPU time in `totals` that no thread accounted for, as the first thread's. If there is
+ * none, it adds `target` as that. If the threads account for more (some were never waited for), it
+ * raises the totals.
  */
 void recorder_add_unaccounted(struct recorder *recorder, struct recording_totals *totals,
                               const struct recording_thread *target);

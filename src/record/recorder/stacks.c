@@ -30,7 +30,7 @@ struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, const
         .low = address + skipped,
         .high = (address + size) & -sizeof(uint64_t),
         .shift = (uint64_t)copy - address,
-        .find_mapping = space_find_mapping,
+        .find_mapping = address_space_find_mapping,
         .context = space,
         .frames = stacks->frames,
         .capacity = UNWIND_MAX_DEPTH,

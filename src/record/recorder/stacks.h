@@ -13,30 +13,42 @@ struct stack_history {
     uint32_t previous_root;
 };
 
+/*
+ * Starts an empty history for a thread of process `pid`. stack_history_clear() frees its contents.
+ */
 void stack_history_init(struct stack_history *history, uint32_t pid);
 void stack_history_clear(struct stack_history *history);
 
+/* Borrows all three until stacks_free(), and becomes the one writer of `table`. */
 struct stacks *stacks_new(struct unwind_table *table, struct modules *modules,
                           struct writer *writer);
 
+/* It belongs to `stacks`. */
 struct learner *stacks_learner(const struct stacks *stacks);
 
 /*
- * A walk of a process with this space, over `size` bytes that were at `address` there. The caller
- * sets its registers. Its frames last until the next walk begins.
+ * Prepares a walk over `copy`, which holds the `size` bytes that were at `address` in a process
+ * with the address space `space`. The walk borrows both, and the caller sets its registers. Its
+ * frames last until the next walk begins.
  */
 struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, const void *copy,
                                      uint64_t address, size_t size);
 
-/* Returns the node of the walk's innermost frame. */
+/*
+ * Adds the walk's frames to the recording, and returns the node of the innermost. Unless `end` is
+ * UNWIND_WHOLE, the stack starts with a marker that says it was cut short.
+ */
 uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
                        const struct unwind_walk *walk, enum unwind_end end);
 
-/* The same for a ring's sample, whose walk it may have to finish. False if that makes no sense. */
+/*
+ * The same for a ring's record of `size` bytes, whose walk it finishes if the handler could not.
+ * Sets *node, or returns false if the record is corrupt.
+ */
 bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, GArray *space,
                           const struct sample_record *sample, size_t size, uint32_t *node);
 
-/* The node of a remainder; under the function at `caller`, unless that is 0. */
+/* The node of a marker: called from the function at `caller`, or outermost if that is 0. */
 uint32_t stacks_intern_marker(struct stacks *stacks, unwind_frame caller, enum marker marker);
 
 /*

@@ -1,3 +1,4 @@
+/* Finds the files that are installed for the launcher's own use. */
 #pragma once
 
 /*

@@ -1,9 +1,13 @@
-/* The reading end of a ring. Whatever the ring holds, it reads only within it, and ends. */
+/* The reading end of a ring. Even if it is corrupt, a read stays within it and comes to an end. */
 #pragma once
 
 #include "sampler/handler/protocol.h"
 
-/* `size` has been checked; the record's own header may have changed since. */
+/*
+ * `record` lies in the ring, where the target can still write. So trust `kind` and `size`, which
+ * were copied and checked against the ring, and not the record's own header. Return false if it is
+ * corrupt.
+ */
 typedef bool record_callback(enum record_kind kind, const void *record, size_t size, void *context);
 
 /*

@@ -15,6 +15,7 @@
 #include "sampler/setup/executable.h"
 #include "src/record/session/helper_path.h"
 
+/* What spawn_take_over_process() changed, for children to get back. */
 static struct {
     bool taken_over;
     sigset_t mask;
@@ -64,7 +65,8 @@ void spawn_take_over_process(void)
     close(fd);
 }
 
-static _Noreturn void become(const struct spawn *spawn, char *const *environment, int report_fd)
+static _Noreturn void exec_in_child(const struct spawn *spawn, char *const *environment,
+                                    int report_fd)
 {
     if (spawn->stdout_fd != 0) {
         dup2(spawn->stdout_fd, STDOUT_FILENO);
@@ -82,6 +84,7 @@ static _Noreturn void become(const struct spawn *spawn, char *const *environment
     _exit(EXIT_CANNOT_RUN);
 }
 
+/* A successful exec closes the pipe, and a failed one sends its errno through it. */
 static pid_t fork_and_exec(const struct spawn *spawn, char *const *environment)
 {
     int report[2];
@@ -89,7 +92,7 @@ static pid_t fork_and_exec(const struct spawn *spawn, char *const *environment)
         return -1;
     pid_t child = fork();
     if (child == 0)
-        become(spawn, environment, report[1]);
+        exec_in_child(spawn, environment, report[1]);
     int failure = errno;
     close(report[1]);
     if (read(report[0], &failure, sizeof failure) > 0) {

@@ -18,14 +18,17 @@ char *spawn_find_program(const char *name, int *status, GError **error);
 void spawn_take_over_process(void);
 
 struct spawn {
-    const char *path;
+    const char *path; /* From spawn_find_program(). */
     char *const *argv;
     char *const *environment;
     const struct session *session; /* NULL runs it without the sampler. */
-    int stdout_fd;                 /* 0 leaves it ours. */
+    int stdout_fd;                 /* The program's stdout; 0 to share ours. */
 };
 
-/* Returns the pid once the exec has succeeded. Otherwise -1, with errno set. */
+/*
+ * Returns the pid once the exec has succeeded; the caller waits for it. Otherwise -1, with *error
+ * and errno set. errno is 0 if the fault is with the sampler's library, not the program.
+ */
 pid_t spawn_program(const struct spawn *spawn, GError **error);
 
 /* Ends this process the way that a child ended: with its exit status, or by its signal. */

@@ -1,36 +1,45 @@
 /*
- * A tap is the run's events opened on one thread, for each processor. The kernel hands them down
- * to every thread and process that it starts, and closes them when we end, however that happens.
+ * Opens the run's perf events on threads of other processes. An attachment is the set for one
+ * thread: each event, once for each processor. Threads and processes that it starts later inherit
+ * the events. The kernel closes them when we end, however that happens.
  */
 #pragma once
 
 #include "src/record/collectors/outside/cpu_buffers.h"
 #include "src/record/events/plan.h"
 
-struct taps;
+struct attachments;
 
-/* What an id in a record stands for. */
-struct tapped_event {
-    uint32_t tid; /* The thread that was tapped. */
-    uint32_t event;
+/* What the event id in a kernel record stands for. */
+struct attached_event {
+    uint32_t tid; /* The thread that we attached to; the record may be from one that it started. */
+    uint32_t event;        /* An index into the plan. */
     uint64_t fixed_period; /* 0 if the kernel adapts it; each sample then has its own. */
 };
 
-struct taps *taps_new(const struct plan *plan, const struct cpu_buffers *buffers);
+/* Starts empty. Borrows `plan` and `buffers` until attachments_free(). */
+struct attachments *attachments_new(const struct plan *plan, const struct cpu_buffers *buffers);
 
-/* Returns 0 or the error number. With `from_next_exec`, only programs exec'd later are sampled. */
-int taps_add(struct taps *taps, uint32_t tid, bool from_next_exec);
+/*
+ * Attaches to the thread, and returns 0 or the error number. With `from_next_exec`, only the
+ * programs that it or its children exec later are sampled.
+ */
+int attachments_add(struct attachments *attachments, uint32_t tid, bool from_next_exec);
 
-bool taps_has(const struct taps *taps, uint32_t tid);
+/* Whether we attached to this very thread. One that only inherited the events does not count. */
+bool attachments_has(const struct attachments *attachments, uint32_t tid);
 
-/* NULL for an id that is none of ours. */
-const struct tapped_event *taps_find(const struct taps *taps, uint64_t id);
+/* NULL for an id that is none of ours. The result lasts until its attachment is closed. */
+const struct attached_event *attachments_find(const struct attachments *attachments, uint64_t id);
 
-/* Closes those whose threads have all ended. Read their last records first. */
-void taps_find_ended(struct taps *taps);
-void taps_close_ended(struct taps *taps);
+/*
+ * Closes, in two steps, the attachments whose threads have all ended. Read the buffers between the
+ * two, since attachments_find() no longer knows the last records of a closed one.
+ */
+void attachments_mark_ended(struct attachments *attachments);
+void attachments_close_ended(struct attachments *attachments);
 
-/* How long the buffers can be left alone. */
-uint64_t taps_patience_ns(const struct taps *taps);
+/* How soon the buffers must be read again; UINT64_MAX if nothing is attached. */
+uint64_t attachments_read_interval_ns(const struct attachments *attachments);
 
-void taps_free(struct taps *taps);
+void attachments_free(struct attachments *attachments);

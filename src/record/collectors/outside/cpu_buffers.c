@@ -76,6 +76,7 @@ struct cpu_buffers *cpu_buffers_new(void)
     return NULL;
 }
 
+/* `offset` counts from the start of the buffer's next record. */
 static void copy_out(const struct cpu_buffers *buffers, const struct cpu_buffer *buffer,
                      size_t offset, void *to, size_t size)
 {

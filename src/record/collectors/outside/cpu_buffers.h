@@ -1,4 +1,4 @@
-/* One kernel buffer for each processor, which all events write to, read in order of time. */
+/* The kernel's sample buffers: one for each processor, shared by all events, read in time order. */
 #pragma once
 
 #include <glib.h>
@@ -26,22 +26,25 @@ struct cpu_buffer {
 };
 
 struct cpu_buffers {
-    GArray *each; /* struct cpu_buffer */
-    size_t data_size;
-    uint64_t *unwrapped;
+    GArray *each;        /* struct cpu_buffer */
+    size_t data_size;    /* Of each, without its header page. */
+    uint64_t *unwrapped; /* Room to join a record that wraps around a buffer's end. */
 };
 
-/* The largest that this user may lock. NULL, with errno set, if there can be none. */
+/*
+ * Maps the largest buffers that this user may lock in memory. NULL, with errno set, if it cannot.
+ */
 struct cpu_buffers *cpu_buffers_new(void);
 
 /* As encoding_attr(), disabled, and with what an event must have to write to these buffers. */
 struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding,
                                         bool includes_kernel);
 
+/* `record` and `id` last only for the call. */
 typedef void perf_record_callback(const struct perf_event_header *record,
                                   const struct record_id *id, void *context);
 
-/* Passes on the records made before `until_ns`. */
+/* Passes on the records made before `until_ns`, oldest first, and frees their room. */
 void cpu_buffers_read(struct cpu_buffers *buffers, uint64_t until_ns,
                       perf_record_callback *callback, void *context);
 

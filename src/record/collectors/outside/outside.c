@@ -11,21 +11,22 @@
 #include "src/record/collectors/outside/sample.h"
 
 enum {
-    SWEEP_INTERVAL_NS = 250000000,
-    /* A stranger is announced before its exec, which may be slow or may fail. */
-    STRANGER_PATIENCE_NS = 2000000000,
-    STRANGER_POLL_NS = 250000,
+    SWEEP_INTERVAL_NS = 250000000, /* Between checks for attachments that have ended. */
+    /* The sampler announces an unpreloadable program before the exec, which may be slow or fail. */
+    EXEC_TIMEOUT_NS = 2000000000,
+    EXEC_POLL_NS = 250000,
 };
 
-struct outside {
+struct outside_collector {
     struct collector collector;
     struct recorder *recorder;
     struct tasks *tasks;
     struct cpu_buffers *buffers; /* NULL until first needed. */
-    struct taps *taps;
-    bool follows_strangers;
-    uint64_t announced_ns[MAX_UNPRELOADABLE];
+    struct attachments *attachments;
+    bool follows_unpreloadable;
+    uint64_t announced_ns[MAX_UNPRELOADABLE]; /* When we first saw each slot filled, or 0. */
     uint64_t swept_ns;
+    /* From the latest samples, to estimate the thread and weight of those that the kernel lost. */
     uint32_t last_thread;
     uint64_t last_periods[MAX_EVENTS];
 };
@@ -35,19 +36,19 @@ struct lost_record {
     uint64_t id, count;
 };
 
-static void take_sample(struct outside *outside, const struct perf_event_header *record,
-                        const struct record_id *id, const struct tapped_event *tapped)
+static void take_sample(struct outside_collector *outside, const struct perf_event_header *record,
+                        const struct record_id *id, const struct attached_event *attached)
 {
     struct recorder *recorder = outside->recorder;
     struct task *task = tasks_get(outside->tasks, id->pid, id->tid);
-    if (task->tap == 0)
-        task->tap = tapped->tid;
-    if (task->tap != tapped->tid)
+    if (task->attached_tid == 0)
+        task->attached_tid = attached->tid;
+    if (task->attached_tid != attached->tid)
         return;
 
-    const uint32_t event = tapped->event;
+    const uint32_t event = attached->event;
     const struct event_config *config = &recorder->plan->config.events[event];
-    const uint64_t weight = sample_weight(record, tapped->fixed_period),
+    const uint64_t weight = sample_weight(record, attached->fixed_period),
                    period = recorder->plan->events[event].period;
     struct event_stats *sums = &recorder->sums[event];
     sums->interrupts++;
@@ -60,21 +61,21 @@ static void take_sample(struct outside *outside, const struct perf_event_header 
     }
     sums->withheld_weight += period - config->threshold;
     recorder_add_sample(
-        recorder, (struct recording_sample){
-                      id->time_ns, weight, task->thread, event,
-                      .stack = sample_intern_stack(recorder, task, record, tapped->fixed_period)});
+        recorder, (struct recording_sample){id->time_ns, weight, task->thread, event,
+                                            .stack = sample_intern_stack(recorder, task, record,
+                                                                         attached->fixed_period)});
 }
 
 static void take_record(const struct perf_event_header *record, const struct record_id *id,
                         void *context)
 {
-    struct outside *outside = context;
-    const struct tapped_event *tapped = taps_find(outside->taps, id->id);
-    if (tapped == NULL)
+    struct outside_collector *outside = context;
+    const struct attached_event *attached = attachments_find(outside->attachments, id->id);
+    if (attached == NULL)
         return;
-    struct event_stats *sums = &outside->recorder->sums[tapped->event];
+    struct event_stats *sums = &outside->recorder->sums[attached->event];
     if (record->type == PERF_RECORD_SAMPLE) {
-        take_sample(outside, record, id, tapped);
+        take_sample(outside, record, id, attached);
     } else if (record->type == PERF_RECORD_THROTTLE) {
         sums->throttle_records++;
     } else if (record->type == PERF_RECORD_LOST) {
@@ -82,14 +83,14 @@ static void take_record(const struct perf_event_header *record, const struct rec
         const uint64_t count = ((const struct lost_record *)record)->count;
         sums->samples_lost += count;
         sums->interrupts += count;
-        recorder_add_remainder(outside->recorder, outside->last_thread, tapped->event, 0,
-                               REMAINDER_LOST, count * outside->last_periods[tapped->event]);
+        recorder_add_remainder(outside->recorder, outside->last_thread, attached->event, 0,
+                               REMAINDER_LOST, count * outside->last_periods[attached->event]);
     } else {
         tasks_update(outside->tasks, record, id);
     }
 }
 
-static bool open_buffers(struct outside *outside, GError **error)
+static bool open_buffers(struct outside_collector *outside, GError **error)
 {
     if (outside->buffers != NULL)
         return true;
@@ -99,11 +100,11 @@ static bool open_buffers(struct outside *outside, GError **error)
                     "cannot map the kernel's sample buffers: %s.\n"
                     "Raise `ulimit -l`, or end other profilers that are running.",
                     g_strerror(errno));
-    outside->taps = taps_new(outside->recorder->plan, outside->buffers);
+    outside->attachments = attachments_new(outside->recorder->plan, outside->buffers);
     return true;
 }
 
-static bool explain(int failure, uint32_t pid, GError **error)
+static bool fail_to_attach(int failure, uint32_t pid, GError **error)
 {
     if (failure == EACCES || failure == EPERM)
         return fail(error,
@@ -119,52 +120,53 @@ static bool explain(int failure, uint32_t pid, GError **error)
                 pid, g_strerror(failure));
 }
 
-static bool follow_children(struct outside *outside, GError **error)
+static bool follow_children(struct outside_collector *outside, GError **error)
 {
     if (!open_buffers(outside, error))
         return false;
-    const int failure = taps_add(outside->taps, (uint32_t)gettid(), true);
-    return failure == 0 || explain(failure, (uint32_t)getpid(), error);
+    const int failure = attachments_add(outside->attachments, (uint32_t)gettid(), true);
+    return failure == 0 || fail_to_attach(failure, (uint32_t)getpid(), error);
 }
 
-static bool attach(struct outside *outside, uint32_t pid, GError **error)
+static bool attach(struct outside_collector *outside, uint32_t pid, GError **error)
 {
-    /* The second round finds threads that an untapped one started during the first. */
+    /* Later rounds find the threads that one started before we had attached to it. */
     enum {
         ROUNDS = 3
     };
     if (!open_buffers(outside, error))
         return false;
-    bool tapped_any = false;
+    bool attached_any = false;
     for (int round = 0; round < ROUNDS; round++) {
         g_autoptr(GArray) tids = proc_threads(pid);
         for (guint i = 0; i < tids->len; i++) {
             const uint32_t tid = g_array_index(tids, uint32_t, i);
-            const int failure =
-                taps_has(outside->taps, tid) ? ESRCH : taps_add(outside->taps, tid, false);
+            const int failure = attachments_has(outside->attachments, tid)
+                                    ? ESRCH
+                                    : attachments_add(outside->attachments, tid, false);
             if (failure != 0 && failure != ESRCH)
-                return explain(failure, pid, error);
+                return fail_to_attach(failure, pid, error);
             if (failure == 0)
-                tasks_get(outside->tasks, pid, tid)->tap = tid;
-            tapped_any |= failure == 0;
+                tasks_get(outside->tasks, pid, tid)->attached_tid = tid;
+            attached_any |= failure == 0;
         }
     }
-    return tapped_any || explain(ESRCH, pid, error);
+    return attached_any || fail_to_attach(ESRCH, pid, error);
 }
 
 static bool follow(struct collector *collector, uint32_t pid, GError **error)
 {
-    struct outside *outside = (struct outside *)collector;
+    struct outside_collector *outside = (struct outside_collector *)collector;
     if (pid != 0)
         return attach(outside, pid, error);
     return !outside->recorder->plan->from_outside || follow_children(outside, error);
 }
 
-/* True once there is nothing more to wait for. */
-static bool meet_stranger(struct outside *outside, uint32_t pid)
+/* Attaches to an announced process once it has exec'd. False if it has not yet, so ask again. */
+static bool try_attach_unpreloadable(struct outside_collector *outside, uint32_t pid)
 {
     g_autofree char *program = proc_path(pid, "exe");
-    /* The number comes from the target, so it could be anyone's. */
+    /* The pid comes from memory that the target can write, so it could be any process's. */
     if (access(program, F_OK) != 0 || !proc_is_descendant(pid))
         return true;
     if (executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
@@ -174,10 +176,10 @@ static bool meet_stranger(struct outside *outside, uint32_t pid)
     return true;
 }
 
-/* Returns how soon to look again. */
-static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
+/* Handles the pids that the sampler has announced, and returns how soon to poll them again. */
+static uint64_t poll_unpreloadable(struct outside_collector *outside, uint64_t now_ns)
 {
-    uint64_t patience_ns = UINT64_MAX;
+    uint64_t timeout_ns = UINT64_MAX;
     for (size_t i = 0; i < MAX_UNPRELOADABLE; i++) {
         _Atomic uint32_t *slot = &outside->recorder->session->shared->unpreloadable[i];
         const uint32_t pid = *slot;
@@ -186,44 +188,44 @@ static uint64_t meet_strangers(struct outside *outside, uint64_t now_ns)
         if (outside->announced_ns[i] == 0)
             outside->announced_ns[i] = now_ns;
         const uint64_t waited_ns = now_ns - outside->announced_ns[i];
-        if (!outside->follows_strangers || meet_stranger(outside, pid) ||
-            waited_ns > STRANGER_PATIENCE_NS) {
+        if (!outside->follows_unpreloadable || try_attach_unpreloadable(outside, pid) ||
+            waited_ns > EXEC_TIMEOUT_NS) {
             outside->announced_ns[i] = 0;
             *slot = 0;
         } else {
-            patience_ns = MIN(patience_ns, STRANGER_POLL_NS + waited_ns / 4);
+            timeout_ns = MIN(timeout_ns, EXEC_POLL_NS + waited_ns / 4);
         }
     }
-    return patience_ns;
+    return timeout_ns;
 }
 
 static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
 {
-    struct outside *outside = (struct outside *)collector;
-    const uint64_t patience_ns = meet_strangers(outside, monotonic_ns());
-    if (outside->taps == NULL)
-        return patience_ns;
+    struct outside_collector *outside = (struct outside_collector *)collector;
+    const uint64_t timeout_ns = poll_unpreloadable(outside, monotonic_ns());
+    if (outside->attachments == NULL)
+        return timeout_ns;
     const bool sweeps = monotonic_ns() - outside->swept_ns > SWEEP_INTERVAL_NS;
     if (sweeps)
-        taps_find_ended(outside->taps);
+        attachments_mark_ended(outside->attachments);
     const uint64_t now_ns = monotonic_ns();
     cpu_buffers_read(outside->buffers, now_ns, take_record, outside);
     if (sweeps) {
-        taps_close_ended(outside->taps);
+        attachments_close_ended(outside->attachments);
         outside->swept_ns = now_ns;
     }
-    return MIN(patience_ns, taps_patience_ns(outside->taps));
+    return MIN(timeout_ns, attachments_read_interval_ns(outside->attachments));
 }
 
 static uint32_t process_count(const struct collector *collector)
 {
-    return tasks_process_count(((const struct outside *)collector)->tasks);
+    return tasks_process_count(((const struct outside_collector *)collector)->tasks);
 }
 
 static void free_collector(struct collector *collector)
 {
-    struct outside *outside = (struct outside *)collector;
-    g_clear_pointer(&outside->taps, taps_free);
+    struct outside_collector *outside = (struct outside_collector *)collector;
+    g_clear_pointer(&outside->attachments, attachments_free);
     g_clear_pointer(&outside->buffers, cpu_buffers_free);
     tasks_free(outside->tasks);
     g_free(outside);
@@ -231,10 +233,10 @@ static void free_collector(struct collector *collector)
 
 struct collector *outside_collector_new(struct recorder *recorder)
 {
-    struct outside *outside = g_new0(struct outside, 1);
+    struct outside_collector *outside = g_new0(struct outside_collector, 1);
     outside->recorder = recorder;
     outside->tasks = tasks_new(recorder);
-    outside->follows_strangers = recorder->plan->config.events[0].source != SOURCE_TIMER;
+    outside->follows_unpreloadable = recorder->plan->config.events[0].source != SOURCE_TIMER;
     outside->collector = (struct collector){follow, collect, process_count, free_collector};
     return &outside->collector;
 }

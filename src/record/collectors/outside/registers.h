@@ -4,6 +4,7 @@
 #include "unwind/arch/kernel.h"
 #include "unwind/walk/walk.h"
 
+/* The registers that a walk needs, for perf_event_attr's sample_regs_user. */
 static inline uint64_t perf_register_mask(void)
 {
     uint64_t mask = 0;
@@ -12,6 +13,7 @@ static inline uint64_t perf_register_mask(void)
     return mask;
 }
 
+/* `listed` holds a sample's registers, one for each bit of that mask, in perf's order. */
 static inline void perf_read_registers(const uint64_t *listed, struct unwind_registers *registers)
 {
     const uint64_t mask = perf_register_mask();

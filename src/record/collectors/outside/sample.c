@@ -11,7 +11,7 @@ struct callchain {
 };
 
 /* A part of the kernel's own walk, innermost first. */
-struct chain {
+struct callchain_part {
     const uint64_t *addresses;
     size_t length;
 };
@@ -26,12 +26,13 @@ uint64_t sample_weight(const struct perf_event_header *record, uint64_t fixed_pe
     return fixed_period != 0 ? fixed_period : *after_ids(record);
 }
 
-static struct chain chain_in(const struct callchain *sample, uint64_t context)
+/* The addresses that follow the mark `context`, PERF_CONTEXT_USER or PERF_CONTEXT_KERNEL. */
+static struct callchain_part callchain_part_of(const struct callchain *sample, uint64_t context)
 {
     const uint64_t *address = sample->addresses, *const end = address + sample->length;
     while (address < end && *address++ != context)
         continue;
-    struct chain chain = {address, 0};
+    struct callchain_part chain = {address, 0};
     while (address < end && *address++ < (uint64_t)PERF_CONTEXT_MAX)
         chain.length++;
     return chain;
@@ -43,7 +44,7 @@ static struct chain chain_in(const struct callchain *sample, uint64_t context)
  * path leads to an entry point, the rest of it completes the stack.
  */
 static bool complete_from_chain(struct learner *learner, struct unwind_walk *walk,
-                                struct chain chain, uint64_t sampled_fp)
+                                struct callchain_part chain, uint64_t sampled_fp)
 {
     if (!(walk->registers.known & UINT64_C(1) << REGISTER_FP))
         return false;
@@ -73,7 +74,11 @@ static bool is_in_go(struct learner *learner, unwind_frame frame)
     return image != NULL && image_is_go(image, unwind_frame_address(frame));
 }
 
-/* Whether the C function that Go had called is still the last that this thread ran for it. */
+/*
+ * Whether the thread still seems to be in the call from Go to C that was sampled. The live Go
+ * frames belong to the sample only then. It compares the top of the C stack with the copy: if the
+ * sampled return address there has been overwritten, Go has since called something else.
+ */
 static bool is_in_same_call(struct unwind_walk *walk, uint32_t tid)
 {
     uint64_t now[64];
@@ -134,7 +139,7 @@ static uint32_t intern_user_stack(struct recorder *recorder, struct task *task,
     struct learner *learner = stacks_learner(recorder->stacks);
     enum unwind_end end = learner_walk(learner, &walk);
     if (end != UNWIND_WHOLE &&
-        complete_from_chain(learner, &walk, chain_in(sample, (uint64_t)PERF_CONTEXT_USER),
+        complete_from_chain(learner, &walk, callchain_part_of(sample, (uint64_t)PERF_CONTEXT_USER),
                             registers.value[REGISTER_FP]))
         end = UNWIND_WHOLE;
     if (end == UNWIND_UNREADABLE && walk.depth != 0 &&
@@ -148,7 +153,7 @@ uint32_t sample_intern_stack(struct recorder *recorder, struct task *task,
 {
     const struct callchain *sample = (const void *)(after_ids(record) + (fixed_period == 0));
     uint32_t node = intern_user_stack(recorder, task, sample);
-    const struct chain kernel = chain_in(sample, (uint64_t)PERF_CONTEXT_KERNEL);
+    const struct callchain_part kernel = callchain_part_of(sample, (uint64_t)PERF_CONTEXT_KERNEL);
     for (size_t i = kernel.length; i-- > 0;)
         node = writer_intern_frame(recorder->writer, node, MODULE_KERNEL,
                                    kernel.addresses[i] - (i != 0));

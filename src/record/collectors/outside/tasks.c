@@ -31,6 +31,7 @@ struct mapping_record {
     char path[];
 };
 
+/* Takes over `space`. */
 static struct task_process *add_process(struct tasks *tasks, uint32_t pid, const char *program,
                                         GArray *space)
 {
@@ -46,8 +47,8 @@ static struct task_process *get_process(struct tasks *tasks, uint32_t pid)
     if (process == NULL) {
         const uint32_t tid = proc_live_thread(pid);
         g_autofree char *program = proc_program(tid);
-        process = add_process(tasks, pid, program, space_new());
-        space_read(process->space, tasks->recorder->modules, tid);
+        process = add_process(tasks, pid, program, address_space_new());
+        address_space_read(process->space, tasks->recorder->modules, tid);
     }
     return process;
 }
@@ -120,7 +121,7 @@ static void on_name(struct tasks *tasks, const struct name_record *record, uint6
     g_autofree char *whole = proc_program(record->pid);
     const bool was_cut = strlen(record->name) == 15 && g_str_has_prefix(whole, record->name);
     struct task_process *process =
-        add_process(tasks, record->pid, was_cut ? whole : record->name, space_new());
+        add_process(tasks, record->pid, was_cut ? whole : record->name, address_space_new());
     add_task(tasks, process, record->pid, record->tid, record->name, time_ns);
 }
 
@@ -129,8 +130,8 @@ static void on_mapping(struct tasks *tasks, const struct mapping_record *record)
     const struct proc_mapping mapped = {record->start,  record->start + record->size,
                                         record->offset, record->inode,
                                         true,           record->path};
-    space_add(tasks_get(tasks, record->pid, record->tid)->process->space, tasks->recorder->modules,
-              record->tid, &mapped);
+    address_space_add(tasks_get(tasks, record->pid, record->tid)->process->space,
+                      tasks->recorder->modules, record->tid, &mapped);
 }
 
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record,

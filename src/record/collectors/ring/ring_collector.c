@@ -6,8 +6,8 @@
 #include "src/record/recorder/regions.h"
 #include "src/record/session/ring_reader.h"
 
-/* No sample or stats can gain this much: the target has overwritten it. */
-static const uint64_t ABSURD_WEIGHT = INT64_MAX / 1024;
+/* A weight or an increase beyond this means that the target has overwritten the ring. */
+static const uint64_t LARGEST_PLAUSIBLE_WEIGHT = INT64_MAX / 1024;
 
 /* A live ring, and how far we have read it. */
 struct reader {
@@ -20,7 +20,7 @@ struct reader {
     struct stack_history history;
 };
 
-struct drain {
+struct ring_collector {
     struct collector collector;
     struct recorder *recorder;
     struct reader *readers[MAX_RINGS];
@@ -33,7 +33,8 @@ static bool take_sample(struct reader *reader, const struct sample_record *recor
         return false;
     struct recording_sample sample = {record->time_ns, record->weight, reader->thread,
                                       record->event, .region = record->region};
-    if (sample.event >= recorder->plan->config.event_count || sample.weight > ABSURD_WEIGHT ||
+    if (sample.event >= recorder->plan->config.event_count ||
+        sample.weight > LARGEST_PLAUSIBLE_WEIGHT ||
         !stacks_intern_sample(recorder->stacks, &reader->history, reader->space, record, size,
                               &sample.stack))
         return false;
@@ -59,7 +60,7 @@ static uint64_t gain(const volatile uint64_t *current, uint64_t *seen)
 {
     const uint64_t value = *current, gained = value - *seen;
     *seen = value;
-    return gained <= ABSURD_WEIGHT ? gained : 0;
+    return gained <= LARGEST_PLAUSIBLE_WEIGHT ? gained : 0;
 }
 
 static void take_stats(struct reader *reader, const struct event_stats *stats, uint32_t event)
@@ -82,6 +83,7 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
                                gain(&stats->remainders[cause], &seen->remainders[cause]));
 }
 
+/* Takes in the statistics and the thread's name, if they have changed. */
 static void take_header(struct reader *reader, const struct ring *ring)
 {
     /* Acquire: the changes were made before the version that announces them. */
@@ -115,7 +117,7 @@ static struct reader *reader_new(struct recorder *recorder, const struct ring *r
                              &ring->region_address,
                              identity->has_own_pids});
     regions_bind_thread(recorder->regions, identity->number, reader->thread);
-    reader->space = space_new();
+    reader->space = address_space_new();
     stack_history_init(&reader->history, identity->pid);
     return reader;
 }
@@ -127,23 +129,23 @@ static void reader_free(struct reader *reader)
     g_free(reader);
 }
 
-static void drain_ring(struct drain *drain, uint32_t index)
+static void drain_ring(struct ring_collector *rings, uint32_t index)
 {
-    struct session *session = drain->recorder->session;
+    struct session *session = rings->recorder->session;
     struct ring *ring = session_ring(session, index);
-    if (drain->readers[index] == NULL)
-        drain->readers[index] = reader_new(drain->recorder, ring);
-    struct reader *reader = drain->readers[index];
+    if (rings->readers[index] == NULL)
+        rings->readers[index] = reader_new(rings->recorder, ring);
+    struct reader *reader = rings->readers[index];
 
     /* Asked first, so that what follows sees all that a dead thread wrote. */
     const bool has_ended = !owner_is_alive(&ring->owner);
-    drain->recorder->corrupt_rings += !ring_read(ring, &reader->tail, take_record, reader);
+    rings->recorder->corrupt_rings += !ring_read(ring, &reader->tail, take_record, reader);
     take_header(reader, ring);
     if (!has_ended)
         return;
-    recorder_note_activity(drain->recorder, reader->identity.tid);
-    regions_end_thread(drain->recorder->regions, reader->identity.number);
-    g_clear_pointer(&drain->readers[index], reader_free);
+    recorder_note_activity(rings->recorder, reader->identity.tid);
+    regions_end_thread(rings->recorder->regions, reader->identity.number);
+    g_clear_pointer(&rings->readers[index], reader_free);
     memset(ring, 0, offsetof(struct ring, data));
     /* Release: the next owner finds the ring cleared. */
     atomic_store_explicit(&session->shared->ring_states[index], RING_FREE, memory_order_release);
@@ -151,42 +153,42 @@ static void drain_ring(struct drain *drain, uint32_t index)
 
 static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
 {
-    struct drain *drain = (struct drain *)collector;
-    const struct session *session = drain->recorder->session;
+    struct ring_collector *rings = (struct ring_collector *)collector;
+    const struct session *session = rings->recorder->session;
     const struct shared_state *shared = session->shared;
     const uint32_t reached = shared->rings_reached;
     for (uint32_t index = 0; index < MIN(session->ring_count, reached); index++)
         /* Acquire: the identity was written before the state. */
         if (atomic_load_explicit(&shared->ring_states[index], memory_order_acquire) == RING_LIVE ||
-            drain->readers[index] != NULL)
-            drain_ring(drain, index);
+            rings->readers[index] != NULL)
+            drain_ring(rings, index);
     /* A thread wakes us when its ring starts to fill. */
     return UINT64_MAX;
 }
 
 static uint32_t process_count(const struct collector *collector)
 {
-    const struct drain *drain = (const struct drain *)collector;
+    const struct ring_collector *rings = (const struct ring_collector *)collector;
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     for (uint32_t index = 0; index < MAX_RINGS; index++)
-        if (drain->readers[index] != NULL)
-            g_hash_table_add(pids, GUINT_TO_POINTER(drain->readers[index]->identity.pid));
+        if (rings->readers[index] != NULL)
+            g_hash_table_add(pids, GUINT_TO_POINTER(rings->readers[index]->identity.pid));
     return g_hash_table_size(pids);
 }
 
 static void free_collector(struct collector *collector)
 {
-    struct drain *drain = (struct drain *)collector;
+    struct ring_collector *rings = (struct ring_collector *)collector;
     for (size_t index = 0; index < MAX_RINGS; index++)
-        g_clear_pointer(&drain->readers[index], reader_free);
-    g_free(drain);
+        g_clear_pointer(&rings->readers[index], reader_free);
+    g_free(rings);
 }
 
 struct collector *ring_collector_new(struct recorder *recorder)
 {
-    struct drain *drain = g_new0(struct drain, 1);
-    drain->recorder = recorder;
-    drain->collector = (struct collector){
+    struct ring_collector *rings = g_new0(struct ring_collector, 1);
+    rings->recorder = recorder;
+    rings->collector = (struct collector){
         .collect = collect, .process_count = process_count, .free = free_collector};
-    return &drain->collector;
+    return &rings->collector;
 }

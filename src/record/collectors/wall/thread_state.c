@@ -14,67 +14,68 @@ enum {
     LINE_SIZE = 256,
 };
 
-static int open_file(const struct sleeper *sleeper, const char *name)
+static int open_file(const struct polled_thread *polled, const char *name)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", sleeper->pid, sleeper->tid, name);
+    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", polled->pid, polled->tid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 /* Reads from `kept` if that is open. Returns 0 or the error number. */
-static int read_line(const struct sleeper *sleeper, int kept, const char *name,
+static int read_line(const struct polled_thread *polled, int open_fd, const char *name,
                      char line[LINE_SIZE])
 {
-    const int fd = kept >= 0 ? kept : open_file(sleeper, name);
+    const int fd = open_fd >= 0 ? open_fd : open_file(polled, name);
     const ssize_t size = fd >= 0 ? pread(fd, line, LINE_SIZE - 1, 0) : -1;
     const int failure = size < 0 ? errno : 0;
-    if (fd >= 0 && kept < 0)
+    if (fd >= 0 && open_fd < 0)
         close(fd);
     line[MAX(size, 0)] = '\0';
     return failure;
 }
 
-void sleeper_open(struct sleeper *sleeper, uint32_t pid, uint32_t tid)
+void polled_thread_open(struct polled_thread *polled, uint32_t pid, uint32_t tid)
 {
-    *sleeper = (struct sleeper){pid, tid, .schedule_fd = -1};
-    stack_history_init(&sleeper->history, pid);
+    *polled = (struct polled_thread){pid, tid, .schedstat_fd = -1};
+    stack_history_init(&polled->history, pid);
     struct rlimit limit;
-    const int fd = open_file(sleeper, "schedstat");
+    const int fd = open_file(polled, "schedstat");
     if (fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / 2)
         close(fd);
     else
-        sleeper->schedule_fd = fd;
+        polled->schedstat_fd = fd;
 }
 
-void sleeper_close(struct sleeper *sleeper)
+void polled_thread_close(struct polled_thread *polled)
 {
-    if (sleeper->schedule_fd >= 0)
-        close(sleeper->schedule_fd);
-    stack_history_clear(&sleeper->history);
+    if (polled->schedstat_fd >= 0)
+        close(polled->schedstat_fd);
+    stack_history_clear(&polled->history);
 }
 
-bool sleeper_read_schedule(const struct sleeper *sleeper, struct schedule *schedule)
+bool polled_thread_read_schedstat(const struct polled_thread *polled, struct schedstat *schedstat)
 {
     char line[LINE_SIZE], *rest = line;
-    if (read_line(sleeper, sleeper->schedule_fd, "schedstat", line) != 0)
+    if (read_line(polled, polled->schedstat_fd, "schedstat", line) != 0)
         return false;
-    schedule->running_ns = strtoull(rest, &rest, 10);
-    schedule->queued_ns = strtoull(rest, &rest, 10);
-    schedule->turns = strtoull(rest, &rest, 10);
+    schedstat->running_ns = strtoull(rest, &rest, 10);
+    schedstat->queued_ns = strtoull(rest, &rest, 10);
+    schedstat->timeslices = strtoull(rest, &rest, 10);
     return true;
 }
 
-enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_registers *registers)
+enum polled_state polled_thread_read_state(const struct polled_thread *polled,
+                                           struct unwind_registers *registers)
 {
     /* "running", or the call's number and arguments, then the stack pointer and program counter. */
     char line[LINE_SIZE];
-    const int failure = read_line(sleeper, -1, "syscall", line);
+    const int failure = read_line(polled, -1, "syscall", line);
     if (failure != 0)
-        return failure == EPERM || failure == EACCES ? SLEEPER_HIDDEN : SLEEPER_GONE;
+        return failure == EPERM || failure == EACCES ? POLLED_FORBIDDEN : POLLED_GONE;
     char *pc = strrchr(line, ' ');
     const char *sp = pc != NULL ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
     if (sp == NULL)
-        return SLEEPER_RUNNABLE;
+        return POLLED_RUNNABLE;
     *registers = (struct unwind_registers){
         .value[REGISTER_SP] = strtoull(sp, NULL, 16),
         .value[REGISTER_PC] = strtoull(pc, NULL, 16),
@@ -87,5 +88,5 @@ enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_reg
         registers->value[first] = strtoull(argument, NULL, 16);
         registers->known |= UINT64_C(1) << first;
     }
-    return registers->value[REGISTER_PC] != 0 ? SLEEPER_BLOCKED : SLEEPER_GONE;
+    return registers->value[REGISTER_PC] != 0 ? POLLED_BLOCKED : POLLED_GONE;
 }

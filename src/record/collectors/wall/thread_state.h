@@ -1,31 +1,36 @@
-/* Looks at another thread through /proc, without waking it or stopping it. */
+/* Reads another thread's state from /proc, without waking it or stopping it. */
 #pragma once
 
 #include "src/record/recorder/recorder.h"
 
-/* The scheduler's figures. They are exact while the thread is blocked, and lag while it runs. */
-struct schedule {
-    uint64_t running_ns, queued_ns, turns;
+/*
+ * The scheduler's totals for a thread: its time on a processor, its time waiting for one, and how
+ * often it got one. They are exact while the thread is blocked, and lag while it runs.
+ */
+struct schedstat {
+    uint64_t running_ns, queued_ns, timeslices;
 };
 
-struct sleeper {
+struct polled_thread {
     uint32_t pid, tid;
-    int schedule_fd; /* -1 where descriptors are too few to keep one. */
+    int schedstat_fd; /* -1 if descriptors are scarce; each read then opens the file. */
     struct stack_history history;
 };
 
-void sleeper_open(struct sleeper *sleeper, uint32_t pid, uint32_t tid);
-void sleeper_close(struct sleeper *sleeper);
+/* Fills in *polled. It cannot fail: if the thread has gone, the first read says so. */
+void polled_thread_open(struct polled_thread *polled, uint32_t pid, uint32_t tid);
+void polled_thread_close(struct polled_thread *polled);
 
 /* False once the thread has gone. */
-bool sleeper_read_schedule(const struct sleeper *sleeper, struct schedule *schedule);
+bool polled_thread_read_schedstat(const struct polled_thread *polled, struct schedstat *schedstat);
 
-enum sleeper_state {
-    SLEEPER_GONE,
-    SLEEPER_RUNNABLE,
-    SLEEPER_BLOCKED,
-    SLEEPER_HIDDEN, /* We may not look: its process has made itself undumpable. */
+enum polled_state {
+    POLLED_GONE,
+    POLLED_RUNNABLE, /* On a processor, or waiting for one. */
+    POLLED_BLOCKED,
+    POLLED_FORBIDDEN, /* We may not read it: its process has made itself undumpable. */
 };
 
-/* If it is blocked, fills in the stack pointer and program counter. */
-enum sleeper_state sleeper_find(const struct sleeper *sleeper, struct unwind_registers *registers);
+/* For POLLED_BLOCKED, sets *registers to the few that /proc gives, enough to start a walk. */
+enum polled_state polled_thread_read_state(const struct polled_thread *polled,
+                                           struct unwind_registers *registers);

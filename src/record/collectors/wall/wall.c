@@ -1,3 +1,16 @@
+/*
+ * Each poll reads a thread's schedstat. The time since the last poll that was spent neither running
+ * nor queued was spent blocked, and is added to the thread's blocked_ns. A poll that finds the
+ * thread blocked walks its stack and records that balance under it. So the time is measured, and
+ * only its division among stacks is sampled: waits that no poll saw go to the next one seen, if
+ * any.
+ *
+ * Polls cost the launcher CPU time, so their rate adapts. A thread that has run since its last poll
+ * is busy, and is polled about once a period. One that has not is idle: its stack is known, and it
+ * is polled ever more rarely, until another collector reports that it has run. With many threads,
+ * both intervals grow.
+ */
+
 #include "src/record/collectors/wall/wall.h"
 
 #include <unistd.h>
@@ -11,54 +24,57 @@
 #include "unwind/learn/frame_search.h"
 
 enum {
-    /* A wait is looked at ever more rarely, so its end is known to this part of its length. */
+    /* The interval between polls of an idle thread is its idle time so far, divided by this. */
     IDLE_SLOWDOWN = 32,
     LONGEST_IDLE_INTERVAL_NS = 250000000,
-    /* The least time between looks for each thread there is: this bounds what they cost. */
+    /* Intervals are at least this long for each thread (or each busy one), to bound the cost. */
     IDLE_SPACING_NS = 400000,
     BUSY_SPACING_NS = 250000,
-    /* Beyond the kernel's tick, by which a running thread's figures lag. */
+    /* A running thread's schedstat lags by up to a kernel tick, which is at most this long. */
     LAG_NS = 10000000,
-    SPACE_LIFE_NS = 1000000000,
-    SPACE_RETRY_NS = 20000000,
+    /* A process's maps are read again at the first age, or at the second if a walk fails. */
+    MAPS_LIFETIME_NS = 1000000000,
+    MAPS_RETRY_NS = 20000000,
 };
 
-struct space {
+/* A process's address space, shared by its watched threads. */
+struct process_maps {
     GArray *mappings;
     uint64_t read_ns;
-    uint32_t users;
+    uint32_t users; /* How many threads refer to it. */
 };
 
-struct watched {
-    struct sleeper sleeper;
-    uint32_t thread;
+struct watched_thread {
+    struct polled_thread polled;
+    uint32_t thread; /* In the recording. */
     const _Atomic uint64_t *region_address;
-    struct space *space;
+    struct process_maps *maps;
 
-    struct schedule schedule; /* At the last look. */
-    uint64_t looked_ns, due_ns, idle_since_ns;
-    uint64_t paused_ns;
-    int64_t blocked_ns; /* Not yet given to a stack. */
-    uint64_t queued_ns; /* Likewise. */
+    struct schedstat schedstat; /* At the last poll. */
+    uint64_t polled_ns, due_ns; /* The last poll and the next. */
+    uint64_t idle_since_ns;     /* Equal to polled_ns while the thread is busy. */
+    uint64_t paused_ns;         /* The run's paused time at the last poll. */
+    int64_t blocked_ns;         /* Not yet recorded. Rounding can make it negative. */
+    uint64_t queued_ns;         /* Not yet recorded. */
     bool is_blocked;
     uint32_t stack, region; /* Of the last wait seen; stack is 0 before the first. */
 };
 
-struct waits {
+struct wall_collector {
     struct collector collector;
     struct recorder *recorder;
     uint32_t event;
     uint64_t period_ns;
     GHashTable *threads; /* By tid. */
-    GHashTable *spaces;  /* By pid. */
+    GHashTable *maps_by_pid;
     struct thread_watcher watcher;
-    uint64_t before_ns, now_ns, next_due_ns; /* The last call, this one, and the next look. */
+    uint64_t previous_ns, now_ns, next_due_ns; /* The last call, this one, and the next poll. */
     uint64_t paused_ns;
-    uint32_t busy_count, counted_busy;
-    bool at_all;
+    uint32_t busy_count, counted_busy; /* Busy threads in the last round, and so far in this. */
+    bool is_last;
 };
 
-bool waits_check(uint32_t pid, GError **error)
+bool wall_check_access(uint32_t pid, GError **error)
 {
     if (access("/proc/self/schedstat", R_OK) != 0)
         return fail(error, "-e wall needs /proc/PID/schedstat, which this kernel lacks.\n"
@@ -72,257 +88,270 @@ bool waits_check(uint32_t pid, GError **error)
                 scope, allowed);
 }
 
-static void record(struct waits *waits, const struct watched *watched, uint32_t stack,
-                   uint64_t weight)
+static void record_wait(struct wall_collector *wall, const struct watched_thread *watched,
+                        uint32_t stack, uint64_t weight)
 {
     if (weight != 0)
-        recorder_add_wait(waits->recorder, (struct recording_sample){
-                                               waits->now_ns, weight, watched->thread, waits->event,
-                                               stack, .region = watched->region});
+        recorder_add_wait(wall->recorder,
+                          (struct recording_sample){wall->now_ns, weight, watched->thread,
+                                                    wall->event, stack, .region = watched->region});
 }
 
-/* Gives the last wait seen up to `most_ns` of the blocked time, in whole periods: they compress. */
-static void pay(struct waits *waits, struct watched *watched, uint64_t most_ns)
+/*
+ * Records up to `most_ns` of the blocked time under the last wait seen. It is rounded to whole
+ * periods, because equal weights compress well; the difference carries over.
+ */
+static void record_blocked_time(struct wall_collector *wall, struct watched_thread *watched,
+                                uint64_t most_ns)
 {
-    const uint64_t owed_ns = MIN((uint64_t)MAX(watched->blocked_ns, 0), most_ns);
-    const uint64_t weight = (owed_ns + waits->period_ns / 2) / waits->period_ns * waits->period_ns;
-    record(waits, watched, watched->stack, weight);
+    const uint64_t pending_ns = MIN((uint64_t)MAX(watched->blocked_ns, 0), most_ns);
+    const uint64_t weight = (pending_ns + wall->period_ns / 2) / wall->period_ns * wall->period_ns;
+    record_wait(wall, watched, watched->stack, weight);
     watched->blocked_ns -= (int64_t)weight;
 }
 
-static void pay_queued(struct waits *waits, struct watched *watched)
+/* Records whole periods of the time spent waiting for a processor, under a marker. */
+static void record_queued_time(struct wall_collector *wall, struct watched_thread *watched)
 {
-    if (watched->queued_ns < waits->period_ns)
+    if (watched->queued_ns < wall->period_ns)
         return;
-    const uint64_t weight = watched->queued_ns / waits->period_ns * waits->period_ns;
-    record(waits, watched, stacks_intern_marker(waits->recorder->stacks, 0, MARKER_PREEMPTED),
-           weight);
+    const uint64_t weight = watched->queued_ns / wall->period_ns * wall->period_ns;
+    record_wait(wall, watched, stacks_intern_marker(wall->recorder->stacks, 0, MARKER_PREEMPTED),
+                weight);
     watched->queued_ns -= weight;
 }
 
-static enum unwind_end walk_once(struct stacks *stacks, const struct watched *watched,
+static enum unwind_end walk_once(struct stacks *stacks, const struct watched_thread *watched,
                                  const struct unwind_registers *registers, struct unwind_walk *walk)
 {
-    *walk = stacks_begin_walk(stacks, watched->space->mappings, NULL, 0, 0);
+    *walk = stacks_begin_walk(stacks, watched->maps->mappings, NULL, 0, 0);
     walk->registers = *registers;
-    return live_walk(watched->sleeper.tid, walk_without_frame_pointer, stacks_learner(stacks),
-                     walk);
+    return live_walk(watched->polled.tid, walk_without_frame_pointer, stacks_learner(stacks), walk);
 }
 
-static enum unwind_end walk_stack(struct waits *waits, const struct watched *watched,
+static enum unwind_end walk_stack(struct wall_collector *wall, const struct watched_thread *watched,
                                   const struct unwind_registers *registers,
                                   struct unwind_walk *walk)
 {
-    struct space *space = watched->space;
-    struct recorder *recorder = waits->recorder;
+    struct process_maps *maps = watched->maps;
+    struct recorder *recorder = wall->recorder;
     /* A library may have been loaded since we read the maps, even in place of another. */
     enum unwind_end end = UNWIND_BROKEN;
-    if (waits->now_ns - space->read_ns < SPACE_LIFE_NS)
+    if (wall->now_ns - maps->read_ns < MAPS_LIFETIME_NS)
         end = walk_once(recorder->stacks, watched, registers, walk);
-    if (end == UNWIND_WHOLE || waits->now_ns - space->read_ns < SPACE_RETRY_NS)
+    if (end == UNWIND_WHOLE || wall->now_ns - maps->read_ns < MAPS_RETRY_NS)
         return end;
-    space_read(space->mappings, recorder->modules, watched->sleeper.tid);
-    space->read_ns = waits->now_ns;
+    address_space_read(maps->mappings, recorder->modules, watched->polled.tid);
+    maps->read_ns = wall->now_ns;
     return walk_once(recorder->stacks, watched, registers, walk);
 }
 
 /* Finds where the thread waits. `stack` is set only if it is blocked and stayed so meanwhile. */
-static enum sleeper_state find_wait(struct waits *waits, struct watched *watched, bool has_run,
-                                    uint32_t *stack, uint32_t *region)
+static enum polled_state find_wait(struct wall_collector *wall, struct watched_thread *watched,
+                                   bool has_run, uint32_t *stack, uint32_t *region)
 {
     struct unwind_registers registers;
     struct unwind_walk walk = {0};
     enum unwind_end end = UNWIND_BROKEN;
-    const enum sleeper_state state = sleeper_find(&watched->sleeper, &registers);
-    if (state == SLEEPER_GONE || state == SLEEPER_RUNNABLE)
+    const enum polled_state state = polled_thread_read_state(&watched->polled, &registers);
+    if (state == POLLED_GONE || state == POLLED_RUNNABLE)
         return state;
-    if (state == SLEEPER_HIDDEN && has_run)
-        return SLEEPER_RUNNABLE;
-    if (state == SLEEPER_BLOCKED)
-        end = walk_stack(waits, watched, &registers, &walk);
+    if (state == POLLED_FORBIDDEN && has_run)
+        return POLLED_RUNNABLE;
+    if (state == POLLED_BLOCKED)
+        end = walk_stack(wall, watched, &registers, &walk);
     if (watched->region_address != NULL && *watched->region_address != 0)
-        live_read(watched->sleeper.tid, *watched->region_address, region, sizeof *region);
+        live_read(watched->polled.tid, *watched->region_address, region, sizeof *region);
 
-    struct schedule after;
-    if (!sleeper_read_schedule(&watched->sleeper, &after) || after.turns != watched->schedule.turns)
-        return SLEEPER_RUNNABLE;
+    /* If the thread ran during the walk, the frames may be from different stacks. */
+    struct schedstat after;
+    if (!polled_thread_read_schedstat(&watched->polled, &after) ||
+        after.timeslices != watched->schedstat.timeslices)
+        return POLLED_RUNNABLE;
     const uint32_t caller =
-        stacks_intern(waits->recorder->stacks, &watched->sleeper.history, &walk, end);
-    *stack = writer_intern_frame(waits->recorder->writer, caller, MODULE_MARKER, MARKER_WAITING);
-    return SLEEPER_BLOCKED;
+        stacks_intern(wall->recorder->stacks, &watched->polled.history, &walk, end);
+    *stack = writer_intern_frame(wall->recorder->writer, caller, MODULE_MARKER, MARKER_WAITING);
+    return POLLED_BLOCKED;
 }
 
-/* Adds the time off the processor since the last look; of a pause, nothing. */
-static void take_figures(const struct waits *waits, struct watched *watched, struct schedule before,
-                         uint64_t interval_ns)
+/* Adds the blocked and queued time since the last poll, less the share that fell in a pause. */
+static void add_off_cpu_time(const struct wall_collector *wall, struct watched_thread *watched,
+                             struct schedstat before, uint64_t interval_ns)
 {
-    const struct schedule *now = &watched->schedule;
-    /* Figures that fall, or leap, are another thread's: it has exec'd and taken over this id. */
+    const struct schedstat *now = &watched->schedstat;
+    /* Totals that fall, or leap, are another thread's: it has exec'd and taken over this id. */
     if (now->running_ns - before.running_ns > interval_ns + 10 * LAG_NS ||
         now->queued_ns < before.queued_ns)
         before = *now;
     const double interval = (double)interval_ns + 1,
                  queued = (double)(now->queued_ns - before.queued_ns);
-    const double on_share = MAX(1 - (double)(waits->paused_ns - watched->paused_ns) / interval, 0);
-    watched->paused_ns = waits->paused_ns;
+    const double on_share = MAX(1 - (double)(wall->paused_ns - watched->paused_ns) / interval, 0);
+    watched->paused_ns = wall->paused_ns;
     watched->queued_ns += (uint64_t)(on_share * queued);
     watched->blocked_ns +=
         (int64_t)(on_share * (interval - queued - (double)(now->running_ns - before.running_ns)));
 }
 
-/* False once the thread has gone. */
-static bool look_at(struct waits *waits, struct watched *watched)
+/* Polls one thread and records its waiting. False once the thread has gone. */
+static bool poll_thread(struct wall_collector *wall, struct watched_thread *watched)
 {
-    const struct schedule before = watched->schedule, *now = &watched->schedule;
-    const bool exists = sleeper_read_schedule(&watched->sleeper, &watched->schedule);
-    const uint64_t now_ns = monotonic_ns(), interval_ns = now_ns - watched->looked_ns;
-    watched->looked_ns = now_ns;
-    take_figures(waits, watched, before, interval_ns);
-    const bool has_run = now->turns != before.turns || now->running_ns != before.running_ns;
+    const struct schedstat before = watched->schedstat, *now = &watched->schedstat;
+    const bool exists = polled_thread_read_schedstat(&watched->polled, &watched->schedstat);
+    const uint64_t now_ns = monotonic_ns(), interval_ns = now_ns - watched->polled_ns;
+    watched->polled_ns = now_ns;
+    add_off_cpu_time(wall, watched, before, interval_ns);
+    const bool has_run =
+        now->timeslices != before.timeslices || now->running_ns != before.running_ns;
 
     uint32_t stack = watched->stack, region = watched->region;
-    enum sleeper_state state = exists ? SLEEPER_BLOCKED : SLEEPER_GONE;
+    enum polled_state state = exists ? POLLED_BLOCKED : POLLED_GONE;
     if (exists && (has_run || !watched->is_blocked)) {
         region = 0;
-        state = find_wait(waits, watched, has_run, &stack, &region);
+        state = find_wait(wall, watched, has_run, &stack, &region);
         watched->idle_since_ns = now_ns;
     }
-    /* The last wait ended since the last look; if the thread went on to run or end, only lately. */
-    const uint64_t doubt_ns =
-        state == SLEEPER_BLOCKED ? interval_ns : MIN(interval_ns, now_ns - waits->before_ns);
-    if (watched->is_blocked && (state != SLEEPER_BLOCKED || stack != watched->stack))
-        pay(waits, watched, interval_ns - doubt_ns / 2);
-    watched->is_blocked = state == SLEEPER_BLOCKED;
+    /*
+     * If the last wait has ended, it did so within the last `uncertain_ns`, and we take the middle.
+     * A thread that now runs or has gone did so only since the last call of collect(), or
+     * on_activity() would have had it polled then.
+     */
+    const uint64_t uncertain_ns =
+        state == POLLED_BLOCKED ? interval_ns : MIN(interval_ns, now_ns - wall->previous_ns);
+    if (watched->is_blocked && (state != POLLED_BLOCKED || stack != watched->stack))
+        record_blocked_time(wall, watched, interval_ns - uncertain_ns / 2);
+    watched->is_blocked = state == POLLED_BLOCKED;
     if (watched->is_blocked) {
         watched->stack = stack;
         watched->region = region;
-        pay(waits, watched, UINT64_MAX);
+        record_blocked_time(wall, watched, UINT64_MAX);
     }
-    pay_queued(waits, watched);
-    return state != SLEEPER_GONE;
+    record_queued_time(wall, watched);
+    return state != POLLED_GONE;
 }
 
-static uint64_t next_interval_ns(const struct waits *waits, const struct watched *watched)
+static uint64_t next_interval_ns(const struct wall_collector *wall,
+                                 const struct watched_thread *watched)
 {
-    const uint64_t idle_ns = watched->looked_ns - watched->idle_since_ns;
-    const uint64_t busy_ns = MAX(waits->period_ns, (uint64_t)waits->busy_count * BUSY_SPACING_NS);
-    const uint64_t crowded_ns = (uint64_t)g_hash_table_size(waits->threads) * IDLE_SPACING_NS;
-    /* By chance, so that the looks never fall in step with the program. */
+    const uint64_t idle_ns = watched->polled_ns - watched->idle_since_ns;
+    const uint64_t busy_ns = MAX(wall->period_ns, (uint64_t)wall->busy_count * BUSY_SPACING_NS);
+    const uint64_t crowded_ns = (uint64_t)g_hash_table_size(wall->threads) * IDLE_SPACING_NS;
+    /* At random, so that the polls never fall in step with the program. */
     if (idle_ns == 0)
         return busy_ns / 2 + (uint64_t)g_random_double_range(0, (double)busy_ns);
     return MAX(MAX(busy_ns, MIN(idle_ns / IDLE_SLOWDOWN, LONGEST_IDLE_INTERVAL_NS)),
                MIN(crowded_ns, idle_ns * 4));
 }
 
-static void release(struct waits *waits, struct watched *watched)
+static void release(struct wall_collector *wall, struct watched_thread *watched)
 {
-    if (--watched->space->users == 0) {
-        g_array_unref(watched->space->mappings);
-        g_hash_table_remove(waits->spaces, GUINT_TO_POINTER(watched->sleeper.pid));
+    if (--watched->maps->users == 0) {
+        g_array_unref(watched->maps->mappings);
+        g_hash_table_remove(wall->maps_by_pid, GUINT_TO_POINTER(watched->polled.pid));
     }
-    sleeper_close(&watched->sleeper);
+    polled_thread_close(&watched->polled);
 }
 
-static gboolean visit(gpointer tid G_GNUC_UNUSED, gpointer value, gpointer context)
+/* Returns TRUE, which removes the thread from the table, once it has gone. */
+static gboolean poll_if_due(gpointer tid G_GNUC_UNUSED, gpointer value, gpointer context)
 {
-    struct waits *waits = context;
-    struct watched *watched = value;
-    /* A look that is nearly due is taken along, to spare a wake-up. */
-    const uint64_t early_ns = (watched->due_ns - watched->looked_ns) / 4;
-    if (waits->at_all || watched->due_ns <= waits->now_ns + early_ns) {
-        if (!look_at(waits, watched)) {
-            release(waits, watched);
+    struct wall_collector *wall = context;
+    struct watched_thread *watched = value;
+    /* A poll that is nearly due is done now, to spare a wake-up. */
+    const uint64_t early_ns = (watched->due_ns - watched->polled_ns) / 4;
+    if (wall->is_last || watched->due_ns <= wall->now_ns + early_ns) {
+        if (!poll_thread(wall, watched)) {
+            release(wall, watched);
             return TRUE;
         }
-        watched->due_ns = watched->looked_ns + next_interval_ns(waits, watched);
+        watched->due_ns = watched->polled_ns + next_interval_ns(wall, watched);
     }
-    waits->counted_busy += watched->idle_since_ns == watched->looked_ns;
-    waits->next_due_ns = MIN(waits->next_due_ns, watched->due_ns);
+    wall->counted_busy += watched->idle_since_ns == watched->polled_ns;
+    wall->next_due_ns = MIN(wall->next_due_ns, watched->due_ns);
     return FALSE;
 }
 
-static uint64_t collect(struct collector *collector, bool at_all)
+static uint64_t collect(struct collector *collector, bool is_last)
 {
-    struct waits *waits = (struct waits *)collector;
-    waits->paused_ns = pause_total_ns(waits->recorder->pause_state, monotonic_ns());
-    waits->before_ns = waits->now_ns;
-    waits->now_ns = monotonic_ns();
-    if (at_all || waits->now_ns >= waits->next_due_ns) {
-        waits->at_all = at_all;
-        waits->next_due_ns = UINT64_MAX;
-        waits->counted_busy = 0;
-        g_hash_table_foreach_remove(waits->threads, visit, waits);
-        waits->busy_count = waits->counted_busy;
+    struct wall_collector *wall = (struct wall_collector *)collector;
+    wall->paused_ns = pause_total_ns(wall->recorder->pause_state, monotonic_ns());
+    wall->previous_ns = wall->now_ns;
+    wall->now_ns = monotonic_ns();
+    if (is_last || wall->now_ns >= wall->next_due_ns) {
+        wall->is_last = is_last;
+        wall->next_due_ns = UINT64_MAX;
+        wall->counted_busy = 0;
+        g_hash_table_foreach_remove(wall->threads, poll_if_due, wall);
+        wall->busy_count = wall->counted_busy;
     }
     const uint64_t now_ns = monotonic_ns();
-    return waits->next_due_ns > now_ns ? waits->next_due_ns - now_ns : 0;
+    return wall->next_due_ns > now_ns ? wall->next_due_ns - now_ns : 0;
 }
 
-static struct watched *watch(struct waits *waits, const struct new_thread *thread)
+static struct watched_thread *watch(struct wall_collector *wall, const struct new_thread *thread)
 {
     void *const pid = GUINT_TO_POINTER(thread->names.pid);
-    struct watched *watched = g_new0(struct watched, 1);
-    sleeper_open(&watched->sleeper, thread->names.pid, thread->names.tid);
-    watched->looked_ns = MIN(thread->start_ns, monotonic_ns());
-    watched->paused_ns = waits->paused_ns;
+    struct watched_thread *watched = g_new0(struct watched_thread, 1);
+    polled_thread_open(&watched->polled, thread->names.pid, thread->names.tid);
+    watched->polled_ns = MIN(thread->start_ns, monotonic_ns());
+    watched->paused_ns = wall->paused_ns;
     if (thread->start_ns == 0) {
-        sleeper_read_schedule(&watched->sleeper, &watched->schedule);
-        watched->looked_ns = monotonic_ns();
+        polled_thread_read_schedstat(&watched->polled, &watched->schedstat);
+        watched->polled_ns = monotonic_ns();
     }
-    watched->space = g_hash_table_lookup(waits->spaces, pid);
-    if (watched->space == NULL) {
-        watched->space = g_new0(struct space, 1);
-        watched->space->mappings = space_new();
-        g_hash_table_insert(waits->spaces, pid, watched->space);
+    watched->maps = g_hash_table_lookup(wall->maps_by_pid, pid);
+    if (watched->maps == NULL) {
+        watched->maps = g_new0(struct process_maps, 1);
+        watched->maps->mappings = address_space_new();
+        g_hash_table_insert(wall->maps_by_pid, pid, watched->maps);
     }
-    watched->space->users++;
-    g_hash_table_insert(waits->threads, GUINT_TO_POINTER(thread->names.tid), watched);
+    watched->maps->users++;
+    g_hash_table_insert(wall->threads, GUINT_TO_POINTER(thread->names.tid), watched);
     return watched;
 }
 
 static void on_thread(const struct new_thread *thread, uint32_t id, void *context)
 {
-    struct waits *waits = context;
+    struct wall_collector *wall = context;
     if (thread->has_own_pids) {
-        waits->recorder->sums[waits->event].unarmed++;
+        wall->recorder->sums[wall->event].unarmed++;
         return;
     }
-    struct watched *watched =
-        g_hash_table_lookup(waits->threads, GUINT_TO_POINTER(thread->names.tid));
+    struct watched_thread *watched =
+        g_hash_table_lookup(wall->threads, GUINT_TO_POINTER(thread->names.tid));
     if (watched == NULL)
-        watched = watch(waits, thread);
+        watched = watch(wall, thread);
     else
-        watched->space->read_ns = 0; /* It has exec'd. */
+        watched->maps->read_ns = 0; /* It has exec'd. */
     watched->thread = id;
     watched->region_address = thread->region_address;
-    watched->due_ns = watched->looked_ns;
-    waits->next_due_ns = 0;
+    watched->due_ns = watched->polled_ns;
+    wall->next_due_ns = 0;
 }
 
-/* Ends a long wait's rare looks. */
+/* An idle thread has run, so its wait is over: poll it now, not at the end of its long interval. */
 static void on_activity(uint32_t tid, void *context)
 {
-    struct waits *waits = context;
-    struct watched *watched = g_hash_table_lookup(waits->threads, GUINT_TO_POINTER(tid));
-    if (watched != NULL && watched->idle_since_ns != watched->looked_ns) {
-        watched->due_ns = watched->looked_ns;
-        waits->next_due_ns = 0;
+    struct wall_collector *wall = context;
+    struct watched_thread *watched = g_hash_table_lookup(wall->threads, GUINT_TO_POINTER(tid));
+    if (watched != NULL && watched->idle_since_ns != watched->polled_ns) {
+        watched->due_ns = watched->polled_ns;
+        wall->next_due_ns = 0;
     }
 }
 
-static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer waits)
+static void release_entry(gpointer tid G_GNUC_UNUSED, gpointer watched, gpointer wall)
 {
-    release(waits, watched);
+    release(wall, watched);
 }
 
 static void free_collector(struct collector *collector)
 {
-    struct waits *waits = (struct waits *)collector;
-    waits->recorder->watcher = NULL;
-    g_hash_table_foreach(waits->threads, release_entry, waits);
-    g_hash_table_unref(waits->threads);
-    g_hash_table_unref(waits->spaces);
-    g_free(waits);
+    struct wall_collector *wall = (struct wall_collector *)collector;
+    wall->recorder->watcher = NULL;
+    g_hash_table_foreach(wall->threads, release_entry, wall);
+    g_hash_table_unref(wall->threads);
+    g_hash_table_unref(wall->maps_by_pid);
+    g_free(wall);
 }
 
 struct collector *wall_collector_new(struct recorder *recorder)
@@ -332,16 +361,16 @@ struct collector *wall_collector_new(struct recorder *recorder)
         if (++event == recorder->plan->config.event_count)
             return NULL;
 
-    struct waits *waits = g_new(struct waits, 1);
-    *waits = (struct waits){
+    struct wall_collector *wall = g_new(struct wall_collector, 1);
+    *wall = (struct wall_collector){
         .collector = {.collect = collect, .free = free_collector},
         .recorder = recorder,
         .event = event,
         .period_ns = recorder->plan->events[event].period,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .spaces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .maps_by_pid = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    waits->watcher = (struct thread_watcher){on_thread, on_activity, waits};
-    recorder->watcher = &waits->watcher;
-    return &waits->collector;
+    wall->watcher = (struct thread_watcher){on_thread, on_activity, wall};
+    recorder->watcher = &wall->watcher;
+    return &wall->collector;
 }

@@ -1,5 +1,7 @@
-/* Rank r computes for r + 1 units of CPU time, over its OpenMP threads. With an argument, rank 1
- * then aborts. */
+/*
+ * Rank r computes for r + 1 units of CPU time, over its OpenMP threads. With an argument, rank 1
+ * then aborts.
+ */
 
 #include <mpi.h>
 #include <omp.h>

@@ -28,7 +28,7 @@ cp job/rank-3.prof alone.prof
 prof-sample fold alone.prof >one 2>stderr
 expect_equal 'names in a rank of its own' "$(folded_count one ';compute')" 0
 
-# The recipe in prof-sample-merge(1).
+# The example in prof-sample-merge(1).
 cat >merge-part <<'EOF'
 #!/bin/sh
 part=${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}

@@ -10,7 +10,7 @@ if ! unprivileged prof-sample -q -e wall -o /dev/null true 2>why; then
     skip "$(cat why)"
 fi
 
-# wall SCENE PROGRAM COMMAND...: the command is prof-sample with its options.
+# wall SCENARIO PROGRAM COMMAND...: the command is prof-sample with its options.
 wall() {
     echo "== $*"
     rm -f wall.prof

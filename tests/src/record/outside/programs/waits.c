@@ -1,6 +1,4 @@
-/*
- * waits SCENE: waits in a known place for a known time. Fails if any call is cut short.
- */
+/* waits SCENARIO: waits in a known place for a known time. Fails if any call is cut short. */
 
 #include <poll.h>
 #include <pthread.h>
