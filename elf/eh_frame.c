@@ -23,6 +23,7 @@ static uint64_t read_encoded(struct cursor *cursor, uint64_t encoding)
     }
 }
 
+/* How the entries that refer to this common entry (CIE) encode their addresses. */
 static uint64_t address_encoding(const Dwarf_CIE *cie)
 {
     struct cursor data = cursor_over(cie->augmentation_data, cie->augmentation_data_size);
@@ -38,29 +39,31 @@ static uint64_t address_encoding(const Dwarf_CIE *cie)
 }
 
 /* Bytes that hold entries, which may be cut short or damaged. */
-struct entries {
+struct cfi_entries {
     const unsigned char *ident; /* The ELF header's. */
     Elf_Data data;
     uint64_t address; /* Of the first byte. */
 };
 
-static struct entries entries_in(const struct image *image, struct cursor bytes, uint64_t address)
+static struct cfi_entries entries_in(const struct image *image, struct cursor bytes,
+                                     uint64_t address)
 {
-    return (struct entries){
+    return (struct cfi_entries){
         (const unsigned char *)elf_getident(image->file->elf, NULL),
         {.d_buf = (void *)bytes.at, .d_type = ELF_T_BYTE, .d_size = cursor_left(&bytes)},
         address,
     };
 }
 
-static bool read_entry(struct entries *entries, Dwarf_Off *offset, Dwarf_CFI_Entry *entry)
+static bool read_entry(struct cfi_entries *entries, Dwarf_Off *offset, Dwarf_CFI_Entry *entry)
 {
     return *offset < entries->data.d_size &&
            dwarf_next_cfi(entries->ident, &entries->data, true, *offset, offset, entry) == 0;
 }
 
 /* Returns the size of the entry's code and sets *start. 0 if it is a common entry, or damaged. */
-static uint64_t read_extent(struct entries *entries, const Dwarf_CFI_Entry *entry, uint64_t *start)
+static uint64_t read_extent(struct cfi_entries *entries, const Dwarf_CFI_Entry *entry,
+                            uint64_t *start)
 {
     Dwarf_CFI_Entry common;
     if (dwarf_cfi_cie_p(entry) ||
@@ -103,7 +106,7 @@ bool eh_frame_list_functions(struct image *image, GArray *functions)
         return true;
     /* The linker leaves the search table out of a static program. */
     image->index_base = section.header.sh_addr;
-    struct entries entries = entries_in(image, elf_section_bytes(&section), image->index_base);
+    struct cfi_entries entries = entries_in(image, elf_section_bytes(&section), image->index_base);
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off at = 0, next = 0; read_entry(&entries, &next, &entry); at = next) {
         uint64_t start;
@@ -122,7 +125,7 @@ uint64_t eh_frame_function_size(const struct image *image, size_t index)
     if (segment == NULL)
         return 0;
     /* All of the segment, since an entry refers back to a common one. */
-    struct entries entries = entries_in(image, segment->bytes, segment->address);
+    struct cfi_entries entries = entries_in(image, segment->bytes, segment->address);
     Dwarf_CFI_Entry entry;
     uint64_t start;
     return read_entry(&entries, &(Dwarf_Off){address - segment->address}, &entry)

@@ -24,8 +24,8 @@ struct build_id {
 };
 
 /*
- * Reads `fd`, which it duplicates, or `path` if that is -1. NULL, with errno set, unless it is a
- * regular file in ELF format.
+ * Opens `fd`, which it duplicates, or `path` if `fd` is -1. Close the result with elf_file_close().
+ * NULL, with errno set, unless it is a regular file in ELF format.
  */
 struct elf_file *elf_file_open(const char *path, int fd);
 
@@ -35,6 +35,7 @@ struct elf_file *elf_file_from_image(GBytes *image);
 /* This process's vDSO, or NULL. */
 struct elf_file *elf_file_open_vdso(void);
 
+/* Accepts NULL. All bytes, names and build ids that came from the file go with it. */
 void elf_file_close(struct elf_file *file);
 
 /* In a child, before it execs: gives SIGBUS back the action that this process inherited. */
@@ -46,7 +47,10 @@ struct cursor elf_file_bytes(const struct elf_file *file);
 /* Whether it is linked directly against a library whose name starts with `prefix`. */
 bool elf_file_needs_library(const struct elf_file *file, const char *prefix);
 
+/* Its bytes belong to the file. */
 struct build_id elf_file_build_id(const struct elf_file *file);
+
+/* False for an empty `id`. */
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);
 
 /* In hexadecimal. Free it with g_free(). */
@@ -58,14 +62,14 @@ struct elf_section {
     const char *name; /* Never NULL. */
 };
 
-/* Steps through the sections; start with a zeroed `section`. */
+/* Steps to the next section; start with a zeroed `section`. False after the last, or at damage. */
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
 
 /* False if there is none of that name with contents in this file. */
 bool elf_file_find_section(const struct elf_file *file, const char *name,
                            struct elf_section *section);
 
-/* Finds the executable section that holds `address`. */
+/* Finds the executable section that holds the virtual `address`, or returns false. */
 bool elf_file_code_section(const struct elf_file *file, uint64_t address,
                            struct elf_section *section);
 

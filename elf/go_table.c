@@ -5,7 +5,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    MODULE_TEXT_START = 176, /* From Go 1.26 on, that field is at this offset in the module data. */
+    MODULE_TEXT_START = 176, /* From Go 1.26 on, the code's start is here in the module data. */
 };
 
 /* A function's record: the offsets of its fields, and the bits of its flags. */

@@ -17,7 +17,7 @@ struct image_function {
 
 /* The part of a PT_LOAD segment that comes from the file. */
 struct image_segment {
-    uint64_t address, offset;
+    uint64_t address, offset; /* Its virtual address, and its offset in the file. */
     struct cursor bytes;
     bool is_code;
 };
@@ -31,11 +31,11 @@ struct go_table {
 
 struct image {
     const struct elf_file *file;
-    GArray *segments;     /* struct image_segment */
-    uint64_t entry_point; /* 0 if it has none. */
-    uint64_t code_start, code_end;
-    uint64_t eh_frame_header; /* The address of .eh_frame_hdr, or 0. */
-    uint64_t index_base;
+    GArray *segments;                 /* struct image_segment */
+    uint64_t entry_point;             /* 0 if it has none. */
+    uint64_t code_start, code_end;    /* The span of the executable segments. */
+    uint64_t eh_frame_header;         /* The address of .eh_frame_hdr, or 0. */
+    uint64_t index_base;              /* The address that the offsets in `functions` count from. */
     struct image_function *functions; /* In order of start. */
     size_t function_count;
     struct go_table go;
@@ -57,7 +57,10 @@ struct cursor image_bytes_from(const struct image *image, uint64_t address);
 /* Copies the `size` bytes at `address`. False unless all are in one segment. */
 bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size);
 
-/* Sets *address for an executable mapping that starts at `offset` in the file, or returns false. */
+/*
+ * Sets *address to the virtual address of an executable mapping that starts at `offset` in the
+ * file. False if no code lies there.
+ */
 bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address);
 
 /* The index of the last function that starts at or before `address`; 0 if none does. */

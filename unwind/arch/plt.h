@@ -7,7 +7,7 @@
 #include "elf/file.h"
 
 /*
- * Linkers differ in the order and size of stubs, so the stub's own code is asked. Returns the
+ * Linkers differ in the order and size of stubs, so this decodes the stub's own code. Returns the
  * address of the slot in the global offset table through which the stub at `offset` in `section`
  * jumps, or 0 if there is no such stub.
  */

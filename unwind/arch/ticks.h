@@ -2,8 +2,8 @@
  * The processor's own counter of time. Needs libc alone. Each <cpu>/ticks.h defines:
  *
  *   arch_ticks()             reads it
- *   arch_ticks_are_steady()  whether it runs at one rate, and in step on all processors; may be
- * slow
+ *   arch_ticks_are_steady()  whether it runs at one rate, and in step on all processors;
+ *                            this may take system calls
  */
 #pragma once
 

@@ -1,7 +1,6 @@
 #include "unwind/learn/calls.h"
 
 #include "unwind/arch/code.h"
-#include <glib.h>
 
 enum call_fit call_fit(const struct learner *learner, unwind_frame caller, unwind_frame callee)
 {

@@ -3,6 +3,7 @@
 
 #include "unwind/learn/learn.h"
 
+/* From the worst fit to the best. */
 enum call_fit {
     NOT_A_CALL,
     CALLS_ANOTHER,

@@ -1,6 +1,8 @@
 /*
- * libunwind's register states are opaque, so each is applied to a make-believe thread whose
- * registers and stack words hold symbols. What comes out shows how each result was computed.
+ * libunwind's register states are opaque, so each is applied to a simulated thread whose registers
+ * and stack words hold symbols: large numbers, each unlike the others. A result that is the stack
+ * pointer's symbol plus 16 was computed as just that. A read of the stack gives a new symbol and
+ * notes the address, so a result that was loaded can be traced too.
  */
 
 #include "unwind/learn/decode.h"
@@ -28,7 +30,7 @@ enum {
 /* Where libunwind is told that the search table lies. It holds the one function. */
 static const unw_word_t TABLE_ADDRESS = (unw_word_t)1 << SYMBOL_SHIFT;
 
-struct decoder {
+struct cfi_decoder {
     unw_addr_space_t space;
     const struct image *image;
     const struct image_function *function;
@@ -57,7 +59,7 @@ static int64_t offset_of(uint64_t value)
 static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, unw_word_t *word,
                       int write G_GNUC_UNUSED, void *argument)
 {
-    struct decoder *decoder = argument;
+    struct cfi_decoder *decoder = argument;
     if (address == decoder->last_address) {
         *word = decoder->last_word;
     } else if (address == TABLE_ADDRESS) {
@@ -83,7 +85,7 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
 static int access_reg(unw_addr_space_t space G_GNUC_UNUSED, unw_regnum_t number, unw_word_t *word,
                       int write G_GNUC_UNUSED, void *argument)
 {
-    struct decoder *decoder = argument;
+    struct cfi_decoder *decoder = argument;
     if (number < 0 || number >= REGISTER_COUNT)
         return -UNW_EBADREG;
     decoder->pc_was_read |= number == REGISTER_PC;
@@ -95,7 +97,7 @@ static int access_reg(unw_addr_space_t space G_GNUC_UNUSED, unw_regnum_t number,
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
                           int need_unwind_info, void *argument)
 {
-    const struct decoder *decoder = argument;
+    const struct cfi_decoder *decoder = argument;
     unw_dyn_info_t table = {
         .end_ip = ip + 1,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
@@ -118,8 +120,11 @@ static int no_dynamic_info(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t *lis
     return -UNW_ENOINFO;
 }
 
-/* Reads a symbolic result back. `caller_sp` is 0 while that is itself the result. */
-static struct unwind_value interpret(const struct decoder *decoder, uint64_t value,
+/*
+ * Turns a symbolic result into the formula that gave it. `caller_sp` is the symbolic stack pointer
+ * of the caller, or 0 if `value` is that itself.
+ */
+static struct unwind_value interpret(const struct cfi_decoder *decoder, uint64_t value,
                                      uint64_t caller_sp)
 {
     const struct unwind_value unknown = {.base = BASE_UNKNOWN};
@@ -144,8 +149,8 @@ static struct unwind_value interpret(const struct decoder *decoder, uint64_t val
     return __builtin_add_overflow(offset, 0, &result.offset) ? unknown : result;
 }
 
-static struct unwind_value recover(const struct decoder *decoder, unw_cursor_t *cursor, int number,
-                                   uint64_t caller_sp)
+static struct unwind_value recover(const struct cfi_decoder *decoder, unw_cursor_t *cursor,
+                                   int number, uint64_t caller_sp)
 {
     unw_word_t value = 0;
     unw_get_reg(cursor, number, &value);
@@ -153,7 +158,7 @@ static struct unwind_value recover(const struct decoder *decoder, unw_cursor_t *
 }
 
 /* Fills in the row's rule as it is at row->start. False if there is none that we can use. */
-static bool apply_state(struct decoder *decoder, void *state, struct decoded_row *row)
+static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded_row *row)
 {
     unw_cursor_t cursor;
     decoder->pc = row->start;
@@ -180,7 +185,7 @@ static bool apply_state(struct decoder *decoder, void *state, struct decoded_row
 static int on_state(void *token, void *state, size_t size G_GNUC_UNUSED, unw_word_t start,
                     unw_word_t end)
 {
-    struct decoder *decoder = token;
+    struct cfi_decoder *decoder = token;
     end = MIN(end, decoder->end);
     struct decoded_row row = {.start = MAX(start, decoder->start)};
     for (; row.start < end; row.start = row.end) {
@@ -209,7 +214,7 @@ void decode_function(const struct image *image, size_t index, uint64_t start, ui
                      decoded_row_callback *callback, void *context)
 {
     static GOnce space = G_ONCE_INIT;
-    struct decoder decoder = {
+    struct cfi_decoder decoder = {
         .space = g_once(&space, create_space, NULL),
         .image = image,
         .function = &image->functions[index],

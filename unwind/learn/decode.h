@@ -4,6 +4,7 @@
 #include "elf/image.h"
 #include "unwind/walk/table.h"
 
+/* The addresses in [start, end), which share one rule. */
 struct decoded_row {
     uint64_t start, end;
     bool outermost; /* If so, there is no rule. */

@@ -1,6 +1,16 @@
-#include "unwind/learn/frame_search.h"
+/*
+ * The walk gets stuck in a function whose rule needs the frame pointer. Its prologue shows the
+ * least that its frame holds, and so the lowest address that the frame pointer can have. From there
+ * up, each aligned address is a candidate. One fits if the word above it is a return address after
+ * a call, and the walk from there reaches an entry point.
+ *
+ * A frame's unused locals still hold the return addresses of earlier calls, so several may fit. A
+ * fit at the lowest address is taken at once. Otherwise a direct call of the stuck function beats
+ * one that only may lead to it. Two direct calls leave the stack broken, unless recursion explains
+ * the second: that is better than a wrong caller.
+ */
 
-#include <string.h>
+#include "unwind/learn/frame_search.h"
 
 #include "unwind/arch/code.h"
 #include "unwind/learn/calls.h"
@@ -11,7 +21,7 @@ enum {
     SEARCHED_BYTES = 64 << 10,
 };
 
-struct search {
+struct frame_search {
     struct learner *learner;
     struct unwind_walk *walk;
     unwind_frame stuck; /* In the function whose frame is sought. */
@@ -21,7 +31,7 @@ struct search {
 };
 
 /* Walks on with this frame pointer, and tells how well that fits. */
-static enum call_fit try_frame(const struct search *search, uint64_t fp)
+static enum call_fit try_frame(const struct frame_search *search, uint64_t fp)
 {
     struct unwind_walk *walk = search->walk;
     uint64_t return_address;
@@ -39,14 +49,17 @@ static enum call_fit try_frame(const struct search *search, uint64_t fp)
     walk->registers.known |= UINT64_C(1) << REGISTER_FP;
     if (fit == NOT_A_CALL || learner_walk(search->learner, walk) != UNWIND_WHOLE)
         return NOT_A_CALL;
-    /* Only the frame that the prologue names is trusted through guesses. */
+    /*
+     * A walk that had to guess at a frame is trusted only from the address that the prologue gives.
+     */
     for (uint32_t i = search->depth + 1; fp != search->lowest && i < walk->depth; i++)
         if (learner_rule(search->learner, walk->frames[i]) < RULE_OUTERMOST)
             return NOT_A_CALL;
     return fit;
 }
 
-static bool is_recursive(const struct search *search)
+/* Whether the walk just tried meets another direct call of the stuck function, further out. */
+static bool is_recursive(const struct frame_search *search)
 {
     const struct unwind_walk *walk = search->walk;
     for (uint32_t i = search->depth + 2; i < walk->depth; i++)
@@ -55,9 +68,8 @@ static bool is_recursive(const struct search *search)
     return false;
 }
 
-/* Dead locals hold the remains of earlier calls, so a direct call further up beats a possible one.
- */
-static bool find_frame(const struct search *search)
+/* On success, the walk holds the whole stack. */
+static bool find_frame(const struct frame_search *search)
 {
     uint64_t word, possible = 0, direct = 0;
     for (uint64_t fp = (search->lowest + FRAME_ALIGNMENT - 1) & -(uint64_t)FRAME_ALIGNMENT;
@@ -98,7 +110,8 @@ enum unwind_end walk_without_frame_pointer(struct learner *learner, struct unwin
     if (!arch_least_frame_size(image, function, pc, &frame_size))
         return end;
     const uint64_t lowest = walk->registers.value[REGISTER_SP] + frame_size;
-    const struct search search = {learner, walk, stuck, lowest, walk->registers, walk->depth - 1};
+    const struct frame_search search = {learner,         walk,           stuck, lowest,
+                                        walk->registers, walk->depth - 1};
     if (find_frame(&search))
         return UNWIND_WHOLE;
     walk->depth = search.depth;

@@ -1,6 +1,6 @@
 /*
- * Of a sleeping thread the kernel tells only the stack pointer and program counter. A frame that is
- * found through the frame pointer then has to be searched for.
+ * Walks the stack of a blocked thread, of which /proc gives the stack pointer and program counter
+ * but not the frame pointer. A frame whose rule needs that has to be searched for.
  */
 #pragma once
 

@@ -1,8 +1,6 @@
 /* Go code has no .eh_frame, but its runtime's own table gives each frame's size (Go 1.18 on). */
 #pragma once
 
-#include <glib.h>
-
 #include "unwind/learn/decode.h"
 
 /* As decode_function(), for a function of Go's. */

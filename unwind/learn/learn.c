@@ -97,7 +97,10 @@ static void decode_page(struct learner *learner, const struct image *image)
             go_decode_function(image, i, start, end, on_row, learner);
             continue;
         }
-        /* To "return" to a function's first byte from padding, it was planted: a fibre's base. */
+        /*
+         * A return address at a function's first byte, with no code before it, was not left by a
+         * call. It was put there as the base of a fibre's stack, so the walk ends at it.
+         */
         mark_outermost(learner, image_function_start(image, i) - 1);
         decode_function(image, i, start, end, on_row, learner);
     }
@@ -110,6 +113,7 @@ static void decode_page(struct learner *learner, const struct image *image)
             fill_gap(learner, image, offset);
 }
 
+/* Appends the page's rules to the table, a row for each change. False if there is no room. */
 static bool publish_page(struct learner *learner, unwind_frame frame)
 {
     struct unwind_table *table = learner->table;

@@ -9,13 +9,14 @@ struct learner;
 /* Returns the module's image, which must outlive the learner; NULL if there is none. */
 typedef const struct image *learner_image_callback(uint32_t module, void *context);
 
-/* `table` must be zero at first. */
+/* Borrows `table`, which must be zero at first, until learner_free(). `image_of` gets `context`. */
 struct learner *learner_new(struct unwind_table *table, learner_image_callback *image_of,
                             void *context);
 
+/* What `image_of` gives for the module. */
 const struct image *learner_image(const struct learner *learner, uint32_t module);
 
-/* The index of the rule at `frame`, learned if need be. */
+/* The index of the rule at `frame`, learned if need be. RULE_NONE if the table is full. */
 uint16_t learner_rule(struct learner *learner, unwind_frame frame);
 
 /*
@@ -24,7 +25,10 @@ uint16_t learner_rule(struct learner *learner, unwind_frame frame);
  */
 enum unwind_end learner_walk(struct learner *learner, struct unwind_walk *walk);
 
-/* Queues all of a module's code, for when waiting to meet each page would cut stacks short. */
+/*
+ * Queues all of a module's code for learner_work_ahead(). That serves stacks too large to copy,
+ * which are whole only if the handler has every rule beforehand.
+ */
 void learner_queue_module(struct learner *learner, uint32_t module);
 
 /* Learns up to `pages` of what is queued. True if there is more. */

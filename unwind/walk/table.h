@@ -10,7 +10,9 @@
 
 #include "unwind/arch/handler/rules.h"
 
-/* A place in the code of a run: a module's number above its own (ELF virtual) address. */
+/*
+ * A place in the code of a run: a module's number in the top bits, its ELF virtual address below.
+ */
 typedef uint64_t unwind_frame;
 
 enum {
@@ -66,6 +68,7 @@ static inline bool table_can_hold(unwind_frame frame)
            unwind_frame_address(frame) <= UINT32_MAX;
 }
 
+/* Identifies the page of code that holds `frame`, among those of all modules. */
 static inline uint64_t table_page_key(unwind_frame frame)
 {
     return (uint64_t)unwind_frame_module(frame) << (32 - TABLE_PAGE_BITS) |

@@ -12,12 +12,13 @@ enum {
 };
 
 /* The mappings met in this walk: a stack goes back and forth between a few. */
-struct recent {
+struct recent_mappings {
     struct unwind_mapping mappings[RECENT_MAPPINGS];
     unsigned count;
 };
 
-static inline unwind_frame locate(struct unwind_walk *walk, struct recent *recent, uint64_t address)
+static inline unwind_frame locate(struct unwind_walk *walk, struct recent_mappings *recent,
+                                  uint64_t address)
 {
     for (unsigned i = 0; i < recent->count && i < RECENT_MAPPINGS; i++) {
         const struct unwind_mapping *mapping = &recent->mappings[i];
@@ -55,6 +56,7 @@ static inline uint16_t rule_at(struct unwind_walk *walk, unwind_frame frame)
     return rule;
 }
 
+/* Here and below, an int result is STEPPED, or the enum unwind_end that stops the walk. */
 static inline int evaluate(struct unwind_walk *walk, struct unwind_value value, uint64_t caller_sp,
                            uint64_t *result)
 {
@@ -73,6 +75,7 @@ static inline int evaluate(struct unwind_walk *walk, struct unwind_value value, 
     return STEPPED;
 }
 
+/* Sets *result to the caller's value of register `number`. False if that is unknown. */
 static inline bool restore(struct unwind_walk *walk, int number, struct unwind_value value,
                            uint64_t caller_sp, uint64_t *result)
 {
@@ -85,6 +88,7 @@ static inline bool restore(struct unwind_walk *walk, int number, struct unwind_v
     return status == STEPPED;
 }
 
+/* Replaces the walk's registers with the caller's. */
 static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
     struct unwind_registers *registers = &walk->registers;
@@ -116,7 +120,8 @@ static inline int apply(struct unwind_walk *walk, const struct unwind_rule *rule
 }
 
 /* Applies a rule that is only a guess, if it leads to what can be a caller. */
-static int try_rule(struct unwind_walk *walk, struct recent *recent, const struct unwind_rule *rule)
+static int try_rule(struct unwind_walk *walk, struct recent_mappings *recent,
+                    const struct unwind_rule *rule)
 {
     uint64_t sp, candidate;
     if (evaluate(walk, rule->sp, 0, &sp) != STEPPED ||
@@ -131,7 +136,7 @@ static int try_rule(struct unwind_walk *walk, struct recent *recent, const struc
 }
 
 /* Steps as if the function had no frame and its return address were `slot` words up. */
-static int guess_frameless(struct unwind_walk *walk, struct recent *recent, int32_t slot)
+static int guess_frameless(struct unwind_walk *walk, struct recent_mappings *recent, int32_t slot)
 {
     const struct unwind_rule rule = arch_frameless_rule(slot);
     return try_rule(walk, recent, &rule);
@@ -142,20 +147,27 @@ static bool lies_just_above(uint64_t address, uint64_t base)
     return address - base < LARGEST_GUESS && address % WORD == 0;
 }
 
-static int guess_frame_pointer(struct unwind_walk *walk, struct recent *recent)
+static int guess_frame_pointer(struct unwind_walk *walk, struct recent_mappings *recent)
 {
     const uint64_t fp = walk->registers.value[REGISTER_FP];
     uint64_t next;
     if (!lies_just_above(fp, walk->registers.value[REGISTER_SP]))
         return UNWIND_BROKEN;
-    /* A chain that goes on vouches for a caller of which we know nothing: a JIT's code. */
+    /*
+     * If the saved frame pointer is plausible too, accept even a caller that has no rule, such as a
+     * JIT's code.
+     */
     return unwind_read(walk, fp, &next) && lies_just_above(next, fp + WORD)
                ? apply(walk, &FRAME_POINTER_RULE)
                : try_rule(walk, recent, &FRAME_POINTER_RULE);
 }
 
-/* For code without unwind entries: stubs, hand-written assembly, JIT output. */
-static int guess(struct unwind_walk *walk, struct recent *recent, unwind_frame frame)
+/*
+ * Steps out of code without unwind entries: stubs, hand-written assembly, JIT output. It tries a
+ * return address where the call left it (only in an interrupted frame), then the frame pointer,
+ * then each of the next words on the stack.
+ */
+static int guess(struct unwind_walk *walk, struct recent_mappings *recent, unwind_frame frame)
 {
     const bool is_leaf = walk->registers.interrupted;
     int status = is_leaf ? guess_frameless(walk, recent, 0) : UNWIND_BROKEN;
@@ -183,7 +195,7 @@ void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely,
 
 enum unwind_end unwind_walk(struct unwind_walk *walk)
 {
-    struct recent recent;
+    struct recent_mappings recent;
     recent.count = 0;
     while (walk->depth < walk->capacity) {
         const bool interrupted = walk->registers.interrupted;

@@ -40,7 +40,7 @@ struct unwind_walk {
     bool (*reach)(struct unwind_walk *walk, uint64_t address);
     /* Fills in the mapping that holds `address`, or returns false. */
     bool (*find_mapping)(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found);
-    void *context;
+    void *context; /* For the two callbacks. */
 
     const struct unwind_table *table;
     struct unwind_cache *cache;
@@ -51,7 +51,7 @@ struct unwind_walk {
 };
 
 enum unwind_end {
-    UNWIND_WHOLE,
+    UNWIND_WHOLE,       /* It reached an entry point. */
     UNWIND_TOO_DEEP,    /* `frames` is full. */
     UNWIND_BROKEN,      /* No rule or guess leads further. */
     UNWIND_UNREADABLE,  /* The next frame lies outside the readable stack. */
@@ -83,5 +83,8 @@ static inline bool unwind_read(struct unwind_walk *walk, uint64_t address, uint6
  */
 void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely, uint32_t count);
 
-/* Appends frames to walk->frames. A frame's address lies inside its instruction or call. */
+/*
+ * Appends frames to walk->frames, from walk->registers outwards, and returns why it stopped. A
+ * caller's address is its return address less 1, so that it lies inside the call.
+ */
 enum unwind_end unwind_walk(struct unwind_walk *walk);

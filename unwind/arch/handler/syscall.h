@@ -48,7 +48,7 @@ static inline signal_bits signal_bit(int number)
     return UINT64_C(1) << (number - 1);
 }
 
-/* Returns the mask as it was. */
+/* Changes the thread's signal mask as sigprocmask() does, and returns the mask as it was. */
 static inline signal_bits change_mask(int how, signal_bits set)
 {
     signal_bits before = 0;
@@ -56,7 +56,10 @@ static inline signal_bits change_mask(int how, signal_bits set)
     return before;
 }
 
-/* The kernel reads the set before it rejects `how`, so only a bad address gives EFAULT. */
+/*
+ * Tests an address without the risk of a fault. The kernel reads the signal set there before it
+ * rejects the invalid `how`, so a readable address gives EINVAL and any other EFAULT.
+ */
 static inline bool is_readable(uint64_t page)
 {
     return page != 0 && SYSCALL(rt_sigprocmask, -1, page, NULL, sizeof(signal_bits)) == -EINVAL;

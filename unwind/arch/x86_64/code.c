@@ -15,6 +15,9 @@ enum {
     LONGEST_INSTRUCTION = 7, /* Of those that a prologue is searched for. */
 };
 
+/*
+ * Whether `code` ends with a call through a pointer: 0xff, then a ModRM byte whose reg field is 2.
+ */
 static bool is_indirect_call(const uint8_t code[LONGEST_CALL])
 {
     for (int length = 2; length <= LONGEST_CALL; length++)
@@ -78,6 +81,11 @@ bool arch_jumps_into(const struct image *image, uint64_t from, size_t function)
     return false;
 }
 
+/*
+ * Finds `mov %rsp, %rbp`, then adds up the pushes of rbx and r12 to r15 that follow it, and each
+ * `sub $N, %rsp` before the first call. alloca() and realignment are not seen, so the frame may be
+ * larger.
+ */
 static uint64_t least_frame_size(const struct image *image, uint64_t function, uint64_t pc)
 {
     uint8_t code[PROLOGUE_SIZE + LONGEST_INSTRUCTION];
