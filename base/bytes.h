@@ -1,6 +1,6 @@
 /*
- * The values that chunks are made of: a growing buffer to put them in, and the one bounds-checked
- * cursor through which all untrusted bytes are read. Needs libc alone.
+ * Encodes and decodes variable-length numbers and strings: a growing buffer to put them in, and the
+ * one bounds-checked cursor through which all untrusted bytes are read. Needs libc alone.
  */
 #pragma once
 
@@ -20,16 +20,19 @@ struct buffer {
     bool failed;
 };
 
-/* Makes room for `more` bytes after the present ones. */
+/* Makes room for `more` bytes after the present ones; `data` may move. False if memory runs out. */
 bool buffer_reserve(struct buffer *buffer, size_t more);
+
+/* Frees the contents and leaves the buffer zeroed, ready for use. */
 void buffer_free(struct buffer *buffer);
 
+/* Appends a copy. Like every buffer_put function, it reports failure only through `failed`. */
 void buffer_put_bytes(struct buffer *buffer, const void *bytes, size_t size);
 
-/* With its terminating NUL. NULL is put as the empty string. */
+/* Appends the string with its terminating NUL. NULL is put as the empty string. */
 void buffer_put_string(struct buffer *buffer, const char *string);
 
-/* Stores unsigned LEB128 where VARINT_MAX_SIZE bytes are free, and returns its end. */
+/* Stores unsigned LEB128 at `out`, which must have room for VARINT_MAX_SIZE. Returns its end. */
 static inline uint8_t *varint_store(uint8_t *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -38,6 +41,7 @@ static inline uint8_t *varint_store(uint8_t *out, uint64_t value)
     return out;
 }
 
+/* Appends `value` as unsigned LEB128. */
 static inline void buffer_put(struct buffer *buffer, uint64_t value)
 {
     if (buffer->capacity - buffer->size >= VARINT_MAX_SIZE ||
@@ -45,7 +49,7 @@ static inline void buffer_put(struct buffer *buffer, uint64_t value)
         buffer->size = (size_t)(varint_store(buffer->data + buffer->size, value) - buffer->data);
 }
 
-/* Folds a difference modulo 2^64 so that small ones of either sign become small numbers. */
+/* Maps the differences 0, -1, 1, -2... to 0, 1, 2, 3..., so that small ones get short varints. */
 static inline uint64_t zigzag(uint64_t difference)
 {
     return (difference << 1) ^ -(difference >> 63);
@@ -64,8 +68,9 @@ static inline void buffer_put_delta(struct buffer *buffer, uint64_t *previous, u
 }
 
 /*
- * A read that is out of bounds or range sets `failed`, empties the cursor and gives 0 or "". So a
- * decoder may read a whole record and test once, before it uses the values.
+ * The unread part of some bytes, which it borrows. A read that is out of bounds or range sets
+ * `failed`, empties the cursor and gives 0 or "". So a decoder may read a whole record and test
+ * once, before it uses the values.
  */
 struct cursor {
     const uint8_t *at;
@@ -78,6 +83,7 @@ static inline size_t cursor_left(const struct cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+/* Marks the input as malformed, and returns 0 to stand for the value that was not read. */
 static inline uint64_t cursor_fail(struct cursor *cursor)
 {
     cursor->at = cursor->end;
@@ -85,6 +91,7 @@ static inline uint64_t cursor_fail(struct cursor *cursor)
     return 0;
 }
 
+/* Reads unsigned LEB128. */
 static inline uint64_t cursor_get(struct cursor *cursor)
 {
     if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
@@ -99,25 +106,30 @@ static inline uint64_t cursor_get(struct cursor *cursor)
     return cursor_fail(cursor);
 }
 
-/* A number that must be less than `limit`, such as an index into a table of that size. */
+/* Reads a number that must be less than `limit`, such as an index into a table of that size. */
 static inline uint32_t cursor_get_below(struct cursor *cursor, uint64_t limit)
 {
     const uint64_t value = cursor_get(cursor);
     return (uint32_t)(value < limit && value <= UINT32_MAX ? value : cursor_fail(cursor));
 }
 
+/* Reads a LEB128 number that must fit in 32 bits. */
 static inline uint32_t cursor_get_u32(struct cursor *cursor)
 {
     return cursor_get_below(cursor, UINT64_MAX);
 }
 
+/* Reads what buffer_put_delta() wrote. Returns the value, and also stores it in *previous. */
 static inline uint64_t cursor_get_delta(struct cursor *cursor, uint64_t *previous)
 {
     return *previous += unzigzag(cursor_get(cursor));
 }
 
-/* Points into the cursor's bytes. */
+/* Reads a string up to its NUL. The result points into the cursor's bytes. */
 const char *cursor_get_string(struct cursor *cursor);
 
-/* A length and that many bytes, such as the next column of a chunk. Fails both cursors or none. */
+/*
+ * Reads a length, and returns that many bytes as a cursor of their own, such as the next column of
+ * a chunk. On failure, both cursors are marked as failed.
+ */
 struct cursor cursor_get_column(struct cursor *cursor);

@@ -3,7 +3,7 @@
 
 #include "base/handler/nanoseconds.h"
 
-/* 0 if there is no such clock. */
+/* Returns 0 if there is no such clock. */
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};

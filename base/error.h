@@ -1,11 +1,16 @@
+/*
+ * Errors for the user. Throughout the tree, a function that takes a `GError **error` reports
+ * failure by returning false or NULL and setting *error, which the caller then frees. `error` may
+ * be NULL if the reason is not wanted. Other headers mention only the exceptions to this.
+ */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 /*
- * Sets *error (unless `error` is NULL) and returns false, so that a failure is one statement.
- * The message is for the user: it names the cause, then the remedy.
+ * Sets *error and returns false, so that a failure is one statement. The message's first line gives
+ * the cause, and any later lines give the remedy.
  */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

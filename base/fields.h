@@ -1,16 +1,17 @@
-/* The kinds of field that ELF and DWARF have and recordings lack, for the same cursor. */
+/* Cursor reads for ELF and DWARF, which also have fixed-size fields, offsets and signed LEB128. */
 #pragma once
 
 #include <string.h>
 
 #include "base/bytes.h"
 
+/* A cursor that borrows `size` bytes. `bytes` may be NULL if `size` is 0. */
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
     return (struct cursor){bytes, size ? (const uint8_t *)bytes + size : bytes, false};
 }
 
-/* Returns the next `size` bytes as a cursor of their own. Fails both cursors or none. */
+/* Returns the next `size` bytes as a cursor of their own. If fewer are left, both cursors fail. */
 static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 {
     if (size > cursor_left(cursor))
@@ -22,7 +23,7 @@ static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
     return taken;
 }
 
-/* What is left of `cursor` after `offset` bytes. */
+/* What is left of `cursor` after `offset` bytes; a failed cursor if it has fewer. */
 static inline struct cursor cursor_from(struct cursor cursor, uint64_t offset)
 {
     cursor_take(&cursor, offset);

@@ -1,6 +1,7 @@
 /*
- * Results are built as JSON, and their tables printed from that, so the two cannot disagree. A row
- * is a JSON object. Its keys are ASCII, and a setter replaces any member with the same key.
+ * Builds and prints results as JSON. Their text tables are printed from the same JSON, so the two
+ * cannot disagree. A row is a JSON object. Its keys are ASCII, and a setter replaces any member
+ * with the same key.
  */
 #pragma once
 
@@ -20,6 +21,8 @@ void row_set(json_t *row, const char *key, json_t *value);
 
 /* Sets null if `value` is not finite. */
 void row_set_number(json_t *row, const char *key, double value);
+
+/* Counts above INT64_MAX, the largest integer that Jansson holds, are stored as that. */
 void row_set_count(json_t *row, const char *key, uint64_t count);
 
 /* Stores the nanoseconds as seconds. */
@@ -31,12 +34,15 @@ void row_set_text(json_t *row, const char *key, const char *text);
 /* Likewise for any bytes, through text_printable(). It frees `text` with g_free(). */
 void row_take_text(json_t *row, const char *key, char *text);
 
-/* NAN, 0 and "" if there is no such member. The row keeps its text. */
+/*
+ * These return NAN, 0 and "" if `row` is NULL or has no such member of that type. The text is
+ * borrowed from the row, and lasts until the member is replaced.
+ */
 double row_get(const json_t *row, const char *key);
 uint64_t row_count(const json_t *row, const char *key);
 const char *row_text(const json_t *row, const char *key);
 
-/* A whole document, as --json prints it. Here and below, a failed write shows in ferror(out). */
+/* Prints a whole document for --json. Here and below, a failed write shows in ferror(out). */
 void print_json(const json_t *document, FILE *out);
 
 /* For a document that is streamed: an object without its braces, and any value on one line. */

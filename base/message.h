@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Numbered as env(1) and timeout(1) number theirs. */
+/* These have the same meanings as in env(1) and timeout(1). */
 enum {
     EXIT_OWN_FAILURE = 125,
     EXIT_CANNOT_RUN = 126,
@@ -19,5 +19,5 @@ int print_failure(const GError *error);
 /* If stderr is a terminal, shows on one line the `share` (0 to 1) done and `what` is under way. */
 void progress_show(double share, const char *what);
 
-/* Wipes that line. */
+/* Erases the line that progress_show() printed. */
 void progress_end(void);

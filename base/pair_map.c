@@ -7,7 +7,9 @@ enum {
     HUGE_PAGE_SIZE = 2 << 20
 };
 
-/* A large map is touched all over, so small pages would each cost two faults and many TLB misses.
+/*
+ * Asks for huge pages, since a large map is accessed at random: small pages would each cost two
+ * faults and many TLB misses.
  */
 static struct pair_slot *new_slots(size_t capacity)
 {
@@ -34,7 +36,7 @@ void pair_map_grow(struct pair_map *map)
 
 void pair_map_empty(struct pair_map *map)
 {
-    /* Or many small uses after a large one would each pay for all of it. */
+    /* Shrink a sparse map, or every small use after a large one would zero all of its slots. */
     if (map->count < map->capacity / 16)
         pair_map_clear(map);
     if (map->capacity == 0)

@@ -97,7 +97,7 @@ char *proc_children(uint32_t pid)
 
 bool proc_stat(uint32_t pid, struct proc_stat *stat)
 {
-    /* Counted from the field after the name, which may hold anything. */
+    /* Fields are counted from the one after the name, since the name may hold spaces. */
     enum {
         STATE,
         PARENT,

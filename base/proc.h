@@ -18,13 +18,15 @@ char *proc_program(uint32_t pid);
 /* The name that the thread has given itself, or "". Free it with g_free(). */
 char *proc_thread_name(uint32_t tid);
 
-/* The process's arguments, to g_strfreev(). NULL if it has gone, or is the kernel's. */
+/* The process's arguments, to g_strfreev(). NULL if it has gone, or is a kernel thread. */
 char **proc_arguments(uint32_t pid);
 
 /* The ids of the process's threads, as uint32_t; none if it has gone. The caller owns the array. */
 GArray *proc_threads(uint32_t pid);
 
-/* A thread through which to ask of the process: once the main one has ended, its files are empty.
+/*
+ * The id of a thread of the process that is still running, or `pid` if there is none. Use it in
+ * place of the pid, since /proc/PID's files are empty once the main thread has ended.
  */
 uint32_t proc_live_thread(uint32_t pid);
 
@@ -37,14 +39,14 @@ char *proc_children(uint32_t pid);
 struct proc_stat {
     uint32_t parent;
     bool is_stopped;             /* By a signal or a debugger. */
-    bool has_ended;              /* All its threads have, and it is yet to be waited for. */
+    bool has_ended;              /* It is a zombie, and none of its threads still runs. */
     uint64_t user_ns, system_ns; /* Of all its threads. */
 };
 
 /* Fills in *stat. False, with *stat zeroed, if the process has gone. */
 bool proc_stat(uint32_t pid, struct proc_stat *stat);
 
-/* Whether the process is this one, or a child of it at any remove. */
+/* Whether the process is this one or one of its descendants. */
 bool proc_is_descendant(uint32_t pid);
 
 struct proc_mapping {
@@ -53,14 +55,17 @@ struct proc_mapping {
     const char *path; /* "" for anonymous memory. */
 };
 
-/* Calls back with `context` for each mapping, by address. A mapping lasts only for its call. */
+/*
+ * Calls `callback` with `context` for each mapping, in order of address; never if the process has
+ * gone. A mapping and its path last only for that call.
+ */
 void proc_mappings(uint32_t pid, void (*callback)(const struct proc_mapping *, void *),
                    void *context);
 
 /* A number from /proc/sys, such as "kernel/perf_event_paranoid"; `otherwise` if there is none. */
 long proc_sysctl(const char *name, long otherwise);
 
-/* What tells this start of the machine from any other. Free it with g_free(). */
+/* The kernel's id for this boot, or the host name if it has none. Free it with g_free(). */
 char *proc_boot_id(void);
 
 /* The path of our own program, or NULL. Free it with g_free(). */

@@ -1,3 +1,9 @@
+/*
+ * The entries are sorted by start. A search finds the last one that starts at or before the
+ * address, then walks backwards for one that also ends after it. It can stop as soon as `reach`
+ * shows that no earlier entry extends that far.
+ */
+
 #include "base/ranges.h"
 
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
@@ -11,7 +17,10 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
     ranges->sorted = false;
 }
 
-/* Searches run backwards, so of equal starts the first added goes last. */
+/*
+ * Searches run backwards, so of equal starts the first added goes last. During the sort, `reach`
+ * holds each entry's index.
+ */
 static int compare_ranges(const void *left, const void *right)
 {
     const struct range *a = left, *b = right;

@@ -1,4 +1,4 @@
-/* Address ranges that may overlap, searched by address. Zeroed, it is empty and not yet sorted. */
+/* Address ranges that may overlap, searched by address. */
 #pragma once
 
 #include <glib.h>
@@ -8,10 +8,11 @@
 struct range {
     uint64_t start;
     uint64_t end;   /* Exclusive. */
-    uint64_t reach; /* The greatest end up to this entry: where a search may stop. */
-    uint64_t value;
+    uint64_t reach; /* The greatest `end` of this entry and all that are sorted before it. */
+    uint64_t value; /* The caller's own. */
 };
 
+/* Starts zeroed. A range that a search returns lasts until the next add, sort or clear. */
 struct ranges {
     GArray *entries;
     bool sorted; /* Nothing was added since ranges_sort(). */
@@ -32,8 +33,9 @@ const struct range *ranges_floor(const struct ranges *ranges, uint64_t address);
  */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 
-/* Continues that search past `found`. */
+/* Returns the next range that holds `address`, after the result `found`; or NULL. */
 const struct range *ranges_find_next(const struct ranges *ranges, uint64_t address,
                                      const struct range *found);
 
+/* Frees the entries, and leaves the set empty. */
 void ranges_clear(struct ranges *ranges);

@@ -141,7 +141,11 @@ static void hide_optional(struct column *columns, size_t count, size_t limit)
     }
 }
 
-/* Takes from the widest, where a note counts double. */
+/*
+ * Narrows the table to `limit`. It first hides optional columns, then takes one character at a time
+ * from the widest column that may be shortened. A note's width counts double, so notes shrink
+ * first.
+ */
 static void fit(struct column *columns, size_t count, size_t limit)
 {
     hide_optional(columns, count, limit);
@@ -155,10 +159,11 @@ static void fit(struct column *columns, size_t count, size_t limit)
         struct column *widest = NULL;
         size_t most = 0;
         for (struct column *column = columns; column < columns + count; column++) {
-            const size_t claim = column->width * (column->kind >= TABLE_NOTE ? 2 : 1);
-            if (column->kind >= TABLE_NAME && column->width > LEAST_NAME_WIDTH && claim > most) {
+            const size_t weighted_width = column->width * (column->kind >= TABLE_NOTE ? 2 : 1);
+            if (column->kind >= TABLE_NAME && column->width > LEAST_NAME_WIDTH &&
+                weighted_width > most) {
                 widest = column;
-                most = claim;
+                most = weighted_width;
             }
         }
         if (widest == NULL)
@@ -167,7 +172,10 @@ static void fit(struct column *columns, size_t count, size_t limit)
     }
 }
 
-/* Returns the width appended. The end of a qualified name or a path says most, so more is kept. */
+/*
+ * Appends `text`, cut in the middle if it is wider than `limit`, and returns the width appended.
+ * The end of a qualified name or a path says most, so two thirds of what is kept come from there.
+ */
 static size_t append_within(GString *line, const char *text, size_t limit)
 {
     static const char ellipsis[] = "..";
@@ -187,7 +195,10 @@ static size_t append_within(GString *line, const char *text, size_t limit)
     return width;
 }
 
-/* A cut through the middle would join the start of one item to the end of another. */
+/*
+ * Drops items from the end of `list` until it fits. A cut through the middle would join the start
+ * of one item to the end of another.
+ */
 static char *whole_items(const char *list, size_t limit)
 {
     char *kept = g_strdup(list);
@@ -200,22 +211,24 @@ static void print_row(FILE *out, const struct column *columns, size_t count, cha
                       const char *style, const char *note_style)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    size_t owed = 0; /* Spaces are written only before text, so that no line ends in them. */
+    /* Spaces are written only before text, so that no line ends in them. */
+    size_t pending_spaces = 0;
     for (size_t i = 0; i < count; i++) {
         const struct column *column = &columns[i];
         if (column->is_hidden)
             continue;
         if (*cells[i] == '\0') {
-            owed += column->width + GAP;
+            pending_spaces += column->width + GAP;
             continue;
         }
         const char *cell_style = column->kind >= TABLE_NOTE ? note_style : style;
         const size_t before =
             column->kind == TABLE_RIGHT ? column->width - text_width(cells[i]) : 0;
-        g_string_append_printf(line, "%*s%s", (int)(owed + before), "", cell_style);
+        g_string_append_printf(line, "%*s%s", (int)(pending_spaces + before), "", cell_style);
         g_autofree char *items =
             column->kind == TABLE_LIST ? whole_items(cells[i], column->width) : NULL;
-        owed = column->width - before - append_within(line, items ?: cells[i], column->width) + GAP;
+        pending_spaces =
+            column->width - before - append_within(line, items ?: cells[i], column->width) + GAP;
         if (*cell_style != '\0')
             g_string_append(line, "\033[m");
     }

@@ -143,9 +143,12 @@ uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const c
     return id;
 }
 
-/* Grows with how much the names say. */
-static uint32_t detail(const struct catalog *catalog, const struct catalog_frame *frames,
-                       uint32_t count)
+/*
+ * Ranks names for catalog_offer_names(): 1 for an offset or placeholder, 2 for a symbol, more with
+ * lines.
+ */
+static uint32_t detail_level(const struct catalog *catalog, const struct catalog_frame *frames,
+                             uint32_t count)
 {
     if (frames[count - 1].line != 0)
         return 2 + count;
@@ -158,8 +161,8 @@ bool catalog_offer_names(struct catalog *catalog, uint32_t id, const struct cata
 {
     struct catalog_location *location = catalog_location(catalog, id);
     if (location->frame_count > 0 &&
-        detail(catalog, frames, count) <=
-            detail(catalog, catalog_frames(catalog, location), location->frame_count))
+        detail_level(catalog, frames, count) <=
+            detail_level(catalog, catalog_frames(catalog, location), location->frame_count))
         return false;
     location->first_frame = catalog->frames->len;
     location->frame_count = count;

@@ -11,11 +11,12 @@
 #include "base/pair_map.h"
 #include "format/recording.h"
 
+/* These values are stored in recordings. */
 enum module_kind {
     MODULE_KIND_MARKER,
     MODULE_KIND_KERNEL,
     MODULE_KIND_FILE,
-    MODULE_KIND_ANONYMOUS,
+    MODULE_KIND_ANONYMOUS, /* Code outside any file: a JIT's, or an interpreter's frames. */
     MODULE_KIND_COUNT,
 };
 
@@ -29,14 +30,15 @@ struct catalog_module {
     uint32_t pid; /* Of anonymous code. */
     struct module_file file;
     /*
-     * Identifies code that has no build id: a file's size and time of change, or the boot id for
-     * the kernel and, followed by when the code came to be, for anonymous code. Anonymous code with
-     * none is a runtime's: its addresses are only keys, and its writer has named them.
+     * Identifies code that has no build id. For a file it is the size and modification time, and
+     * for the kernel the boot id. For anonymous code it is the boot id and the start of the run,
+     * then the time at which the code replaced earlier code, if it did. It is empty for an
+     * interpreter's frames, whose addresses are only keys that the writer has already named.
      */
     const char *origin;
 };
 
-/* A struct symbol_frame with string ids. */
+/* One function at an address: a struct symbol_frame, with string ids in place of its strings. */
 struct catalog_frame {
     uint32_t name;
     uint32_t full_name;
@@ -45,13 +47,15 @@ struct catalog_frame {
     uint32_t first_line;
 };
 
+/* A sampled address. Its frames are the real function and then those inlined into it. */
 struct catalog_location {
     uint64_t address;
     uint32_t module;
-    uint32_t first_frame;
-    uint32_t frame_count; /* 0 until it is named. Markers stay so. */
+    uint32_t first_frame; /* An index into the catalog's frames. */
+    uint32_t frame_count; /* 0 until it is named. A marker is never named. */
 };
 
+/* A region path: the innermost region, and the id of the path that encloses it. */
 struct catalog_region {
     uint32_t parent;
     uint32_t kind; /* String ids. */
@@ -59,6 +63,7 @@ struct catalog_region {
     uint32_t depth;
 };
 
+/* An entry's id is its index in its array. The functions below do not take the locks. */
 struct catalog {
     GPtrArray *strings;  /* String 0 is empty. */
     GArray *modules;     /* struct catalog_module */
@@ -72,7 +77,7 @@ struct catalog {
     uint32_t first_unnamed; /* Earlier locations need no naming. */
     GHashTable *string_ids;
     GHashTable *module_ids;
-    GHashTable *shared_names_seen; /* The paths of such files. */
+    GHashTable *shared_names_seen; /* The paths at which SHARED_NAMES_FILE was looked for. */
     GRecMutex shared_names_lock;
     struct pair_map location_ids;
     struct pair_map region_ids;
@@ -87,11 +92,16 @@ typedef void catalog_namer(struct catalog *catalog);
 /* The origin of a file with that status, for struct catalog_module. Free it with g_free(). */
 char *catalog_file_origin(const struct stat *status);
 
+/* Free it with catalog_free(), which also closes the modules' descriptors. */
 struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 typedef struct catalog Catalog; /* For g_autoptr(). */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
+/*
+ * Each catalog_intern function returns the id of the equal entry, which it adds if there is none.
+ * This one copies `string`, cut to 64 KiB. NULL and "" have id 0.
+ */
 uint32_t catalog_intern_string(struct catalog *catalog, const char *string);
 
 /* A copy that lasts as long as the catalog. NULL becomes "". */
@@ -99,17 +109,26 @@ const char *catalog_keep_string(struct catalog *catalog, const char *string);
 
 /* Takes over module->file.fd, and copies the rest. */
 uint32_t catalog_intern_module(struct catalog *catalog, const struct catalog_module *module);
+
+/* `module` is a module's id, and `address` is as for writer_intern_frame(). */
 uint32_t catalog_intern_location(struct catalog *catalog, uint32_t module, uint64_t address);
+
+/* `parent` is the id of the enclosing path, or 0 for an outermost region. */
 uint32_t catalog_intern_region(struct catalog *catalog, uint32_t parent, const char *kind,
                                const char *name);
 
 /*
- * Names a location, outermost frame first, if that says more than the names it has: inlined frames
- * say more than a line, a line than a symbol, and a symbol than an offset. Returns whether it did.
+ * Gives a location a copy of `count` frames (at least one, outermost first), if they say more than
+ * the names it has: inlined frames say more than a line, a line than a symbol, and a symbol than an
+ * offset. Returns whether it did.
  */
 bool catalog_offer_names(struct catalog *catalog, uint32_t location,
                          const struct catalog_frame *frames, uint32_t count);
 
+/*
+ * These look up an id, which must be valid. A string lasts as long as the catalog. The other
+ * pointers last only until an entry of their kind is added.
+ */
 static inline const char *catalog_string(const struct catalog *catalog, uint32_t id)
 {
     return g_ptr_array_index(catalog->strings, id);

@@ -1,4 +1,4 @@
-/* The columns of the chunks that have several, as their encoders and decoders both number them. */
+/* The order of the columns in each chunk that has several. prof-sample(5) says what they hold. */
 #pragma once
 
 #include "base/bytes.h"
@@ -42,8 +42,8 @@ enum {
     SAMPLE_STACK,
     SAMPLE_WEIGHT,
     SAMPLE_TIME,
-    SAMPLE_COLUMNS, /* After those comes one for each of the run's fields. */
-    TALLY_COUNT = SAMPLE_TIME,
+    SAMPLE_COLUMNS,            /* After those comes one for each of the run's fields. */
+    TALLY_COUNT = SAMPLE_TIME, /* A tally has a count in place of a time. */
 };
 
 enum {
@@ -52,8 +52,10 @@ enum {
 };
 
 /*
- * Ids are handed out in order of first use. So one above all before it is put as the small step
- * up, and any other as itself, which is the same bytes each time for zstd to find.
+ * Puts an id in the format's "rising" code. Ids are handed out in order of first use, so a new one
+ * is just above *highest, the greatest so far in the column, and is put as that small step. Any
+ * other is put as itself, which gives zstd the same bytes each time. The low bit tells the two
+ * apart.
  */
 static inline void buffer_put_rising(struct buffer *buffer, uint64_t *highest, uint32_t id)
 {
@@ -62,6 +64,7 @@ static inline void buffer_put_rising(struct buffer *buffer, uint64_t *highest, u
         *highest = id;
 }
 
+/* Reads that code. The cursor fails unless the id is less than `limit`. */
 static inline uint32_t cursor_get_rising(struct cursor *cursor, uint64_t *highest, uint32_t limit)
 {
     const uint64_t code = cursor_get(cursor);

@@ -17,7 +17,7 @@ enum {
 
 enum {
     SKIPPABLE_HEADER_SIZE = 8,
-    /* A zstd block has its own entropy tables, which pay for themselves from about this size. */
+    /* A zstd block has its own entropy tables, which save space from about this size. */
     OWN_BLOCK_SIZE = 200,
 };
 
@@ -102,7 +102,7 @@ static bool pad(struct buffer *pending, size_t size)
     return true;
 }
 
-/* Returns an errno. */
+/* Appends one chunk to the pending bytes. Returns 0 or an errno. */
 static int pack_chunk(struct container_writer *writer, uint32_t type, const struct buffer *columns,
                       size_t count)
 {
@@ -121,6 +121,7 @@ static int pack_chunk(struct container_writer *writer, uint32_t type, const stru
     pending->size += CHUNK_HEADER_SIZE;
     if (!compress_columns(writer, columns, count, unpacked_size))
         return ENOMEM;
+    /* Readers refuse a chunk that expands too much, so one that compresses that well is padded. */
     const size_t least = unpacked_size / CHUNK_MAX_EXPANSION + 1;
     if (pending->size - start < least && !pad(pending, least - (pending->size - start)))
         return ENOMEM;

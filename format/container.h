@@ -40,7 +40,7 @@ enum chunk_type {
     CHUNK_LAST_TRACE = 223,
 };
 
-/* Set `fd` and zero the rest. */
+/* Set `fd` and zero the rest. A writer that is never flushed builds its output in `pending`. */
 struct container_writer {
     int fd;
     int level;   /* zstd's; 0 is its default. May change between chunks. */
@@ -49,24 +49,28 @@ struct container_writer {
     struct buffer pending;
 };
 
+/* Adds the file's header to the pending bytes. Call it before the first chunk. */
 void container_put_header(struct container_writer *writer);
 
-/* Compresses the columns into one pending chunk, and empties them for their next use. */
+/*
+ * Compresses the columns into one pending chunk, and empties them for their next use. The caller
+ * still owns them. `type` is an enum chunk_type. A failure is kept in writer->failure.
+ */
 void container_put_chunk(struct container_writer *writer, uint32_t type, struct buffer *columns,
                          size_t column_count);
 
 /* Writes what is pending. False if this or anything before it failed. */
 bool container_flush(struct container_writer *writer);
 
-/* Does not flush, and leaves the descriptor open. */
+/* Frees the writer's buffers. It does not flush, and leaves the descriptor open. */
 void container_writer_free(struct container_writer *writer);
 
 enum container_status {
     CONTAINER_OK,
     CONTAINER_EOF,       /* Nothing follows the last chunk. */
     CONTAINER_TRUNCATED, /* The file stops inside its header or a chunk. */
-    CONTAINER_FOREIGN,
-    CONTAINER_NEWER,
+    CONTAINER_FOREIGN,   /* The file is not a recording. */
+    CONTAINER_NEWER,     /* Its version is later than CONTAINER_VERSION. */
     CONTAINER_CORRUPT,
 };
 
@@ -91,12 +95,15 @@ bool container_has_magic(const void *data, size_t size);
 enum container_status container_open(struct container_reader *reader, const void *data,
                                      size_t size);
 
-/* Finds the next chunk, without the cost of unpacking it. */
+/*
+ * Finds the next chunk, without the cost of unpacking it. Unless the result is CONTAINER_OK, the
+ * reader does not advance and only chunk->start is meaningful.
+ */
 enum container_status container_next(struct container_reader *reader, struct chunk *chunk);
 
 /*
- * False if the chunk is corrupt. Take its columns with cursor_get_column(); they last until the
- * next call.
+ * Decompresses any chunk that container_next() gave. Take its columns from *columns with
+ * cursor_get_column(); they last until the next call. False if it is corrupt or memory runs out.
  */
 bool container_unpack(struct container_reader *reader, const struct chunk *chunk,
                       struct cursor *columns);

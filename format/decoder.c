@@ -11,6 +11,7 @@ struct decoder {
     GArray *functions;  /* struct catalog_frame, without file and line. */
 
     struct recorded_run *run; /* The latest. */
+    /* Where each key's row is in that run, so that a later row can replace it. */
     struct pair_map region_time_rows;
     struct pair_map metadata_rows;
 };
@@ -250,6 +251,10 @@ static void decode_functions(struct decoder *decoder, struct cursor *columns)
     }
 }
 
+/*
+ * `frames` is kept from one row to the next, since function 0 means "the same function as the last
+ * frame at this depth", and its line is then a difference from that frame's.
+ */
 static void decode_names(struct decoder *decoder, struct cursor *columns)
 {
     const GArray *location_ids = decoder->recording->location_ids;

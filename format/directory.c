@@ -29,6 +29,7 @@ bool directory_parse_rank(const char *name, uint32_t *rank)
     return number < UINT32_MAX && strcmp(end, suffix) == 0;
 }
 
+/* Reads ever more of the start of the file, until that holds the first CHUNK_RUN. */
 static bool peek_start(int fd, struct recording_peek *peek)
 {
     enum {
@@ -95,8 +96,9 @@ static bool is_rank_path(const char *path)
 }
 
 /*
- * A job moves an earlier one's ranks aside, but it may have been killed before it did, and it
- * leaves alone a file that they were merged into.
+ * Removes the files of all but the latest job from the paths, starting at index `first`. A job
+ * renames an earlier one's ranks to *.old, but it may have been killed before it did, and it leaves
+ * alone a file that they were merged into.
  */
 static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char *directory)
 {
@@ -122,7 +124,10 @@ static void drop_earlier_jobs(struct inputs *inputs, uint32_t first, const char 
         g_free(peeks[i].job);
 }
 
-/* Of a rank that comes twice the first counts, and only its own file has the samples' times. */
+/*
+ * A rank may also be in a merged file, and only its first copy is used. Its own file sorts first,
+ * because only that has the samples' times.
+ */
 static int ranks_first(const void *left, const void *right)
 {
     const char *a = *(const char *const *)left, *b = *(const char *const *)right;

@@ -121,15 +121,15 @@ void encode_stacks(struct container_writer *out, const struct tree *stacks, stru
 }
 
 /* Neighbouring addresses have nearly the same frames, so names are put in order of address. */
-struct named {
+struct named_location {
     uint32_t id; /* In the file. */
     const struct catalog_location *location;
 };
 
-static int by_place(const void *left, const void *right)
+static int by_address(const void *left, const void *right)
 {
-    const struct catalog_location *a = ((const struct named *)left)->location;
-    const struct catalog_location *b = ((const struct named *)right)->location;
+    const struct catalog_location *a = ((const struct named_location *)left)->location;
+    const struct catalog_location *b = ((const struct named_location *)right)->location;
     if (a->module != b->module)
         return a->module < b->module ? -1 : 1;
     return (a->address > b->address) - (a->address < b->address);
@@ -176,7 +176,11 @@ static uint32_t file_id(struct name_encoder *encoder, uint32_t file)
     return id;
 }
 
-static void put_name(struct name_encoder *encoder, const struct named *named)
+/*
+ * A frame with the same function as the last one at its depth is put as function 0, with its line
+ * as a difference from that one's. Any other line is relative to the function's first.
+ */
+static void put_name(struct name_encoder *encoder, const struct named_location *named)
 {
     struct name_history *history = &encoder->history;
     struct buffer *columns = encoder->names;
@@ -204,20 +208,20 @@ void encode_names(struct container_writer *out, const struct catalog *catalog,
 {
     if (encoded->frames == catalog->frames->len)
         return;
-    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct named));
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct named_location));
     for (uint32_t id = 1; id < (catalog_ids != NULL ? catalog_ids : catalog->locations)->len;
          id++) {
         const uint32_t in_catalog =
             catalog_ids != NULL ? g_array_index(catalog_ids, uint32_t, id) : id;
-        const struct named named = {id, catalog_location(catalog, in_catalog)};
+        const struct named_location named = {id, catalog_location(catalog, in_catalog)};
         if (named.location->frame_count > 0 && named.location->first_frame >= encoded->frames)
             g_array_append_val(order, named);
     }
-    g_array_sort(order, by_place);
+    g_array_sort(order, by_address);
 
     struct name_encoder encoder = {.catalog = catalog, .encoded = encoded};
     for (uint32_t i = 0; i < order->len; i++) {
-        put_name(&encoder, &g_array_index(order, struct named, i));
+        put_name(&encoder, &g_array_index(order, struct named_location, i));
         const size_t size = total_size(encoder.functions, FUNCTION_COLUMNS) +
                             total_size(encoder.names, NAME_COLUMNS);
         if (size >= 4 * (size_t)CHUNK_USUAL_SIZE || i + 1 == order->len) {

@@ -1,3 +1,11 @@
+/*
+ * The inputs are read in parallel. A worker reads one file into the shared catalog, maps its stacks
+ * into the shared tree, sums each run's samples and compresses the sums in memory. Only then does
+ * it take the output's lock, to write any new table rows and then its runs. So a chunk always
+ * follows those that it refers to, and a corrupt input adds no run. Names are written once, at the
+ * end.
+ */
+
 #include "format/merge.h"
 
 #include <string.h>
@@ -14,7 +22,7 @@
 enum {
     COMPRESSION_LEVEL = 1,
     FETCH_AHEAD = 16,
-    MOST_LISTED = 10, /* An abort leaves every rank incomplete. */
+    MOST_LISTED = 10, /* Warnings of incomplete files: an aborted job would give one per rank. */
 };
 
 struct merger {
@@ -25,7 +33,7 @@ struct merger {
     GRWLock stacks_lock;
     struct tree stacks;
 
-    GMutex lock; /* For the rest. Taken before either of the other locks. */
+    GMutex lock; /* Guards the rest. Taken before stacks_lock and the catalog's lock. */
     struct container_writer out;
     struct encoded encoded;
     GHashTable *ranks_seen;
@@ -35,7 +43,10 @@ struct merger {
     GError *first_failure;
 };
 
-/* Ranks mostly share their stacks, so most are found while other threads are finding theirs. */
+/*
+ * Returns the merged id of each of a file's stacks, to g_free(). Ranks mostly share their stacks,
+ * so a first pass finds most under the read lock, and only the rest need the write lock.
+ */
 static uint32_t *merge_stacks(struct merger *merger, const GArray *table)
 {
     const struct recorded_stack *stacks = (void *)table->data;
@@ -60,7 +71,7 @@ static uint32_t *merge_stacks(struct merger *merger, const GArray *table)
     return ids;
 }
 
-/* One run's sums. Workers pass these on, so that each run does not grow its own from nothing. */
+/* One run's sums. Workers reuse these, so that the tables need not grow again for each run. */
 struct tallies {
     struct pair_map ids;
     GArray *sums; /* struct recorded_sample; only the first ids.count are in use. */
@@ -92,12 +103,15 @@ static void free_tallies(void *pointer)
     g_free(tallies);
 }
 
-static uint32_t owner_of(const struct recording_sample *sample)
+static uint32_t thread_and_event(const struct recording_sample *sample)
 {
     return sample->thread * RECORDING_MAX_EVENTS + sample->event;
 }
 
-/* Equal for samples with the same stack, region and fields. */
+/*
+ * A key that is equal for samples with the same stack, region and fields. Fields do not fit in 64
+ * bits, so each is interned together with the id of all that came before it.
+ */
 static uint64_t key_of(struct tallies *tallies, const struct recording_sample *sample)
 {
     const uint64_t key = pair_of(sample->region, sample->stack);
@@ -117,12 +131,12 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
         (void *)g_array_set_size(tallies->sums, (guint)(tallies->ids.count + count))->data;
     for (const struct recorded_sample *next = samples; next < samples + count; next++)
         pair_map_prefetch(&tallies->ids, pair_of(next->sample.region, next->sample.stack),
-                          owner_of(&next->sample));
+                          thread_and_event(&next->sample));
     for (size_t i = 0; i < count; i++) {
         const struct recording_sample *sample = &samples[i].sample;
         const uint32_t next = (uint32_t)tallies->ids.count + 1;
         const uint32_t id =
-            pair_map_intern(&tallies->ids, key_of(tallies, sample), owner_of(sample), next);
+            pair_map_intern(&tallies->ids, key_of(tallies, sample), thread_and_event(sample), next);
         struct recorded_sample *sum = &sums[id - 1];
         if (id == next) {
             *sum = samples[i];
@@ -202,8 +216,8 @@ static void put_tables(struct merger *merger)
 }
 
 /* Writes the runs that `packed` holds. Run i ends at ends[i]. */
-static void commit(struct merger *merger, const struct recording *recording,
-                   const struct container_writer *packed, const size_t *ends)
+static void write_runs(struct merger *merger, const struct recording *recording,
+                       const struct container_writer *packed, const size_t *ends)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&merger->lock);
     if (merger->out.failure == 0)
@@ -238,17 +252,17 @@ static bool merge_file(struct merger *merger, const char *path, GError **error)
     g_autofree size_t *ends = g_new0(size_t, recording->runs->len + 1);
     struct container_writer packed = {.fd = -1, .level = COMPRESSION_LEVEL};
     struct tallies *tallies = take_tallies(merger->spare_tallies);
-    bool is_sound = true;
-    for (uint32_t i = 0; is_sound && i < recording->runs->len; i++) {
-        is_sound =
+    bool is_valid = true;
+    for (uint32_t i = 0; is_valid && i < recording->runs->len; i++) {
+        is_valid =
             put_run(&packed, recording, recording->runs->pdata[i], stack_ids, tallies, error);
         ends[i] = packed.pending.size;
     }
     g_async_queue_push(merger->spare_tallies, tallies);
-    if (is_sound)
-        commit(merger, recording, &packed, ends);
+    if (is_valid)
+        write_runs(merger, recording, &packed, ends);
     container_writer_free(&packed);
-    return is_sound;
+    return is_valid;
 }
 
 static void merge_input(size_t index, void *context)

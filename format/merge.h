@@ -10,15 +10,19 @@
 
 #include "format/catalog.h"
 
+/* The options and results of a merge. The caller makes `warnings`, and sets `runs` to 0. */
 struct merge {
     catalog_namer *namer; /* For locations that no input names. May be NULL. */
     /* Called after each input, by one thread at a time. May be NULL. */
     void (*progress)(size_t done, size_t count);
     /* Results. */
-    GPtrArray *warnings; /* Gets a message for each input that is left out or incomplete. */
-    size_t runs;
+    GPtrArray *warnings; /* Gets messages, to g_free(), such as of inputs that were left out. */
+    size_t runs;         /* How many were written. */
 };
 
-/* `arguments` is as for inputs_list(). Fails, and leaves no output, if none can be read. */
+/*
+ * Opens `output_path` as recording_file_open() does. `arguments` is as for inputs_list(). An input
+ * that cannot be read is only a warning; if none can be, it fails and leaves no output.
+ */
 bool merge_recordings(const char *output_path, const char *const *arguments, struct merge *merge,
                       GError **error);

@@ -11,10 +11,10 @@
 #include "format/directory.h"
 #include "format/recording_file.h"
 
-/* Of a pipe or a device, which may have no end. */
+/* The limit on input from a pipe or a device, which may have no end. */
 static const size_t max_stream_size = (size_t)4 << 30;
 
-/* Returns an errno. A mapping would kill us if the file shrank meanwhile. */
+/* Returns 0 or an errno. The file is not mapped, since we would get SIGBUS if it then shrank. */
 static int read_all(int fd, struct buffer *contents)
 {
     enum {
@@ -52,7 +52,7 @@ GBytes *recording_read_bytes(const char *path, GError **error)
     return NULL;
 }
 
-static bool is_corrupt(const struct recording *recording, const uint8_t *at, GError **error)
+static bool fail_corrupt(const struct recording *recording, const uint8_t *at, GError **error)
 {
     const size_t offset = (size_t)(at - recording->container.start);
     return fail(error,
@@ -61,7 +61,7 @@ static bool is_corrupt(const struct recording *recording, const uint8_t *at, GEr
                 recording->path, offset, offset);
 }
 
-static bool is_newer(const struct recording *recording, GError **error)
+static bool fail_newer(const struct recording *recording, GError **error)
 {
     return fail(error, "%s was written by a newer prof-sample\nUpgrade to read it.",
                 recording->path);
@@ -73,18 +73,18 @@ static bool add_chunk(struct recording *recording, struct decoder *decoder,
     const bool has_samples = chunk->type == CHUNK_SAMPLES || chunk->type == CHUNK_TALLIES;
     if (has_samples || chunk->type >= CHUNK_FIRST_OPTIONAL) {
         if (recording->runs->len == 0)
-            return !has_samples || is_corrupt(recording, chunk->start, error);
+            return !has_samples || fail_corrupt(recording, chunk->start, error);
         struct recorded_run *run = g_ptr_array_index(recording->runs, recording->runs->len - 1);
         g_array_append_vals(run->chunks, chunk, 1);
         return true;
     }
     recording->is_complete = chunk->type == CHUNK_END;
     if (!recording->is_complete && !decoder_knows(chunk->type))
-        return is_newer(recording, error);
+        return fail_newer(recording, error);
     struct cursor payload;
     return (container_unpack(&recording->container, chunk, &payload) &&
             (recording->is_complete || decoder_add(decoder, chunk->type, &payload))) ||
-           is_corrupt(recording, chunk->start, error);
+           fail_corrupt(recording, chunk->start, error);
 }
 
 static bool read_chunks(struct recording *recording, struct decoder *decoder, GError **error)
@@ -96,7 +96,7 @@ static bool read_chunks(struct recording *recording, struct decoder *decoder, GE
         return fail(error, "%s is %s", recording->path,
                     size == 0 ? "empty" : "not a prof-sample recording");
     case CONTAINER_NEWER:
-        return is_newer(recording, error);
+        return fail_newer(recording, error);
     case CONTAINER_CORRUPT:
         return fail(error, "%s has a corrupt header\nCopy it again, or record again.",
                     recording->path);
@@ -108,7 +108,7 @@ static bool read_chunks(struct recording *recording, struct decoder *decoder, GE
     enum container_status status;
     while ((status = container_next(&recording->container, &chunk)) != CONTAINER_EOF) {
         if (recording->is_complete || status == CONTAINER_CORRUPT)
-            return is_corrupt(recording, chunk.start, error);
+            return fail_corrupt(recording, chunk.start, error);
         if (status == CONTAINER_TRUNCATED)
             break;
         if (!add_chunk(recording, decoder, &chunk, error))
@@ -123,12 +123,16 @@ static bool read_chunks(struct recording *recording, struct decoder *decoder, GE
     return true;
 }
 
+/* Ids count from 1, so a table starts with a zeroed entry 0. */
 static GArray *new_table(size_t element_size)
 {
     return g_array_set_size(g_array_new(FALSE, TRUE, (guint)element_size), 1);
 }
 
-/* They are only a store of what can be looked up again, so a failure is no error. */
+/*
+ * Reads the SHARED_NAMES_FILE next to the recording `beside`, once for each catalog. It only holds
+ * names that can be looked up again, so a failure is no error.
+ */
 static void read_shared_names(const char *beside, struct catalog *catalog)
 {
     g_autofree char *directory = g_path_get_dirname(beside);
@@ -153,9 +157,9 @@ struct recording *recording_parse(const char *path, GBytes *bytes, struct catalo
     recording->region_ids = new_table(sizeof(uint32_t));
 
     struct decoder *decoder = decoder_new(recording, catalog);
-    const bool is_sound = read_chunks(recording, decoder, error);
+    const bool is_valid = read_chunks(recording, decoder, error);
     decoder_free(decoder);
-    if (!is_sound)
+    if (!is_valid)
         return NULL;
     read_shared_names(path, catalog);
     return g_steal_pointer(&recording);
@@ -191,7 +195,7 @@ bool recording_visit(struct recording *recording, const struct recorded_run *run
         if (!container_unpack(&recording->container, chunk, &payload) ||
             !(is_optional ? visitor->other_chunk(chunk->type, &payload, visitor->context)
                           : decode_samples(recording, run, chunk->type, &payload, visitor)))
-            return is_corrupt(recording, chunk->start, error);
+            return fail_corrupt(recording, chunk->start, error);
     }
     return true;
 }

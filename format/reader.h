@@ -1,6 +1,6 @@
 /*
- * Reads a recording, which may be hostile, cut short or still growing. Views do not use this, but
- * the profile that is built on it.
+ * Reads a recording, which may be malformed, cut short or still growing. Views do not use this
+ * directly: they read the profile model that is built from it.
  */
 #pragma once
 
@@ -21,32 +21,35 @@ struct recorded_run {
     GArray *chunks;       /* struct chunk: its samples and optional chunks, not yet unpacked. */
 };
 
+/* A frame, which also stands for the stack that ends in it. */
 struct recorded_stack {
     uint32_t parent;   /* Less than the stack's own id. */
     uint32_t location; /* In the catalog. */
 };
 
+/* One file in memory. It refers to the catalog that it was read into, which must outlive it. */
 struct recording {
     char *path;
     GBytes *bytes;
     struct container_reader container;
-    bool is_complete;
+    bool is_complete;     /* It ends with CHUNK_END. */
     GPtrArray *runs;      /* struct recorded_run */
     GArray *stacks;       /* struct recorded_stack; 0 is the root. */
     GArray *location_ids; /* uint32_t: the catalog's id for each of the file's. */
     GArray *region_ids;   /* Likewise. */
 };
 
-/* All of a file, or of stdin for "-". */
+/* Reads all of a file, or of stdin for "-". The caller owns the result. */
 GBytes *recording_read_bytes(const char *path, GError **error);
 
 /*
- * Reads all but the samples, into `catalog`, along with any shared names beside the file. Of a
- * truncated file it gives the chunks that are whole. Addresses may still need naming_run().
+ * Reads all but the samples, into `catalog`, along with any SHARED_NAMES_FILE beside the file. Of a
+ * truncated file it gives the chunks that are whole. Addresses may still need naming_run(). Free
+ * the result with recording_free(). After a failure, the catalog keeps what was added to it.
  */
 struct recording *recording_open(const char *path, struct catalog *catalog, GError **error);
 
-/* Likewise for bytes already read. */
+/* Likewise for bytes already read from `path`. It takes its own reference to them. */
 struct recording *recording_parse(const char *path, GBytes *bytes, struct catalog *catalog,
                                   GError **error);
 
@@ -71,9 +74,12 @@ struct recording_visitor {
     void *context;
 };
 
-/* If this fails, the visitor may have been given part of the run. */
+/*
+ * Unpacks the chunks of `run`, which is one of recording->runs, for the visitor. Only one thread at
+ * a time may visit a recording. If this fails, the visitor may have been given part of the run.
+ */
 bool recording_visit(struct recording *recording, const struct recorded_run *run,
                      const struct recording_visitor *visitor, GError **error);
 
-/* Equal for two copies of one rank's run; NULL outside a job. Free it with g_free(). */
+/* A key that is equal for copies of one rank's run, to g_free(). NULL outside a job. */
 char *recording_rank_key(const struct recording_run *run);

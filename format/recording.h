@@ -13,6 +13,7 @@ enum {
     RECORDING_MAX_FIELDS = 8,
 };
 
+/* An event that a run samples. */
 struct recording_event {
     const char *name;
     const char *source; /* "papi", "perf", "timer" or "outside" */
@@ -23,8 +24,9 @@ struct recording_event {
     uint64_t threshold; /* As the user asked. A folded count is weight / threshold. */
 };
 
+/* What is known of one launcher's run when it starts. */
 struct recording_run {
-    char *const *argv;
+    char *const *argv; /* Ends with NULL. */
     const char *host;
     int64_t start_unix_ns;
     const char *job; /* Tells the ranks of one job from those of another; NULL outside a job. */
@@ -45,7 +47,7 @@ struct module_file {
     int fd;               /* Open on the file that ran, even if since replaced; or -1. */
 };
 
-/* Modules that are no file. Those that the writer hands out follow them. */
+/* The ids of the modules that every writer starts with. Those added to it come after them. */
 enum {
     MODULE_MARKER, /* The address is an enum marker. */
     MODULE_KERNEL, /* The address is the kernel's own. */
@@ -70,7 +72,7 @@ enum marker {
     MARKER_THROTTLED,   /* The kernel had stopped the counter. */
     MARKER_START_UP,    /* exec and the dynamic loader, before the sampler runs. */
     MARKER_THREAD_TAIL, /* After a thread's last sample; its caller is the start routine. */
-    MARKER_UNARMED,     /* A thread whose counter could not be opened; likewise. */
+    MARKER_UNARMED,     /* No counter could be opened; its caller is the start routine. */
     MARKER_UNPROFILED,  /* Processes and threads that the sampler never entered, and exits. */
     MARKER_PREEMPTED,   /* Of wall time: ready to run, but with no processor. */
     MARKER_COUNT,
@@ -90,10 +92,10 @@ struct recording_thread {
 };
 
 struct recording_sample {
-    uint64_t time_ns; /* Since the start. Samples come in order within a thread only. */
-    uint64_t weight;  /* In the event's units. */
-    uint32_t thread;
-    uint32_t event;
+    uint64_t time_ns;       /* Since the start. Samples come in order within a thread only. */
+    uint64_t weight;        /* In the event's units. */
+    uint32_t thread;        /* Its id in the run, not its tid. */
+    uint32_t event;         /* An index into the run's events. */
     uint32_t stack;         /* The innermost frame's node. */
     uint32_t region;        /* 0 outside any region. */
     const uint64_t *fields; /* One for each of the run's; NULL if it has none, or for zeros. */

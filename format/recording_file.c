@@ -35,7 +35,7 @@ bool recording_file_cannot_write(const char *path, int failure, GError **error)
                 g_strerror(failure));
 }
 
-static bool is_in_the_way(const char *path, GError **error)
+static bool fail_not_a_recording(const char *path, GError **error)
 {
     return fail(error,
                 "%s exists and is not a recording, so it was left alone\n"
@@ -48,36 +48,40 @@ bool recording_file_move_to_old(const char *path, GError **error)
     g_autofree char *old = g_strconcat(path, ".old", NULL);
     struct stat status;
     if (lstat(old, &status) == 0 && !is_recording_file(old))
-        return is_in_the_way(old, error);
+        return fail_not_a_recording(old, error);
     return rename(path, old) == 0 || recording_file_cannot_write(old, errno, error);
 }
 
-enum claim {
-    CLAIM_WON,
-    CLAIM_AGAIN,
-    CLAIM_FAILED
+enum lock_result {
+    OUTPUT_LOCKED,
+    OUTPUT_REOPEN,
+    OUTPUT_FAILED
 };
 
-/* Only the holder of a file's lock may move or write it. */
-static enum claim claim(struct recording_file *output, GError **error)
+/*
+ * Locks the open file, since only the holder of its lock may move or write it. The path must be
+ * opened again if it now names another file, or once an earlier recording has been moved away from
+ * it.
+ */
+static enum lock_result lock_output(struct recording_file *output, GError **error)
 {
     const char *path = output->path;
     /* Some cluster file systems have no locks; that is no reason to refuse. */
     if (flock(output->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         fail(error, "another prof-sample is writing %s\nGive this run its own file with -o FILE.",
              path);
-        return CLAIM_FAILED;
+        return OUTPUT_FAILED;
     }
     struct stat held, named;
     if (fstat(output->fd, &held) != 0 || stat(path, &named) != 0 || held.st_ino != named.st_ino)
-        return CLAIM_AGAIN;
+        return OUTPUT_REOPEN;
     if (held.st_size == 0)
-        return CLAIM_WON;
+        return OUTPUT_LOCKED;
     if (starts_as_recording(output->fd) ? !recording_file_move_to_old(path, error)
-                                        : !is_in_the_way(path, error))
-        return CLAIM_FAILED;
+                                        : !fail_not_a_recording(path, error))
+        return OUTPUT_FAILED;
     output->moved_earlier = true;
-    return CLAIM_AGAIN;
+    return OUTPUT_REOPEN;
 }
 
 bool recording_file_open(struct recording_file *output, const char *path, GError **error)
@@ -86,8 +90,8 @@ bool recording_file_open(struct recording_file *output, const char *path, GError
         MAX_TRIES = 10
     };
     *output = (struct recording_file){.path = g_strdup(path)};
-    enum claim result = CLAIM_AGAIN;
-    for (int tries = 0; tries < MAX_TRIES && result == CLAIM_AGAIN; tries++) {
+    enum lock_result result = OUTPUT_REOPEN;
+    for (int tries = 0; tries < MAX_TRIES && result == OUTPUT_REOPEN; tries++) {
         struct stat status;
         output->was_created = stat(path, &status) != 0;
         output->is_file = output->was_created || S_ISREG(status.st_mode);
@@ -98,14 +102,14 @@ bool recording_file_open(struct recording_file *output, const char *path, GError
             output->fd = open(path, O_RDONLY | O_CLOEXEC);
         if (output->fd < 0) {
             recording_file_cannot_write(path, errno, error);
-            result = CLAIM_FAILED;
-        } else if (!output->is_file || (result = claim(output, error)) == CLAIM_WON) {
+            result = OUTPUT_FAILED;
+        } else if (!output->is_file || (result = lock_output(output, error)) == OUTPUT_LOCKED) {
             return true;
         } else {
             close(output->fd);
         }
     }
-    if (result == CLAIM_AGAIN)
+    if (result == OUTPUT_REOPEN)
         fail(error, "%s keeps changing\nGive this run its own file with -o FILE.", path);
     g_clear_pointer(&output->path, g_free);
     return false;

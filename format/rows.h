@@ -1,6 +1,6 @@
 /*
- * Encodes the rows of the chunks that have a single column. Needs libc alone. The least recording
- * is the header, CHUNK_RUN, and CHUNK_END with no column.
+ * Encodes the rows of the simple chunks. Each row_put function appends one row to `column`. Needs
+ * libc alone. The smallest recording is the header, CHUNK_RUN, and CHUNK_END with no column.
  */
 #pragma once
 
@@ -20,7 +20,10 @@ enum {
     RUN_IS_UNTIMED = 2,
 };
 
-/* CHUNK_RUN has this one row. A run may have no event. The names of its fields are not in it. */
+/*
+ * The one row of CHUNK_RUN's first column; `flags` has the RUN_ bits. A run may have no event. The
+ * names of its fields go in a second column, which encode_run() adds.
+ */
 void row_put_run(struct buffer *column, const struct recording_run *run, unsigned flags);
 
 /* CHUNK_THREADS. Ids count from 0; one that was used before replaces that thread's row. */
@@ -39,5 +42,8 @@ void row_put_metadata(struct buffer *column, const char *key, const char *value)
 void row_put_totals(struct buffer *column, const struct recording_totals *totals,
                     size_t event_count);
 
-/* The reverse. Figures that the row lacks, because an earlier version wrote it, are 0. */
+/*
+ * Reads that row. Figures that it lacks, because an earlier version wrote it, are 0. A malformed
+ * row fails the cursor.
+ */
 void row_get_totals(struct cursor *column, struct recording_totals *totals, size_t event_count);

@@ -1,6 +1,5 @@
 #include "format/writer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -12,7 +11,7 @@
 #include "format/recording_file.h"
 #include "format/rows.h"
 
-/* zstd's. It costs little here, since a second's worth of samples is small. */
+/* zstd's level. It costs little here, since a second's worth of samples is small. */
 enum {
     COMPRESSION_LEVEL = 6
 };
@@ -25,7 +24,7 @@ struct writer {
     struct catalog *catalog;
     struct tree stacks;
     struct encoded encoded;
-    GArray *threads; /* struct recording_thread, with the catalog's strings. */
+    GArray *threads; /* struct recording_thread. `program` is the catalog's; `name` may dangle. */
 
     /* What the next flush will put. */
     struct sample_encoder samples;
@@ -176,7 +175,10 @@ void writer_name_address(struct writer *writer, uint32_t module, uint64_t addres
     catalog_offer_names(catalog, catalog_intern_location(catalog, module, address), &frame, 1);
 }
 
-/* From the name alone, so that it is the same in every rank's file and they can be merged. */
+/*
+ * The stand-in for a named frame's address. It is a hash of the name alone, so that it is the same
+ * in every rank's file and they can be merged.
+ */
 static uint64_t key_of(const struct frame_name *name)
 {
     g_autofree char *text =

@@ -1,6 +1,7 @@
 /*
- * Writes a recording as the run goes. After a failed write (a full disk) every call still works
- * but stores nothing more, and writer_finish() returns the failure. For one thread at a time.
+ * Writes a recording as the run goes. After a failed write (a full disk) every call still works but
+ * stores nothing more, and writer_finish() returns the failure. Only one thread at a time may use a
+ * writer. It copies the strings that it is given, and every id passed in must be one of its own.
  */
 #pragma once
 
@@ -18,13 +19,15 @@ enum {
 /*
  * Creates `path`. An earlier recording there moves to `path`.old; any other file, under either
  * name, is left alone and makes this fail, as does a recording that another run is writing. An
- * empty file, a pipe or a device is written in place.
+ * empty file, a pipe or a device is written in place. `run` is written at once, and need not last.
+ * End with writer_finish() or writer_discard().
  */
 struct writer *writer_open(const char *path, const struct recording_run *run, GError **error);
 
 /*
- * A path from which this process can read the recording, also after writer_finish(): `path`
- * itself, or a copy in memory if that is /dev/null. NULL for a pipe. Free it with g_free().
+ * A path from which this process can read the recording, also after writer_finish(): `path` itself,
+ * or a copy in memory if that is /dev/null. NULL for a pipe or another device. Free it with
+ * g_free().
  */
 char *writer_readable_path(struct writer *writer);
 
@@ -38,11 +41,15 @@ uint32_t writer_add_module(struct writer *writer, const struct module_file *modu
  */
 uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid, uint64_t since_ns);
 
-/* Likewise for the frames of an interpreter, which are no addresses. `name` is as "python3.12". */
+/*
+ * Likewise for an interpreter, whose frames have names but no addresses. `name` is such as
+ * "python3.12".
+ */
 uint32_t writer_add_runtime_module(struct writer *writer, const char *name);
 
 /* Returns the thread's id, counted from 0. */
 uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread);
+
 /* Gives the thread that name for all its samples, earlier ones too. */
 void writer_rename_thread(struct writer *writer, uint32_t thread, const char *name);
 
@@ -50,18 +57,19 @@ void writer_rename_thread(struct writer *writer, uint32_t thread, const char *na
 uint32_t writer_continue_thread(struct writer *writer, uint32_t thread, const char *name);
 
 /*
- * Returns the node for a frame called from `parent`. The address is the module's own (its ELF
- * virtual address) and lies inside an instruction: a return address has had 1 taken off.
+ * Returns the node for a frame called from the node `parent`, or from WRITER_ROOT. The address is
+ * the module's own (its ELF virtual address) and lies inside an instruction: a return address has
+ * had 1 taken off.
  */
 uint32_t writer_intern_frame(struct writer *writer, uint32_t parent, uint32_t module,
                              uint64_t address);
 
-/* A name that the caller knows without symbols. The writer copies the strings. */
+/* A name that the caller knows without symbols. */
 struct frame_name {
     const char *function;
     const char *file;    /* NULL if unknown. */
-    uint32_t line;       /* 0 if unknown, */
-    uint32_t first_line; /* as is this: where the function is declared. */
+    uint32_t line;       /* 0 if unknown. */
+    uint32_t first_line; /* Where the function is declared; 0 if unknown. */
 };
 
 /* Names an address now, so that the name is written with the next flush and never looked up. */
@@ -76,7 +84,10 @@ uint32_t writer_intern_named_frame(struct writer *writer, uint32_t parent, uint3
 uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,
                               const char *name);
 
+/* Buffers the sample until the next flush, which it starts itself when a chunk is full. */
 void writer_add_sample(struct writer *writer, const struct recording_sample *sample);
+
+/* Each of these replaces the earlier value: for that thread and region, that key, or the run. */
 void writer_set_region_times(struct writer *writer, const struct recording_region_times *times);
 void writer_set_metadata(struct writer *writer, const char *key, const char *value);
 void writer_set_totals(struct writer *writer, const struct recording_totals *totals);

@@ -1,4 +1,4 @@
-/* Between the system's forms of a time and nanoseconds. Only arithmetic, so it is signal-safe. */
+/* Converts timespec and timeval to and from nanoseconds. Only arithmetic, so it is signal-safe. */
 #pragma once
 
 #include <stdint.h>
