@@ -9,7 +9,7 @@
 enum {
     BATCHES = 101,
     PAIRS = 2000,
-    /* Entries and exits are timed apart in nests, shallow enough to stay in the first cache. */
+    /* Entries and exits are timed apart by nesting them, no deeper than fits the L1 cache. */
     NEST_DEPTH = 100,
 };
 
@@ -22,7 +22,7 @@ enum figure {
     FIGURE_COUNT,
 };
 
-/* Nanoseconds for each of `count` things done since the last lap. */
+/* Nanoseconds for each of `count` things done since *since, which it resets to now. */
 static double lap(uint64_t *since, int count, double clock_cost)
 {
     const uint64_t before = *since;
@@ -72,16 +72,16 @@ static double median(double values[BATCHES])
     return values[BATCHES / 2];
 }
 
-bool region_cost_measure(enum region_watcher watcher, struct region_cost *cost)
+bool region_cost_measure(enum region_cost_mode mode, struct region_cost *cost)
 {
     prof_profile *profile = NULL;
     prof_channel *channel = NULL;
     bool is_ready = true;
-    if (watcher == REGIONS_STOPPED)
+    if (mode == REGIONS_STOPPED)
         is_ready = (profile = prof_profile_create()) != NULL;
-    else if (watcher == REGIONS_PROFILED)
+    else if (mode == REGIONS_PROFILED)
         is_ready = prof_profile_start(profile = prof_profile_create()) == 0;
-    else if (watcher == REGIONS_TRACED)
+    else if (mode == REGIONS_TRACED)
         is_ready = prof_channel_start(channel = prof_channel_create(PROF_TRACE)) == 0;
 
     if (is_ready) {

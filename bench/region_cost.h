@@ -1,11 +1,12 @@
-/* What an annotation costs the program that makes it. */
+/* Measures what a region annotation costs the program that makes it. */
 #pragma once
 
 #include <stdbool.h>
 
-enum region_watcher {
-    REGIONS_UNWATCHED, /* Or by the launcher, if this process runs under one. */
-    REGIONS_STOPPED,   /* A profile exists, and is stopped. */
+/* What records the regions while they are timed. */
+enum region_cost_mode {
+    REGIONS_NOT_RECORDED, /* Nothing, except a launcher that this process runs under. */
+    REGIONS_STOPPED,      /* A profile exists, and is stopped. */
     REGIONS_PROFILED,
     REGIONS_TRACED,
 };
@@ -20,4 +21,4 @@ struct region_cost {
 };
 
 /* Takes about 50 ms. Any number of threads may measure at once. False if memory runs out. */
-bool region_cost_measure(enum region_watcher watcher, struct region_cost *cost);
+bool region_cost_measure(enum region_cost_mode mode, struct region_cost *cost);

@@ -19,7 +19,7 @@ double statistics_t(size_t degrees_of_freedom)
 {
     static const double few[] = {NAN, 12.706, 4.303, 3.182};
     const double n = (double)degrees_of_freedom;
-    /* From there on, the series is within 1%. */
+    /* Beyond the table, this approximation is within 1%. */
     return degrees_of_freedom < G_N_ELEMENTS(few) ? few[degrees_of_freedom]
                                                   : 1.96 + 2.372 / n + 3.2 / (n * n);
 }
@@ -30,7 +30,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The interval is Tukey and McLaughlin's, from the deviation with both tails moved inwards. */
+/* The interval is Tukey and McLaughlin's, from the winsorized standard deviation. */
 struct estimate statistics_trimmed_mean(const double *values, size_t count)
 {
     if (count == 0)

@@ -8,6 +8,7 @@ struct spread {
     double deviation; /* The sample's standard deviation. */
 };
 
+/* The mean needs one value, and the deviation two. */
 struct spread statistics_spread(const double *values, size_t count);
 
 struct estimate {
@@ -15,7 +16,7 @@ struct estimate {
     double margin; /* Half of the 95% interval. */
 };
 
-/* The mean without the lowest and the highest fifth, which other programs may have caused. */
+/* The mean without the lowest and highest fifth, where other programs may have interfered. */
 struct estimate statistics_trimmed_mean(const double *values, size_t count);
 
 /* Student's t for a 95% interval. */

@@ -11,6 +11,7 @@
 
 const char *argp_program_version = PACKAGE_STRING;
 
+/* The linker defines these around the entries that COMMAND() makes. */
 extern const struct command *const __start_commands[] __attribute__((weak));
 extern const struct command *const __stop_commands[] __attribute__((weak));
 

@@ -15,6 +15,7 @@ enum {
     SAMPLES_PER_FLUSH = 1000 * THREADS
 };
 
+/* The real recording that stacks are taken from. */
 struct seed {
     struct catalog *catalog;
     const struct recorded_stack *stacks;
@@ -22,6 +23,7 @@ struct seed {
     GArray *sampled; /* The stack of each sample. */
 };
 
+/* A recording being written. Its arrays map the seed's ids to the writer's. */
 struct copy {
     const struct seed *seed;
     struct writer *writer;
@@ -93,9 +95,10 @@ static uint32_t pick(const GArray *stacks)
 
 static void add_sample(struct copy *copy, uint32_t stack)
 {
+    /* Samples come in bursts from one thread, as the launcher drains one ring at a time. */
     enum {
         BURST = 50
-    }; /* The launcher drains one ring at a time. */
+    };
     const uint64_t index = copy->samples++, burst = index / BURST;
     const struct recording_sample sample = {
         .time_ns = (burst / THREADS * BURST + index % BURST) * PERIOD_NS + g_random_int() % 8000,
@@ -117,7 +120,9 @@ static void finish_copy(struct copy *copy, catalog_namer *namer)
     g_free(copy->stacks);
 }
 
-/* A new stack is a real one that calls another's leaf. Old ones recur evenly, the worst for caches.
+/*
+ * Writes `samples` samples with about `distinct` stacks. A new stack is a real one that calls
+ * another's leaf. Old ones recur at random, which is the worst case for caches.
  */
 static void write_long_run(const struct seed *seed, const char *path, uint64_t samples,
                            uint64_t distinct)

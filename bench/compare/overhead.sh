@@ -1,5 +1,5 @@
 #!/bin/bash
-# overhead.sh [RECORD_OPTION...]: holds the overhead that runs report against the speed that a
+# overhead.sh [RECORD_OPTION...]: compares the overhead that runs report with the speed that a
 # program really loses, at three rates and under --max-overhead 2. Exits with 1 if one is off by
 # more than a quarter and half a point, or the budget is broken. prof-sample must be on PATH.
 # ROUNDS (15) and SECONDS_EACH (0.5) trade time for precision.
@@ -12,7 +12,7 @@ ${CC:-cc} -O2 -I"$top" -o work "$top/bench/compare/overhead.c"
 work=(./work "${SECONDS_EACH:-0.5}")
 IFS=, read -ra cases <<<"${CASES:--F 1k,-F 4k,-F 10k,--max-overhead 2}"
 
-# Each profiled run is held against the plain runs just before and after it.
+# Each profiled run is compared with the plain runs just before and after it.
 before=$("${work[@]}")
 for _ in $(seq "${ROUNDS:-15}"); do
     for i in "${!cases[@]}"; do

@@ -21,7 +21,7 @@ static void *annotate(void *unused)
     return unused;
 }
 
-static void print_row(const char *title, enum region_watcher watcher, int threads)
+static void print_row(const char *title, enum region_cost_mode mode, int threads)
 {
     pthread_t others[CPU_SETSIZE];
     is_done = false;
@@ -29,7 +29,7 @@ static void print_row(const char *title, enum region_watcher watcher, int thread
         if (pthread_create(&others[i], NULL, annotate, NULL) != 0)
             exit(EXIT_FAILURE);
     struct region_cost cost;
-    if (!region_cost_measure(watcher, &cost))
+    if (!region_cost_measure(mode, &cost))
         exit(EXIT_FAILURE);
     is_done = true;
     for (int i = 1; i < threads; i++)
@@ -45,17 +45,17 @@ int main(void)
     sched_getaffinity(0, sizeof processors, &processors);
     const bool has_launcher = prof_is_tracking();
     const char *const titles[] = {
-        [REGIONS_UNWATCHED] = has_launcher ? "under prof-sample" : "nothing records",
+        [REGIONS_NOT_RECORDED] = has_launcher ? "under prof-sample" : "nothing records",
         [REGIONS_STOPPED] = "profile, stopped",
         [REGIONS_PROFILED] = "profile",
         [REGIONS_TRACED] = "trace",
     };
     printf("%-18s %7s %7s %7s %7s %11s %14s %11s\n", "ns", "threads", "entry", "exit", "pair",
            "built name", "clock_gettime", "pair/clock");
-    const enum region_watcher last = has_launcher ? REGIONS_UNWATCHED : REGIONS_TRACED;
-    for (enum region_watcher watcher = REGIONS_UNWATCHED; watcher <= last; watcher++) {
-        print_row(titles[watcher], watcher, 1);
-        print_row(titles[watcher], watcher, CPU_COUNT(&processors));
+    const enum region_cost_mode last = has_launcher ? REGIONS_NOT_RECORDED : REGIONS_TRACED;
+    for (enum region_cost_mode mode = REGIONS_NOT_RECORDED; mode <= last; mode++) {
+        print_row(titles[mode], mode, 1);
+        print_row(titles[mode], mode, CPU_COUNT(&processors));
     }
     return EXIT_SUCCESS;
 }

@@ -5,7 +5,6 @@
  */
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -44,6 +43,7 @@ static uint64_t time_a_signal(void)
     return work_median(costs, WANTED_GAPS);
 }
 
+/* Spins on the clock. A long gap between two readings is time that an interrupt took. */
 static void time_interrupts(struct trial_report *report)
 {
     /* Where reading the clock is itself slow, a gap has to stand out from that. */

@@ -1,7 +1,6 @@
 #include "bench/workload/scenarios.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,24 +33,24 @@ __attribute__((noinline)) void scenario_second(void)
     work_for(QUARTER_NS);
 }
 
-static void play(void *unused)
+static void run_both(void *unused)
 {
     (void)unused;
     scenario_first();
     scenario_second();
 }
 
-static void *play_in_thread(void *unused)
+static void *run_in_thread(void *unused)
 {
-    play(unused);
+    run_both(unused);
     return NULL;
 }
 
-static int play_in_threads(void)
+static int run_in_threads(void)
 {
     pthread_t threads[SCENARIO_THREADS];
     for (size_t i = 0; i < SCENARIO_THREADS; i++)
-        if (pthread_create(&threads[i], NULL, play_in_thread, NULL) != 0)
+        if (pthread_create(&threads[i], NULL, run_in_thread, NULL) != 0)
             return 1;
     for (size_t i = 0; i < SCENARIO_THREADS; i++)
         pthread_join(threads[i], NULL);
@@ -69,14 +68,14 @@ static void fault(void)
 int scenario_run(const char *name, char *program)
 {
     if (strcmp(name, "threads") == 0)
-        return play_in_threads();
+        return run_in_threads();
     if (strcmp(name, "faults") == 0)
         fault();
     const pid_t child = strcmp(name, "fork") == 0 ? fork() : 0;
     int status = 0;
     if (child < 0 || (child > 0 && (waitpid(child, &status, 0) != child || status != 0)))
         return 1;
-    slices_descend(strcmp(name, "deep") == 0 ? SLICES_MOST_DEPTH : 0, play, NULL);
+    slices_descend(strcmp(name, "deep") == 0 ? SLICES_MOST_DEPTH : 0, run_both, NULL);
     if (strcmp(name, "exec") != 0)
         return 0;
     execv(program, (char *[]){program, "scenario", "plain", NULL});

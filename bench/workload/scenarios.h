@@ -11,9 +11,10 @@ enum {
 };
 
 /*
- * "plain"; "threads", which runs it in SCENARIO_THREADS of them; "faults", which adds page faults;
- * "fork", in the child and then in the parent; "exec", before and after; "deep", with the deepest
- * stack. Returns the exit status.
+ * Runs the two functions and returns the exit status. `name` says how: "plain", once; "threads", in
+ * each of SCENARIO_THREADS threads; "faults", after making page faults; "fork", in a child and then
+ * in the parent; "exec", before and after an exec of `program`, which is this one's path; "deep",
+ * under SLICES_MOST_DEPTH frames.
  */
 int scenario_run(const char *name, char *program);
 

@@ -10,7 +10,7 @@
 #include "bench/workload/work.h"
 
 enum {
-    /* Small, or the slices that run most often would find more of theirs still in the cache. */
+    /* Small, or a process whose slices run more often would find more of its data still cached. */
     AREA_SIZE = 256 << 10
 };
 

@@ -1,6 +1,7 @@
 /*
- * The target of `bench throttle`. Its stdout is a socket, from which it reads a slice_setup and
- * then the length of each slice, as a uint64_t of nanoseconds. It answers each with a slice_result.
+ * The target of `bench throttle`, which works in slices: short spells of a length that it is told.
+ * Its stdout is a socket, from which it reads a slice_setup and then the length of each slice, as a
+ * uint64_t of nanoseconds. It answers each with a slice_result.
  */
 #pragma once
 
@@ -13,17 +14,17 @@ enum {
 
 struct slice_setup {
     uint32_t threads;
-    uint32_t depth; /* Frames between a thread's start and its work. */
-    uint32_t is_mixed;
+    uint32_t depth;    /* Frames between a thread's start and its work. */
+    uint32_t is_mixed; /* A unit is work_faulting(), not work_floating_point(). */
 };
 
 /* Summed over the threads. */
 struct slice_result {
-    uint64_t units;
-    uint64_t ns;
+    uint64_t units; /* Of work done. */
+    uint64_t ns;    /* On a processor. */
 };
 
-/* Returns the exit status, once the socket has closed. */
+/* Runs slices until the socket closes, and returns the exit status. */
 int slices_serve(void);
 
 /* Calls job(argument) from `depth` frames further down. */

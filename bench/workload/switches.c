@@ -26,7 +26,10 @@ static int echo(void *unused)
     return 0;
 }
 
-/* The median: another program may get in between, and now and then the kernel has less to do. */
+/*
+ * Times a byte's way to echo() and back, which takes two switches on one processor. It returns the
+ * median, since another program may get in between, and now and then the kernel has less to do.
+ */
 static uint64_t time_round_trip(void)
 {
     uint64_t taken_ns[ROUND_TRIPS];

@@ -1,3 +1,4 @@
+/* What the launcher and the workload program agree on for a trial. */
 #pragma once
 
 #include <stdint.h>
@@ -8,10 +9,10 @@ enum {
     TRIAL_PERIOD_NS = 100000
 };
 
-/* What the trial program writes to its stdout. Only `spin` fills in the last three. */
+/* What the program writes to its stdout. The last three are 0 unless its argument has "spin". */
 struct trial_report {
     uint64_t signal_ns;  /* Sending itself a signal and handling it. */
-    uint64_t gap_ns;     /* The median interruption. */
-    uint64_t spacing_ns; /* The median time between two, which throttling leaves alone. */
+    uint64_t gap_ns;     /* The median time that an interrupt takes. */
+    uint64_t spacing_ns; /* The median time between two, so rare throttling does not skew it. */
     uint64_t switch_ns;  /* What the event adds to a context switch. */
 };

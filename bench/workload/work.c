@@ -14,7 +14,7 @@ enum {
 
 struct work_area work_area_new(size_t size)
 {
-    /* The page after the rest is the one that faults. */
+    /* The extra page at the end is the one that work_faulting() touches and drops. */
     void *bytes =
         mmap(NULL, size + LARGEST_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
@@ -32,9 +32,9 @@ void work_mixed(struct work_area *area)
     volatile uint8_t *bytes = area->bytes;
     work_floating_point();
     for (int i = 0; i < ACCESSES; i++) {
-        area->chance = area->chance * 6364136223846793005 + 1442695040888963407;
-        const size_t place = area->chance >> 24 & (area->size - 1);
-        if (area->chance >> 63)
+        area->random_state = area->random_state * 6364136223846793005 + 1442695040888963407;
+        const size_t place = area->random_state >> 24 & (area->size - 1);
+        if (area->random_state >> 63)
             bytes[place] = (uint8_t)i;
         else
             (void)bytes[place];

@@ -24,10 +24,10 @@ static inline __attribute__((always_inline)) void work_floating_point(void)
 struct work_area {
     uint8_t *bytes;
     size_t size;
-    uint64_t chance;
+    uint64_t random_state;
 };
 
-/* `size` is a power of two. Aborts if there is no memory. */
+/* `size` is a power of two. Aborts if there is no memory. Free it with work_area_free(). */
 struct work_area work_area_new(size_t size);
 void work_area_free(const struct work_area *area);
 
@@ -37,7 +37,7 @@ void work_mixed(struct work_area *area);
 /* The same, and a page fault. */
 void work_faulting(struct work_area *area);
 
-/* A few milliseconds of that, with sleeps and moves between processors. */
+/* A few milliseconds of work_faulting(), with sleeps and migrations, so that most events occur. */
 void work_exercise(void);
 
 /* Keeps the calling thread on one of the processors that it may use; `index` wraps round. */

@@ -1,3 +1,5 @@
+/* `prof-sample annotate` shows a function's source with each line's share. */
+
 #include <stdlib.h>
 
 #include "report/annotate/annotation.h"
@@ -9,7 +11,7 @@ enum {
     DEFAULT_CONTEXT = 5
 };
 
-struct arguments {
+struct annotate_options {
     struct view view;
     const char *function;
     GPtrArray *directories;
@@ -17,7 +19,7 @@ struct arguments {
     bool json;
 };
 
-static const struct argp_option options[] = {
+static const struct argp_option OPTIONS[] = {
     {"context", 'C', "N", 0, "Lines to show around each sampled one (default 5)", 0},
     {"source-dir", 'd', "DIR", 0, "Look for source files under DIR first; repeatable", 0},
     {"json", OPTION_JSON, NULL, 0, "Print the sampled lines as JSON", 0},
@@ -26,27 +28,27 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct arguments *arguments = state->input;
+    struct annotate_options *options = state->input;
     switch (key) {
     case 'C':
-        if (!g_ascii_string_to_unsigned(argument, 10, 0, UINT32_MAX, &arguments->context, NULL))
+        if (!g_ascii_string_to_unsigned(argument, 10, 0, UINT32_MAX, &options->context, NULL))
             argp_error(state, "--context takes a number of lines");
         return 0;
     case 'd':
         if (!g_file_test(argument, G_FILE_TEST_IS_DIR))
             argp_error(state, "--source-dir takes a directory that exists");
-        g_ptr_array_add(arguments->directories, argument);
+        g_ptr_array_add(options->directories, argument);
         return 0;
     case OPTION_JSON:
-        arguments->json = true;
+        options->json = true;
         return 0;
     case ARGP_KEY_ARG:
-        if (arguments->function)
+        if (options->function)
             return ARGP_ERR_UNKNOWN;
-        arguments->function = argument;
+        options->function = argument;
         return 0;
     case ARGP_KEY_END:
-        if (!arguments->function)
+        if (!options->function)
             argp_error(state, "name a FUNCTION; `prof-sample report` lists them");
         return 0;
     default:
@@ -86,15 +88,15 @@ static bool check_sources(const struct profile *profile, const GArray *functions
     return has_lines;
 }
 
-static int annotate(const struct profile *profile, const struct arguments *arguments,
+static int annotate(const struct profile *profile, const struct annotate_options *options,
                     struct sources *sources)
 {
     g_autofree bool *matches = g_new0(bool, profile->function_count);
-    profile_match_functions(profile, arguments->function, matches);
+    profile_match_functions(profile, options->function, matches);
     g_autoptr(GArray) functions = annotation_make(profile, matches);
     if (!functions->len) {
         g_autoptr(GError) error = NULL;
-        profile_no_match(arguments->function, &error);
+        profile_no_match(options->function, &error);
         return print_failure(error);
     }
     if (!check_sources(profile, functions, sources)) {
@@ -104,35 +106,35 @@ static int annotate(const struct profile *profile, const struct arguments *argum
             g_array_index(functions, struct annotated_function, 0).function->name);
         return EXIT_OWN_FAILURE;
     }
-    if (arguments->json)
+    if (options->json)
         annotation_print_json(profile, functions, sources, stdout);
     else
-        annotation_print(profile, functions, sources, (uint32_t)arguments->context, stdout);
+        annotation_print(profile, functions, sources, (uint32_t)options->context, stdout);
     return EXIT_SUCCESS;
 }
 
 static int run_annotate(int argc, char **argv)
 {
     const struct argp argp = {
-        .options = options,
+        .options = OPTIONS,
         .parser = parse_option,
         .args_doc = "FUNCTION [RECORDING...]",
         .doc = "Shows the source of a function with each line's share of the profile. FUNCTION is "
                "a name, part of one, or a regular expression.",
     };
     g_autoptr(GPtrArray) directories = g_ptr_array_new();
-    struct arguments arguments = {
+    struct annotate_options options = {
         .view.request = {.with_lines = true, .merge_threads = true},
         .directories = directories,
         .context = DEFAULT_CONTEXT,
     };
-    view_parse(&arguments.view, &argp, &arguments, argc, argv);
+    view_parse(&options.view, &argp, &options, argc, argv);
     g_ptr_array_add(directories, NULL);
-    g_autoptr(Profile) profile = view_load_one_event(&arguments.view);
+    g_autoptr(Profile) profile = view_load_one_event(&options.view);
     if (!profile)
         return EXIT_OWN_FAILURE;
     struct sources *sources = sources_new((const char *const *)directories->pdata);
-    const int status = annotate(profile, &arguments, sources);
+    const int status = annotate(profile, &options, sources);
     sources_free(sources);
     return status;
 }

@@ -1,3 +1,5 @@
+/* `prof-sample bench` picks the mode to run. */
+
 #include <stdio.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* The modes of `prof-sample bench`. Each parses its own options and returns the exit status. */
+/* The modes of `prof-sample bench`. Each is the `run` of a struct command. */
 #pragma once
 
 int bench_flush(int argc, char **argv);

@@ -1,3 +1,5 @@
+/* `prof-sample bench flush` times the flush of traced regions. */
+
 #include "src/commands/bench.h"
 
 #include <glib/gstdio.h>
@@ -18,7 +20,7 @@ enum {
     MAX_ITERATIONS = 200000000, /* Over all channels; about 2 GB of trace. */
 };
 
-struct options {
+struct bench_flush_options {
     guint64 iterations;
     guint64 attributes;
     guint64 channels;
@@ -27,47 +29,49 @@ struct options {
     bool json;
 };
 
-struct share {
-    const struct options *options;
+/* One thread's part of the loop. `end` is exclusive. */
+struct iteration_range {
+    const struct bench_flush_options *options;
     guint64 first;
     guint64 end;
 };
 
-struct result {
+struct flush_result {
     int64_t snapshots;
     double seconds;
     int64_t bytes;
 };
 
-static void *run_share(void *data)
+static void *run_iterations(void *data)
 {
-    const struct share *share = data;
+    const struct iteration_range *range = data;
     char key[32];
-    for (guint64 i = 0; i < share->options->attributes; i++) {
+    for (guint64 i = 0; i < range->options->attributes; i++) {
         snprintf(key, sizeof key, "extra %d", (int)i);
         PROF_ATTRIBUTE_BEGIN_INT(key, (int64_t)i);
     }
     PROF_LOOP_BEGIN("loop");
-    for (guint64 i = share->first; i < share->end; i++) {
+    for (guint64 i = range->first; i < range->end; i++) {
         PROF_ITERATION("loop", i);
     }
     PROF_LOOP_END("loop");
-    for (guint64 i = share->options->attributes; i-- > 0;) {
+    for (guint64 i = range->options->attributes; i-- > 0;) {
         snprintf(key, sizeof key, "extra %d", (int)i);
         PROF_ATTRIBUTE_END(key);
     }
     return NULL;
 }
 
-static bool fill(const struct options *options, GError **error)
+static bool fill(const struct bench_flush_options *options, GError **error)
 {
-    struct share shares[MAX_THREADS];
+    struct iteration_range ranges[MAX_THREADS];
     GThread *threads[MAX_THREADS];
     guint64 started = 0;
     for (; started < options->threads; started++) {
-        shares[started] = (struct share){options, options->iterations * started / options->threads,
-                                         options->iterations * (started + 1) / options->threads};
-        threads[started] = g_thread_try_new("fill", run_share, &shares[started], error);
+        ranges[started] =
+            (struct iteration_range){options, options->iterations * started / options->threads,
+                                     options->iterations * (started + 1) / options->threads};
+        threads[started] = g_thread_try_new("fill", run_iterations, &ranges[started], error);
         if (threads[started] == NULL)
             break;
     }
@@ -89,9 +93,9 @@ static void read_snapshot(const prof_snapshot *snapshot, void *checksum)
     *(uint64_t *)checksum += sum;
 }
 
-/* To the callback if `path` is NULL. */
+/* Flushes to the file `path`, or to a callback if that is NULL, and adds the cost to *result. */
 static bool time_flush(prof_channel *channel, const char *path, int64_t expected,
-                       struct result *result, GError **error)
+                       struct flush_result *result, GError **error)
 {
     uint64_t checksum = 0;
     const uint64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -114,8 +118,8 @@ static bool time_flush(prof_channel *channel, const char *path, int64_t expected
     return true;
 }
 
-static bool measure(const struct options *options, const char *path, struct result *result,
-                    GError **error)
+static bool measure(const struct bench_flush_options *options, const char *path,
+                    struct flush_result *result, GError **error)
 {
     prof_channel *channels[MAX_CHANNELS] = {0};
     bool ok = true;
@@ -134,7 +138,8 @@ static bool measure(const struct options *options, const char *path, struct resu
     return ok;
 }
 
-static void print_result(const struct options *options, const struct result *result)
+static void print_result(const struct bench_flush_options *options,
+                         const struct flush_result *result)
 {
     const double microseconds = result->seconds * 1e6 / (double)result->snapshots;
     const double bytes = (double)result->bytes / (double)result->snapshots;
@@ -174,7 +179,7 @@ enum {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct bench_flush_options *options = state->input;
     switch (key) {
     case OPTION_ITERATIONS:
         options->iterations = argument_number(state, "--iterations", argument, 1, MAX_ITERATIONS);
@@ -222,7 +227,8 @@ int bench_flush(int argc, char **argv)
         .parser = parse_option,
         .doc = "Fills tracing channels from an annotated loop, then times their flush.",
     };
-    struct options options = {.iterations = 900000, .attributes = 10, .channels = 1, .threads = 1};
+    struct bench_flush_options options = {
+        .iterations = 900000, .attributes = 10, .channels = 1, .threads = 1};
     argp_parse(&argp, argc, argv, 0, NULL, &options);
 
     g_autoptr(GError) error = NULL;
@@ -230,7 +236,7 @@ int bench_flush(int argc, char **argv)
     if (error != NULL)
         return print_failure(error);
     g_autofree char *path = options.write ? g_build_filename(folder, "flush.prof", NULL) : NULL;
-    struct result result = {0};
+    struct flush_result result = {0};
     const bool ok = measure(&options, path, &result, &error);
     if (folder != NULL)
         g_rmdir(folder);

@@ -1,4 +1,7 @@
-/* Records known programs through each source, as a user would, and judges the recordings. */
+/*
+ * `prof-sample bench overflow` records known programs through each source, as a user would, and
+ * checks the recordings.
+ */
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -19,38 +22,40 @@
 enum {
     MOST_THREADS = 16,
     SHARE_TOLERANCE = 8, /* Points either side of scenario_first()'s 75%. */
-    FEWEST_SAMPLES = 10, /* Of one scene, by the slowest timer: 100 Hz. */
+    FEWEST_SAMPLES = 10, /* In one scenario. The slowest timer, at 100 Hz, gives twice that. */
 };
 
-static const char MOST_SECONDS[] = "20"; /* For a scene, after which it has made no progress. */
+/* A scenario that takes longer than this is taken to be stuck. */
+static const char MOST_SECONDS[] = "20";
 
 /* The first event's samples in one thread, between two execs. */
-struct share {
+struct scenario_weights {
     double first, second, all; /* Weights, by the innermost function. */
     uint64_t samples;
 };
 
-struct evidence {
+struct scenario_samples {
     const struct profile *profile;
-    struct share threads[MOST_THREADS], sum;
-    unsigned whole_scenes; /* Threads whose samples show the scene as it was played. */
+    struct scenario_weights threads[MOST_THREADS], sum;
+    unsigned matching_threads; /* Those with enough samples, split about 75:25. */
 };
 
-static bool shows_scene(const struct share *share)
+static bool matches_scenario(const struct scenario_weights *weights)
 {
-    return share->samples >= FEWEST_SAMPLES &&
-           fabs(100 * share->first / (share->first + share->second) - 75) <= SHARE_TOLERANCE;
+    return weights->samples >= FEWEST_SAMPLES &&
+           fabs(100 * weights->first / (weights->first + weights->second) - 75) <= SHARE_TOLERANCE;
 }
 
-static void add_tally(struct share *share, const struct profile_tally *tally, const char *name)
+static void add_tally(struct scenario_weights *weights, const struct profile_tally *tally,
+                      const char *name)
 {
-    share->all += (double)tally->weight;
-    share->first += strcmp(name, "scenario_first") == 0 ? (double)tally->weight : 0;
-    share->second += strcmp(name, "scenario_second") == 0 ? (double)tally->weight : 0;
-    share->samples += tally->samples;
+    weights->all += (double)tally->weight;
+    weights->first += strcmp(name, "scenario_first") == 0 ? (double)tally->weight : 0;
+    weights->second += strcmp(name, "scenario_second") == 0 ? (double)tally->weight : 0;
+    weights->samples += tally->samples;
 }
 
-/* With debug information, a scene's work shows as a function inlined into it. */
+/* With debug information, a scenario's work shows as a function inlined into it. */
 static const char *innermost_symbol(const struct profile *profile, uint32_t node)
 {
     while (node != 0 && profile->frames[profile->nodes[node].frame].is_inlined)
@@ -58,104 +63,104 @@ static const char *innermost_symbol(const struct profile *profile, uint32_t node
     return profile_node_function(profile, node)->name;
 }
 
-static struct evidence gather(const struct profile *profile)
+static struct scenario_samples sum_samples(const struct profile *profile)
 {
-    struct evidence evidence = {.profile = profile};
+    struct scenario_samples sampled = {.profile = profile};
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
         if (tally->event != 0 || tally->samples == 0 || tally->thread >= MOST_THREADS)
             continue;
-        add_tally(&evidence.threads[tally->thread], tally, innermost_symbol(profile, tally->node));
-        add_tally(&evidence.sum, tally, innermost_symbol(profile, tally->node));
+        add_tally(&sampled.threads[tally->thread], tally, innermost_symbol(profile, tally->node));
+        add_tally(&sampled.sum, tally, innermost_symbol(profile, tally->node));
     }
     for (size_t i = 0; i < MOST_THREADS; i++)
-        evidence.whole_scenes += shows_scene(&evidence.threads[i]);
-    return evidence;
+        sampled.matching_threads += matches_scenario(&sampled.threads[i]);
+    return sampled;
 }
 
-/* Each sets *seen, to g_free(), and returns whether that passes. */
-typedef bool judge(const struct evidence *evidence, char **seen);
+/* Returns whether a check passes, and describes what it found in *seen, to g_free(). */
+typedef bool verifier(const struct scenario_samples *sampled, char **seen);
 
-static bool judge_threads(const struct evidence *evidence, char **seen)
+static bool verify_threads(const struct scenario_samples *sampled, char **seen)
 {
-    *seen = g_strdup_printf("%u of %d threads sampled from start to end", evidence->whole_scenes,
+    *seen = g_strdup_printf("%u of %d threads sampled from start to end", sampled->matching_threads,
                             SCENARIO_THREADS);
-    return evidence->whole_scenes == SCENARIO_THREADS;
+    return sampled->matching_threads == SCENARIO_THREADS;
 }
 
-static bool judge_events(const struct evidence *evidence, char **seen)
+static bool verify_events(const struct scenario_samples *sampled, char **seen)
 {
-    const struct profile *profile = evidence->profile;
+    const struct profile *profile = sampled->profile;
     const uint64_t others = profile->event_count > 1 ? profile->events[1].samples : 0;
-    *seen = g_strdup_printf("%d samples beside %d of %s", (int)evidence->sum.samples, (int)others,
+    *seen = g_strdup_printf("%d samples beside %d of %s", (int)sampled->sum.samples, (int)others,
                             profile->events[profile->event_count - 1].info.name);
-    return evidence->whole_scenes == 1 && others >= FEWEST_SAMPLES;
+    return sampled->matching_threads == 1 && others >= FEWEST_SAMPLES;
 }
 
-static bool judge_counter(const struct evidence *evidence, char **seen)
+static bool verify_program_counter(const struct scenario_samples *sampled, char **seen)
 {
-    const struct share *sum = &evidence->sum;
+    const struct scenario_weights *sum = &sampled->sum;
     const double inside = sum->first + sum->second;
     *seen = g_strdup_printf("%.0f%% inside two functions, split %.0f:%.0f for 75:25",
                             100 * inside / MAX(sum->all, 1), 100 * sum->first / MAX(inside, 1),
                             100 * sum->second / MAX(inside, 1));
-    return shows_scene(sum) && inside >= 0.85 * sum->all;
+    return matches_scenario(sum) && inside >= 0.85 * sum->all;
 }
 
-static bool judge_both(const struct evidence *evidence, char **seen)
+static bool verify_both_sides(const struct scenario_samples *sampled, char **seen)
 {
-    *seen = g_strdup_printf("%u of 2 sides sampled from start to end", evidence->whole_scenes);
-    return evidence->whole_scenes == 2;
+    *seen = g_strdup_printf("%u of 2 sides sampled from start to end", sampled->matching_threads);
+    return sampled->matching_threads == 2;
 }
 
-static bool judge_progress(const struct evidence *evidence, char **seen)
+static bool verify_progress(const struct scenario_samples *sampled, char **seen)
 {
-    const struct profile *profile = evidence->profile;
+    const struct profile *profile = sampled->profile;
     *seen = g_strdup_printf("finished, with %.0f%% overhead and %.0f%% throttled",
                             profile->overhead_percent, profile->throttle_percent);
-    return evidence->sum.samples >= FEWEST_SAMPLES && profile->overhead_percent < 99;
+    return sampled->sum.samples >= FEWEST_SAMPLES && profile->overhead_percent < 99;
 }
 
 static const struct check {
-    const char *name, *scene, *rate;
+    const char *name, *scenario, *rate;
     bool adds_event;
-    judge *judge;
+    verifier *verify;
 } CHECKS[] = {
-    {"steady stream in each thread", "threads", "1k", false, judge_threads},
-    {"several events at once", "faults", "1k", true, judge_events},
-    {"right program counter", "plain", "1k", false, judge_counter},
-    {"survives fork", "fork", "1k", false, judge_both},
-    {"survives exec", "exec", "1k", false, judge_both},
+    {"steady stream in each thread", "threads", "1k", false, verify_threads},
+    {"several events at once", "faults", "1k", true, verify_events},
+    {"right program counter", "plain", "1k", false, verify_program_counter},
+    {"survives fork", "fork", "1k", false, verify_both_sides},
+    {"survives exec", "exec", "1k", false, verify_both_sides},
     /* Walking that stack takes longer than the period. */
-    {"progress under a slow handler", "deep", "100k", false, judge_progress},
+    {"progress under a slow handler", "deep", "100k", false, verify_progress},
 };
 
-static struct profile *record_scene(const struct check *check, const struct plan *plan,
-                                    const char *folder, GError **error)
+static struct profile *record_scenario(const struct check *check, const struct plan *plan,
+                                       const char *folder, GError **error)
 {
     const enum source_id source = plan->config.events[0].source;
     g_autofree char *self = proc_own_program();
     g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
-    g_autofree char *path = g_build_filename(folder, "scene.prof", NULL);
+    g_autofree char *path = g_build_filename(folder, "scenario.prof", NULL);
     g_autofree char *events = g_strconcat(plan->events[0].event.name,
                                           !check->adds_event       ? ""
                                           : source == SOURCE_TIMER ? ",cpu-clock"
                                                                    : ",page-faults@50",
                                           NULL);
-    const char *argv[] = {"timeout", "-k1",        MOST_SECONDS, self,        "record",
-                          "-q",      "-o",         path,         "--source",  source_name(source),
-                          "-e",      events,       "-F",         check->rate, program,
-                          "scenario",   check->scene, NULL};
+    const char *argv[] = {
+        "timeout", "-k1",      MOST_SECONDS,        self, "record", "-q", "-o",
+        path,      "--source", source_name(source), "-e", events,   "-F", check->rate,
+        program,   "scenario", check->scenario,     NULL};
     int status;
-    g_autofree char *complaint = NULL;
+    g_autofree char *stderr_text = NULL;
     struct profile *profile = NULL;
-    if (g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint,
+    if (g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &stderr_text,
                      &status, error) &&
         g_spawn_check_wait_status(status, error))
         profile = profile_load((const char *[]){path, NULL},
                                &(struct profile_request){.with_lines = true}, error);
-    else if (complaint != NULL)
-        g_prefix_error(error, "%s", complaint);
+    else if (stderr_text != NULL)
+        g_prefix_error(error, "%s", stderr_text);
     g_unlink(path);
     return profile;
 }
@@ -174,7 +179,7 @@ static unsigned check_source(enum source_id source, const char *folder, json_t *
 {
     g_autoptr(GError) unusable = NULL;
     struct plan plan;
-    /* The default for perf is a clock; counters are what is in doubt. */
+    /* Try cycles first for perf, since its default clock would test no hardware counter. */
     if ((source != SOURCE_PERF ||
          !plan_make(&(struct request){{"cycles"}, 1, .source = source}, NULL, &plan, NULL)) &&
         !plan_make(&(struct request){.source = source}, NULL, &plan, &unusable)) {
@@ -187,12 +192,12 @@ static unsigned check_source(enum source_id source, const char *folder, json_t *
         progress_show((double)((source - 1) * count + i) / (double)((SOURCE_COUNT - 1) * count),
                       CHECKS[i].name);
         g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) profile = record_scene(&CHECKS[i], &plan, folder, &error);
+        g_autoptr(Profile) profile = record_scenario(&CHECKS[i], &plan, folder, &error);
         char *seen = profile == NULL ? error_cause(error) : NULL;
         bool passes = false;
         if (profile != NULL) {
-            const struct evidence evidence = gather(profile);
-            passes = CHECKS[i].judge(&evidence, &seen);
+            const struct scenario_samples sampled = sum_samples(profile);
+            passes = CHECKS[i].verify(&sampled, &seen);
         }
         add_row(rows, source, plan.events[0].event.name, CHECKS[i].name, passes ? "pass" : "FAIL",
                 seen);

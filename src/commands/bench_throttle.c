@@ -1,3 +1,5 @@
+/* `prof-sample bench throttle` runs a sweep of thresholds, and advises on a rate. */
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -33,7 +35,7 @@ enum {
 };
 static const char RATE_LIMIT[] = "kernel/perf_event_max_sample_rate";
 
-struct options {
+struct bench_throttle_options {
     struct measure_options measure;
     struct sweep sweep;
     const char *event, *plot;
@@ -52,7 +54,8 @@ static const struct argp_option OPTIONS[] = {
     {0},
 };
 
-static void parse_sources(const struct argp_state *state, struct options *options, const char *list)
+static void parse_sources(const struct argp_state *state, struct bench_throttle_options *options,
+                          const char *list)
 {
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
     for (char **name = names; *name != NULL; name++) {
@@ -71,7 +74,7 @@ static void parse_sources(const struct argp_state *state, struct options *option
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct bench_throttle_options *options = state->input;
     struct workload *workload = &options->sweep.workload;
     uint64_t ns = 0;
     switch (key) {
@@ -121,8 +124,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-/* The event is settled first, so that every source gets the same one. Returns how many plans. */
-static size_t make_plans(const struct options *options, struct plan *plans, GError **error)
+/*
+ * Makes a plan for each source asked for, and returns how many, or 0 on failure. The event is
+ * chosen first, so that every source gets the same one.
+ */
+static size_t make_plans(const struct bench_throttle_options *options, struct plan *plans,
+                         GError **error)
 {
     struct request request = {{options->event}, options->event != NULL, .unguarded = true};
     const char *program = options->sweep.workload.program;
@@ -156,7 +163,10 @@ static char *format_threshold(const json_t *result, uint64_t threshold)
                            units[strcmp(row_text(result, "threshold_unit"), "count") != 0][unit]);
 }
 
-/* The fastest row under the limit, among those that deliver the rate that they ask for. */
+/*
+ * Recommends the row with the most interrupts a second, among those with under `limit` percent of
+ * overhead and little throttling.
+ */
 static json_t *advise(const json_t *result, int limit)
 {
     const json_t *best = NULL, *row;
@@ -240,7 +250,7 @@ static bool check_plot_path(const char *path, GError **error)
            fail(error, "cannot write %s: %s.\nName another file.", path, g_strerror(errno));
 }
 
-static json_t *measure(struct options *options, GError **error)
+static json_t *measure(struct bench_throttle_options *options, GError **error)
 {
     struct plan plans[SOURCE_COUNT];
     struct sweep sweep = options->sweep;
@@ -270,7 +280,8 @@ int bench_throttle(int argc, char **argv)
                                      "thresholds, on floating-point work or on "
                                      "COMMAND.",
                                      .children = OPTIONS_JSON_AND_QUICK};
-    struct options options = {.sweep.workload.setup = {.threads = 1, .depth = DEFAULT_DEPTH}};
+    struct bench_throttle_options options = {
+        .sweep.workload.setup = {.threads = 1, .depth = DEFAULT_DEPTH}};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
     g_autoptr(GError) error = NULL;

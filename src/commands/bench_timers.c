@@ -1,3 +1,5 @@
+/* `prof-sample bench timers` times reads of counters and clocks, and region annotations. */
+
 #include <math.h>
 #include <papi.h>
 #include <sys/resource.h>
@@ -8,7 +10,6 @@
 #include "base/json_table.h"
 #include "base/message.h"
 #include "bench/region_cost.h"
-#include "bench/workload/work.h"
 #include "src/commands/bench.h"
 #include "src/commands/common/measure_options.h"
 #include "src/count/counter.h"
@@ -20,7 +21,8 @@ enum {
     LONGEST_WAIT_NS = 30000000, /* For a clock to move at all. */
 };
 
-typedef int64_t reader(int handle);
+/* Reads a clock or a counter. `handle` is a clock's id, a descriptor, an event set or a flag. */
+typedef int64_t read_function(int handle);
 
 static int64_t read_clock(int clock)
 {
@@ -53,8 +55,8 @@ static int64_t read_perf(int fd)
     return reading[0];
 }
 
-/* Adds the cost of a read, and the "min", "mean" and "max" of what lies between two. */
-static void read_back_to_back(json_t *row, reader *read_one, int handle, unsigned reads)
+/* Adds the cost of a read, and the "min", "mean" and "max" difference between two in a row. */
+static void read_back_to_back(json_t *row, read_function *read_one, int handle, unsigned reads)
 {
     int64_t least = INT64_MAX, most = INT64_MIN;
     read_one(handle);
@@ -74,7 +76,7 @@ static void read_back_to_back(json_t *row, reader *read_one, int handle, unsigne
     row_set(row, "max", json_integer(most));
 }
 
-static double smallest_step(reader *read_one, int handle)
+static double smallest_step(read_function *read_one, int handle)
 {
     double least = NAN;
     const uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
@@ -98,7 +100,7 @@ static json_t *time_clocks(unsigned reads)
     }
     static const struct {
         const char *name;
-        reader *read;
+        read_function *read;
         int handle;
     } clocks[] = {
         CLOCK(CLOCK_MONOTONIC),
@@ -137,7 +139,7 @@ static json_t *add_counter_row(json_t *rows, const char *call, const char *event
     return row;
 }
 
-/* Returns the reason if it cannot be counted. */
+/* Adds a row for read() and one for PAPI_read(). Returns NULL, or why one failed, to g_free(). */
 static char *time_counter(json_t *rows, const char *name, const char *papi_name, unsigned reads)
 {
     g_autoptr(GError) error = NULL;
@@ -181,14 +183,14 @@ static json_t *time_regions(void)
 {
     static const struct {
         const char *name;
-        enum region_watcher watcher;
-    } states[] = {{"not recording", REGIONS_UNWATCHED},
+        enum region_cost_mode mode;
+    } states[] = {{"not recording", REGIONS_NOT_RECORDED},
                   {"profiled", REGIONS_PROFILED},
                   {"traced", REGIONS_TRACED}};
     json_t *rows = json_array();
     struct region_cost cost;
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-        if (region_cost_measure(states[i].watcher, &cost))
+        if (region_cost_measure(states[i].mode, &cost))
             json_array_append_new(rows,
                                   json_pack("{ss sf sf sf}", "state", states[i].name,
                                             "entry_seconds", cost.entry / 1e9, "exit_seconds",

@@ -1,3 +1,5 @@
+/* `prof-sample doctor` tries what sampling needs here, and gives remedies. */
+
 #include <unistd.h>
 
 #include "base/error.h"
@@ -7,7 +9,6 @@
 #include "src/commands/common/command.h"
 #include "src/commands/common/measure_options.h"
 #include "src/record/events/machine.h"
-#include "src/record/events/papi_names.h"
 #include "src/record/events/plan.h"
 
 enum {
@@ -15,7 +16,7 @@ enum {
     LOW_SAMPLE_RATE = 10000,
 };
 
-/* Takes `finding` and `remedy`, which may be NULL. */
+/* Adds a check, and frees `finding` and `remedy`. `remedy` may be NULL. */
 static void add(json_t *checks, const char *name, bool works, char *finding, char *remedy)
 {
     json_t *check = json_pack("{ss sb}", "name", name, "works", works);

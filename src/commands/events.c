@@ -1,3 +1,5 @@
+/* `prof-sample events` lists the events, and tries which count and overflow here. */
+
 #include <string.h>
 
 #include "base/json_table.h"
@@ -11,7 +13,7 @@ enum {
     MOST_PAIRED = 128,
 };
 
-struct options {
+struct events_options {
     struct measure_options measure;
     bool all, pairs;
     char **words;
@@ -26,7 +28,7 @@ static const struct argp_option OPTIONS[] = {
 // NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type.
 static error_t parse_option(int key, char *argument G_GNUC_UNUSED, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct events_options *options = state->input;
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = &options->measure;
     else if (key == 'a')
@@ -101,16 +103,16 @@ static void print_events(const json_t *events, bool shows_all)
         printf("%5d  %s\n", (int)json_integer_value(value), reason);
 }
 
-static int list_events(const struct options *options, json_t *events)
+static int list_events(const struct events_options *options, json_t *events)
 {
     size_t index;
     json_t *event;
     json_array_foreach(events, index, event)
     {
         progress_show((double)index / (double)json_array_size(events), row_text(event, "name"));
-        catalog_try_counting(event);
+        event_catalog_try_counting(event);
         if (!options->measure.quick || !is(event, "kind", "native"))
-            catalog_try_sampling(event);
+            event_catalog_try_sampling(event);
     }
     progress_end();
     g_autoptr(Json) result = json_pack("{sO}", "events", events);
@@ -145,7 +147,7 @@ static void print_matrix(const json_t *names, const json_t *matrix)
     puts("\n+ can be counted together   . cannot; `prof-sample stat` lets them take turns");
 }
 
-static int list_pairs(const struct options *options, json_t *events)
+static int list_pairs(const struct events_options *options, json_t *events)
 {
     g_autoptr(GArray) counted_events = g_array_new(FALSE, FALSE, sizeof(struct counted_event));
     json_t *names = json_array(), *matrix = json_array(), *event;
@@ -195,12 +197,12 @@ static int events(int argc, char **argv)
         "Lists the events whose name, kind or description holds any WORD, and tries each: whether "
         "it counts, and through which sources it overflows.",
         .children = OPTIONS_JSON_AND_QUICK};
-    struct options options = {0};
+    struct events_options options = {0};
     int first_word;
     argp_parse(&argp, argc, argv, 0, &first_word, &options);
     options.words = argv + first_word;
 
-    g_autoptr(Json) found = catalog_search(options.words);
+    g_autoptr(Json) found = event_catalog_search(options.words);
     if (json_array_size(found) == 0) {
         print_message("no event's name or description holds '%s'.\n"
                       "Try a shorter word, or `prof-sample events --all`.",

@@ -1,3 +1,5 @@
+/* `prof-sample export` converts a profile to another tool's format. */
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,13 +20,13 @@ static const struct format {
     {"callgrind", ".callgrind", export_callgrind, .with_lines = true, .merge_threads = true},
 };
 
-struct arguments {
+struct export_options {
     struct view view;
     const struct format *format;
     const char *output;
 };
 
-static const struct argp_option options[] = {
+static const struct argp_option OPTIONS[] = {
     {"format", 'f', "FORMAT", 0, "pprof, speedscope or callgrind (default: as FILE's name says)",
      0},
     {"output", 'o', "FILE", 0, "Write to FILE instead of standard output", 0},
@@ -57,19 +59,19 @@ static const struct format *format_of_file(const char *path)
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct arguments *arguments = state->input;
+    struct export_options *options = state->input;
     switch (key) {
     case 'f':
-        if (!(arguments->format = format_named(argument)))
+        if (!(options->format = format_named(argument)))
             argp_error(state, "--format takes pprof, speedscope or callgrind");
         return 0;
     case 'o':
-        arguments->output = argument;
+        options->output = argument;
         return 0;
     case ARGP_KEY_END:
-        if (!arguments->format && !(arguments->format = format_of_file(arguments->output)))
+        if (!options->format && !(options->format = format_of_file(options->output)))
             argp_error(state, "choose a --format: pprof, speedscope or callgrind");
-        else if (arguments->format->is_binary && strcmp(arguments->output, "-") == 0 &&
+        else if (options->format->is_binary && strcmp(options->output, "-") == 0 &&
                  isatty(STDOUT_FILENO))
             argp_error(state, "this format is not text; name a file with -o");
         return 0;
@@ -81,18 +83,18 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static int run_export(int argc, char **argv)
 {
     const struct argp argp = {
-        .options = options,
+        .options = OPTIONS,
         .parser = parse_option,
         .args_doc = "[RECORDING...]",
         .doc = "Converts a profile for pprof, speedscope, or KCachegrind and callgrind_annotate.",
     };
-    struct arguments arguments = {.output = "-"};
-    view_parse(&arguments.view, &argp, &arguments, argc, argv);
-    g_assert(arguments.format != NULL);
-    arguments.view.request.with_lines = arguments.format->with_lines;
-    arguments.view.request.with_samples = arguments.format->with_samples;
-    arguments.view.request.merge_threads = arguments.format->merge_threads;
-    g_autoptr(Profile) profile = view_load(&arguments.view);
+    struct export_options options = {.output = "-"};
+    view_parse(&options.view, &argp, &options, argc, argv);
+    g_assert(options.format != NULL);
+    options.view.request.with_lines = options.format->with_lines;
+    options.view.request.with_samples = options.format->with_samples;
+    options.view.request.merge_threads = options.format->merge_threads;
+    g_autoptr(Profile) profile = view_load(&options.view);
     if (!profile)
         return EXIT_OWN_FAILURE;
     if (!profile->tally_count) {
@@ -103,14 +105,14 @@ static int run_export(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     struct destination destination;
-    if (!destination_open(&destination, arguments.output, profile, &error))
+    if (!destination_open(&destination, options.output, profile, &error))
         return print_failure(error);
-    if (arguments.format->write == export_speedscope && export_speedscope_thins(profile))
+    if (options.format->write == export_speedscope && export_speedscope_thins(profile))
         print_message(
             "thinned evenly to about %d samples of each event, so that a browser can open it\n"
             "To keep every sample, choose a part with --time, --thread or --rank.",
             SPEEDSCOPE_MAX_SAMPLES);
-    arguments.format->write(profile, destination.file);
+    options.format->write(profile, destination.file);
     return destination_close(&destination, &error) ? EXIT_SUCCESS : print_failure(error);
 }
 

@@ -1,3 +1,5 @@
+/* `prof-sample fold` prints folded stacks. */
+
 #include <stdlib.h>
 
 #include "report/fold/fold.h"

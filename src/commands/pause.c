@@ -1,3 +1,5 @@
+/* `prof-sample pause` and `resume` turn recording off and on in a launcher that is running. */
+
 #include "src/record/session/pause.h"
 #include "src/commands/common/command.h"
 

@@ -1,3 +1,5 @@
+/* `prof-sample record` samples a command or a running process. It is the default subcommand. */
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,7 +24,7 @@ enum {
     SECOND_NS = 1000000000
 };
 
-struct options {
+struct record_options {
     struct request request;
     struct run_options run;
     struct job job;
@@ -62,7 +64,7 @@ static uint64_t parse_time(const struct argp_state *state, const char *option, c
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct record_options *options = state->input;
     struct run_options *run = &options->run;
     switch (key) {
     case ARGP_KEY_INIT:
@@ -115,7 +117,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 /* The recording is safe by now, so a failure here leaves the target's exit status alone. */
-static void show(const struct options *options, const char *recording)
+static void show(const struct record_options *options, const char *recording)
 {
     const bool quiet = options->run.quiet;
     g_autoptr(GError) error = NULL;
@@ -131,7 +133,7 @@ static void show(const struct options *options, const char *recording)
         print_message("wrote %s", options->flame);
 }
 
-static bool check_flame(const struct options *options, GError **error)
+static bool check_flame(const struct record_options *options, GError **error)
 {
     if (options->flame != NULL && options->job.is_rank)
         return fail(error, "every rank would write the same --flame file.\n"
@@ -139,7 +141,7 @@ static bool check_flame(const struct options *options, GError **error)
     return options->flame == NULL || flame_check_output(options->flame, error);
 }
 
-static int record_prepared(struct options *options)
+static int record_prepared(struct record_options *options)
 {
     g_autoptr(GError) error = NULL;
     struct run_options *run = &options->run;
@@ -166,7 +168,7 @@ static int record(int argc, char **argv)
         OPTIONS, parse_option, "[--] COMMAND [ARG...]\n--pid PID",
         "Runs COMMAND and samples its call stacks, in every thread and child process.",
         .children = children};
-    struct options options = {0};
+    struct record_options options = {0};
     struct run_options *run = &options.run;
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 

@@ -1,3 +1,5 @@
+/* `prof-sample report` prints a profile's tables. */
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +29,7 @@ enum {
 };
 static const double tree_min_percent = 0.5;
 
-static const struct argp_option options[] = {
+static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "Tables (choose one):", 1},
     {"by", OPTION_BY, "WHAT", 0, "function, line, file, module, thread, process or rank", 0},
     {"top-down", OPTION_TOP_DOWN, NULL, 0, "The call tree, from the programs down", 0},
@@ -47,7 +49,7 @@ static const struct argp_option options[] = {
     {0},
 };
 
-struct arguments {
+struct report_options {
     struct view view;
     struct report report;
     bool has_limit;
@@ -57,7 +59,7 @@ struct arguments {
 
 static void choose_view(struct argp_state *state, enum report_view view)
 {
-    struct report *report = &((struct arguments *)state->input)->report;
+    struct report *report = &((struct report_options *)state->input)->report;
     if (report->view != REPORT_USUAL)
         argp_error(state, "choose one table at a time");
     report->view = view;
@@ -65,7 +67,7 @@ static void choose_view(struct argp_state *state, enum report_view view)
 
 static void choose_calls(struct argp_state *state, enum direction direction, const char *function)
 {
-    struct report *report = &((struct arguments *)state->input)->report;
+    struct report *report = &((struct report_options *)state->input)->report;
     choose_view(state, REPORT_CALLS);
     report->direction = direction;
     report->function = function;
@@ -98,26 +100,26 @@ static enum unit_kind parse_unit(struct argp_state *state, const char *text)
     return UNIT_RANK;
 }
 
-static void apply_defaults(struct arguments *arguments)
+static void apply_defaults(struct report_options *options)
 {
-    struct report *report = &arguments->report;
-    if (!arguments->has_limit && report->view != REPORT_CALLS && !report->as_json &&
+    struct report *report = &options->report;
+    if (!options->has_limit && report->view != REPORT_CALLS && !report->as_json &&
         terminal_width(stdout) > 0)
         report->options.limit = TERMINAL_ROWS;
-    const bool are_regions_aside = report->view == REPORT_USUAL && !report->as_json;
-    report->region_limit = arguments->has_limit || report->options.limit > 0 || !are_regions_aside
+    const bool regions_are_secondary = report->view == REPORT_USUAL && !report->as_json;
+    report->region_limit = options->has_limit || report->options.limit > 0 || !regions_are_secondary
                                ? report->options.limit
                                : PIPED_REGION_ROWS;
-    if (!arguments->has_depth && report->function != NULL)
+    if (!options->has_depth && report->function != NULL)
         report->options.max_depth = 1;
-    if (!arguments->has_min_percent && report->options.max_depth != 1)
+    if (!options->has_min_percent && report->options.max_depth != 1)
         report->options.min_percent = tree_min_percent;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct arguments *arguments = state->input;
-    struct report *report = &arguments->report;
+    struct report_options *options = state->input;
+    struct report *report = &options->report;
     switch (key) {
     case OPTION_BY:
         choose_view(state, REPORT_FLAT);
@@ -148,15 +150,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case 'n':
         report->options.limit = argument_limit(state, "--limit", argument);
-        arguments->has_limit = true;
+        options->has_limit = true;
         return 0;
     case OPTION_DEPTH:
         report->options.max_depth = argument_limit(state, "--depth", argument);
-        arguments->has_depth = true;
+        options->has_depth = true;
         return 0;
     case OPTION_MIN_PERCENT:
         report->options.min_percent = argument_percent(state, "--min-percent", argument, 0, 100);
-        arguments->has_min_percent = true;
+        options->has_min_percent = true;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -166,23 +168,23 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static int run_report(int argc, char **argv)
 {
     const struct argp argp = {
-        .options = options,
+        .options = OPTIONS,
         .parser = parse_option,
         .args_doc = "[RECORDING...]",
         .doc = "Shows where the time, or another event, went. A RECORDING is a file (by "
                "default " DEFAULT_RECORDING
                "), a directory of them, another tool's folded stacks, or - for standard input.",
     };
-    struct arguments arguments = {0};
-    view_parse(&arguments.view, &argp, &arguments, argc, argv);
-    apply_defaults(&arguments);
-    report_prepare(&arguments.report, &arguments.view.request);
-    g_autoptr(Profile) profile = view_load(&arguments.view);
+    struct report_options options = {0};
+    view_parse(&options.view, &argp, &options, argc, argv);
+    apply_defaults(&options);
+    report_prepare(&options.report, &options.view.request);
+    g_autoptr(Profile) profile = view_load(&options.view);
     if (profile == NULL)
         return EXIT_OWN_FAILURE;
     g_autoptr(GError) error = NULL;
-    return report_write(&arguments.report, profile, stdout, &error) ? EXIT_SUCCESS
-                                                                    : print_failure(error);
+    return report_write(&options.report, profile, stdout, &error) ? EXIT_SUCCESS
+                                                                  : print_failure(error);
 }
 
 COMMAND("report", "Show functions, call trees, regions and imbalance", run_report);

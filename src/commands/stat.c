@@ -1,5 +1,6 @@
+/* `prof-sample stat` counts events over whole runs of a command. */
+
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -25,7 +26,7 @@ static const char SOFTWARE_EVENTS[] = "cpu-time,page-faults,context-switches,cpu
 static const char HARDWARE_EVENTS[] =
     "cycles,instructions,branches,branch-misses,cache-references,cache-misses";
 
-struct options {
+struct stat_options {
     struct measure_options measure;
     GPtrArray *names;
     unsigned runs;
@@ -52,7 +53,7 @@ static void add_names(GPtrArray *names, const char *list)
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct stat_options *options = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->measure;
@@ -88,21 +89,24 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static volatile sig_atomic_t running, stop_signal;
+static volatile sig_atomic_t child_pid, stop_signal;
 
-static void pass_on(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
+static void forward_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
     stop_signal = number;
     /* The terminal has sent its own to the command too. */
-    if (running > 0 && info->si_code != SI_KERNEL)
-        kill(running, number);
+    if (child_pid > 0 && info->si_code != SI_KERNEL)
+        kill(child_pid, number);
 }
 
-/* So that a run which is interrupted still gets its counts. */
-static void outlive_signals(void)
+/*
+ * Forwards them to the command and stays alive, so that an interrupted run still gets its counts.
+ */
+static void catch_stop_signals(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    const struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    const struct sigaction action = {.sa_sigaction = forward_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (signal(numbers[i], SIG_IGN) != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
@@ -115,14 +119,14 @@ static bool run_once(const struct spawn *spawn, GPtrArray *all, GArray *elapsed,
     for (guint i = 0; i < all->len; i++)
         series_begin_run(all->pdata[i]);
     const uint64_t start_ns = monotonic_ns();
-    running = spawn_program(spawn, error);
-    if (running < 0)
+    child_pid = spawn_program(spawn, error);
+    if (child_pid < 0)
         return false;
     if (stop_signal != 0)
-        kill(running, stop_signal);
+        kill(child_pid, stop_signal);
     struct rusage usage;
-    wait4(running, wait_status, 0, &usage);
-    running = 0;
+    wait4(child_pid, wait_status, 0, &usage);
+    child_pid = 0;
     const double seconds = (double)(monotonic_ns() - start_ns) / 1e9;
     g_array_append_val(elapsed, seconds);
     for (guint i = 0; i < all->len; i++)
@@ -198,7 +202,7 @@ static void print_text(json_t *result, FILE *out)
     fprintf(out, "%s%s", reasons->len != 0 ? "\n" : "", reasons->str);
 }
 
-static bool find_events(const struct options *options, GPtrArray *all, GError **error)
+static bool find_events(const struct stat_options *options, GPtrArray *all, GError **error)
 {
     if (options->names->len == 0) {
         add_names(options->names, SOFTWARE_EVENTS);
@@ -221,13 +225,14 @@ static int cannot_write(const char *path)
     return EXIT_OWN_FAILURE;
 }
 
-static int count_runs(const struct options *options, const char *program, GPtrArray *all, FILE *out)
+static int count_runs(const struct stat_options *options, const char *program, GPtrArray *all,
+                      FILE *out)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) elapsed = g_array_new(FALSE, FALSE, sizeof(double));
     const struct spawn spawn = {.path = program, .argv = options->argv, .environment = environ};
     int wait_status = 0;
-    outlive_signals();
+    catch_stop_signals();
     while (elapsed->len < options->runs && wait_status == 0 && stop_signal == 0) {
         if (!run_once(&spawn, all, elapsed, &wait_status, &error)) {
             const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -255,7 +260,7 @@ static int count_events(int argc, char **argv)
         "Counts events over the whole run of COMMAND, in every thread and child process.",
         .children = OPTIONS_JSON};
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    struct options options = {.names = names, .runs = 1};
+    struct stat_options options = {.names = names, .runs = 1};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
     g_autoptr(GError) error = NULL;

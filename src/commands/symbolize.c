@@ -1,3 +1,5 @@
+/* `prof-sample symbolize` names a recording's addresses again, with debug files. */
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -9,12 +11,12 @@
 #include "src/commands/common/view.h"
 #include "symbols/renaming.h"
 
-struct arguments {
+struct symbolize_options {
     GPtrArray *debug_paths;
     const char *const *recordings;
 };
 
-static const struct argp_option options[] = {
+static const struct argp_option OPTIONS[] = {
     {"debug-path", 'd', "PATH", 0,
      "A debug file or unstripped binary, or a directory of them; repeatable", 0},
     {0},
@@ -22,13 +24,13 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct arguments *arguments = state->input;
+    struct symbolize_options *options = state->input;
     switch (key) {
     case 'd':
-        g_ptr_array_add(arguments->debug_paths, argument);
+        g_ptr_array_add(options->debug_paths, argument);
         return 0;
     case ARGP_KEY_ARGS:
-        arguments->recordings = (const char *const *)state->argv + state->next;
+        options->recordings = (const char *const *)state->argv + state->next;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -66,7 +68,7 @@ static bool belongs_to_a_module(const struct elf_file *file, const struct catalo
     return false;
 }
 
-/* The search passes over files that do not match, but one that the user named is a mistake. */
+/* Naming silently skips files that do not match, so one that the user gave is checked here. */
 static bool check_debug_path(const char *path, const struct catalog *catalog, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -101,20 +103,20 @@ static int name_again(const char *path, const char *const *debug_paths)
 static int run_symbolize(int argc, char **argv)
 {
     const struct argp argp = {
-        .options = options,
+        .options = OPTIONS,
         .parser = parse_option,
         .args_doc = "[RECORDING...]",
         .doc = "Names a recording's addresses again, with the debug files that are here now, and "
                "stores the better names in it. Only files with the right build id are used.",
     };
     g_autoptr(GPtrArray) debug_paths = g_ptr_array_new();
-    struct arguments arguments = {debug_paths,
-                                  (const char *const[]){view_default_recording(), NULL}};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    struct symbolize_options options = {debug_paths,
+                                        (const char *const[]){view_default_recording(), NULL}};
+    argp_parse(&argp, argc, argv, 0, NULL, &options);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Catalog) catalog = catalog_new();
-    if (debug_paths->len && !read_modules(arguments.recordings, catalog, &error))
+    if (debug_paths->len && !read_modules(options.recordings, catalog, &error))
         return print_failure(error);
     for (guint i = 0; i < debug_paths->len; i++)
         if (!check_debug_path(debug_paths->pdata[i], catalog, &error))
@@ -122,7 +124,7 @@ static int run_symbolize(int argc, char **argv)
     g_ptr_array_add(debug_paths, NULL);
 
     int status = EXIT_SUCCESS;
-    for (const char *const *path = arguments.recordings; *path; path++)
+    for (const char *const *path = options.recordings; *path; path++)
         status = name_again(*path, (const char *const *)debug_paths->pdata) ?: status;
     return status;
 }

@@ -1,4 +1,4 @@
-/* Prints the snapshots that a program's channel wrote. */
+/* `prof-sample trace` prints the snapshots that a program's channel wrote. */
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -8,7 +8,7 @@
 #include "region/prof-sample.h"
 #include "src/commands/common/command.h"
 
-struct options {
+struct trace_options {
     bool json;
     const char *path;
 };
@@ -61,7 +61,7 @@ static void append_json(GString *line, const char *text)
         g_string_append(line, numbers);                                                            \
     } while (0)
 
-/* What tells the two layouts apart. */
+/* What differs between the text and the JSON output. */
 struct layout {
     void (*append)(GString *line, const char *text);
     const char *between_regions;
@@ -86,6 +86,7 @@ static void append_attributes(GString *line, const prof_snapshot *snapshot,
     const int64_t *integers;
     const size_t count = prof_snapshot_attributes(snapshot, &keys, &strings, &integers);
     for (size_t i = 0; i < count; i++) {
+        /* Of the open attributes with one key, only the newest is shown. */
         size_t newer = i + 1;
         while (newer < count && keys[newer] != keys[i])
             newer++;
@@ -149,7 +150,7 @@ static void print_json(const prof_snapshot *snapshot, void *data)
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature.
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct options *options = state->input;
+    struct trace_options *options = state->input;
     if (key == OPTION_JSON)
         options->json = true;
     else if (key == ARGP_KEY_ARG && options->path == NULL)
@@ -174,7 +175,7 @@ static int run_trace(int argc, char **argv)
         .doc = "Prints the snapshots that a program wrote with prof_channel_write(), one a line: "
                "thread, seconds, type, name, region path and attributes, separated by tabs.",
     };
-    struct options options = {0};
+    struct trace_options options = {0};
     argp_parse(&argp, argc, argv, 0, NULL, &options);
 
     g_autoptr(GString) line = g_string_new(NULL);

@@ -12,13 +12,13 @@ enum {
     TRIAL_INTERRUPTS = 8
 };
 
-struct search {
+struct event_search {
     char *const *words;
     json_t *found;
 };
 
-static void consider(struct search *search, const char *name, const char *kind,
-                     const char *description)
+static void add_if_matching(struct event_search *search, const char *name, const char *kind,
+                            const char *description)
 {
     bool matches = search->words[0] == NULL;
     for (char *const *word = search->words; *word != NULL; word++)
@@ -32,26 +32,27 @@ static void consider(struct search *search, const char *name, const char *kind,
     json_array_append_new(search->found, event);
 }
 
-static void consider_papi(const char *name, const char *description, enum papi_kind kind,
-                          void *context)
+static void add_papi_if_matching(const char *name, const char *description, enum papi_kind kind,
+                                 void *context)
 {
-    struct search *search = context;
+    struct event_search *search = context;
     /* libpfm4 has several names for each of perf's own events, and describes them by the first. */
     const bool is_alias =
         g_str_has_prefix(description, "PERF_COUNT_") && strstr(name, "PERF_COUNT_") == NULL;
     if (search->words[0] != NULL || !is_alias)
-        consider(search, name, kind == PAPI_KIND_PRESET ? "preset" : "native", description);
+        add_if_matching(search, name, kind == PAPI_KIND_PRESET ? "preset" : "native", description);
 }
 
-json_t *catalog_search(char *const *words)
+json_t *event_catalog_search(char *const *words)
 {
-    struct search search = {words, json_array()};
+    struct event_search search = {words, json_array()};
     for (const struct generic_event *event = GENERIC_EVENTS; event->name != NULL; event++)
-        consider(&search, event->name,
-                 event->perf_type == PERF_TYPE_SOFTWARE ? "software" : "hardware",
-                 event->description);
-    consider(&search, WALL_EVENT, "software", "Elapsed time, on and off the processor");
-    papi_visit_events(words[0] != NULL ? PAPI_KIND_MASK : PAPI_KIND_NATIVE, consider_papi, &search);
+        add_if_matching(&search, event->name,
+                        event->perf_type == PERF_TYPE_SOFTWARE ? "software" : "hardware",
+                        event->description);
+    add_if_matching(&search, WALL_EVENT, "software", "Elapsed time, on and off the processor");
+    papi_visit_events(words[0] != NULL ? PAPI_KIND_MASK : PAPI_KIND_NATIVE, add_papi_if_matching,
+                      &search);
     return search.found;
 }
 
@@ -64,12 +65,12 @@ static char *bare_cause(const GError *error)
     return g_strdup(rest != NULL ? rest + strlen(lead) : cause);
 }
 
-void catalog_try_counting(json_t *event)
+void event_catalog_try_counting(json_t *event)
 {
     g_autoptr(GError) error = NULL;
     struct counted_event counted;
     const char *name = row_text(event, "name");
-    /* Its time on the processor is all that needs the kernel's help. */
+    /* The only counter behind the wall event is that of cpu-time, so try that one. */
     const double count = counted_event_find(strcmp(name, WALL_EVENT) == 0 ? "cpu-time" : name,
                                             false, &counted, &error) == PAPI_NAME_RESOLVED
                              ? counter_try(&counted, &error)
@@ -92,7 +93,7 @@ static bool overflows_through(const char *name, double count, enum source_id sou
     struct plan plan;
     if (!plan_make(&request, NULL, &plan, NULL))
         return false;
-    /* The plan has already seen these interrupt, or has tried a timer, which cannot fail to. */
+    /* Planning has already seen these interrupt, or has tried a timer, which always does. */
     if (event_is_time(&plan.events[0].event) || event_is_cycles(&plan.events[0].event))
         return true;
     plan.config.events[0].follows_rate = false;
@@ -100,7 +101,7 @@ static bool overflows_through(const char *name, double count, enum source_id sou
     return trial_overflows(&plan.config);
 }
 
-void catalog_try_sampling(json_t *event)
+void event_catalog_try_sampling(json_t *event)
 {
     const char *name = row_text(event, "name");
     const bool counts = json_is_true(json_object_get(event, "counts"));

@@ -1,19 +1,21 @@
-/* The events that have a name here, and what a trial shows of each. */
+/* Lists the events that have a name on this machine, and tries each, for `prof-sample events`. */
 #pragma once
 
 #include "base/json.h"
 
 /*
- * An array with the "name", "kind" and "description" of each event whose name or description holds
- * any of `words`, in any letter case. With no words: every event, but without unit masks.
+ * Returns a new array with the "name", "kind" and "description" of each event that matches any of
+ * `words`, which end with NULL. A word matches, in any letter case, the kind or part of the name or
+ * description. With no words it gives every event, but no unit masks or aliases.
  */
-json_t *catalog_search(char *const *words);
+json_t *event_catalog_search(char *const *words);
 
 /*
- * Adds "status" ("counts", "silent" if it opens and counted nothing, or "unavailable"), "counts",
- * "derived", "derived_from", "trial_count" and "reason".
+ * Counts one element of that array over a short workload. Adds to it "status" ("counts", "silent"
+ * if it opens and counted nothing, or "unavailable"), "counts", "derived", "derived_from",
+ * "trial_count" and "reason".
  */
-void catalog_try_counting(json_t *event);
+void event_catalog_try_counting(json_t *event);
 
 /* After that, adds "overflows" and "sources": those through which it interrupted. */
-void catalog_try_sampling(json_t *event);
+void event_catalog_try_sampling(json_t *event);

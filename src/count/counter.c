@@ -10,7 +10,8 @@
 #include "bench/workload/work.h"
 #include "src/record/events/machine.h"
 
-struct reading {
+/* What read() gives for the read_format that open_term() asks for. */
+struct perf_count {
     uint64_t value, enabled_ns, running_ns;
 };
 
@@ -24,10 +25,10 @@ static int open_term(struct perf_event_attr attr, enum counter_scope scope, int 
     return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct reading read_term(int fd)
+static struct perf_count read_term(int fd)
 {
-    struct reading reading;
-    return read(fd, &reading, sizeof reading) == sizeof reading ? reading : (struct reading){0};
+    struct perf_count reading;
+    return read(fd, &reading, sizeof reading) == sizeof reading ? reading : (struct perf_count){0};
 }
 
 static bool fail_to_open(const struct counted_event *counted, int failure, GError **error)
@@ -53,7 +54,7 @@ bool counter_start(struct counter *counter, const struct counted_event *counted,
     if (!machine_allows_perf(error))
         return false;
     for (size_t i = 0; i < counted->parts.term_count; i++) {
-        /* As a group if they fit: a difference is then one of counts from the same turns. */
+        /* Group the terms if they fit, so that all are counted over the same spans of time. */
         int fd = i != 0 ? open_term(counted->parts.terms[i], scope, counter->fds[0]) : -1;
         if (fd < 0)
             fd = open_term(counted->parts.terms[i], scope, -1);
@@ -73,7 +74,7 @@ struct count counter_read(const struct counter *counter)
 {
     double terms[PAPI_MOST_TERMS], least_share = 1;
     for (size_t i = 0; i < counter->open_count; i++) {
-        const struct reading reading = read_term(counter->fds[i]);
+        const struct perf_count reading = read_term(counter->fds[i]);
         if (reading.running_ns == 0)
             return (struct count){NAN, 0};
         const double share = (double)reading.running_ns / (double)reading.enabled_ns;
@@ -111,7 +112,7 @@ bool counter_fit_together(const struct counted_event *first, const struct counte
         if ((fds[count] = open_term(*term, COUNT_THIS_THREAD, fds[0])) < 0)
             break;
     }
-    /* The kernel accepts a group that would fit if its own watchdog held no counter. */
+    /* Opening is no proof: the kernel accepts a group that needs the NMI watchdog's counter. */
     ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
     work_floating_point();
     const bool fit = count == wanted && read_term(fds[0]).running_ns != 0;

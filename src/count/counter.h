@@ -1,4 +1,7 @@
-/* Counts an event without interrupts. Where counters run out, the kernel takes turns with them. */
+/*
+ * Counts an event without interrupts. With more events than hardware counters, the kernel
+ * multiplexes them, and each count is scaled up from the time for which it ran.
+ */
 #pragma once
 
 #include "src/count/counted_event.h"
@@ -16,16 +19,20 @@ typedef struct counter {
 
 struct count {
     double value; /* Scaled to the whole time; NAN if it never had a counter. */
-    double share; /* Of the time, for which it had one. */
+    double share; /* The part of the time, from 0 to 1, for which it had one. */
 };
 
-/* `counted` must outlive the counter. The error gives the cause and the remedy. */
+/*
+ * Opens the event's terms. `counted` must outlive the counter. Call counter_stop() when done; after
+ * a failure nothing is open.
+ */
 bool counter_start(struct counter *counter, const struct counted_event *counted,
                    enum counter_scope scope, GError **error);
 
+/* The count since the start. The counter keeps running. */
 struct count counter_read(const struct counter *counter);
 
-/* Harmless on a zeroed or a closed counter. */
+/* Closes the descriptors. It is harmless on a zeroed or a stopped counter. */
 void counter_stop(struct counter *counter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counter, counter_stop)
 

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* An empty set of the CPU's, or PAPI_NULL. */
+/* Returns an empty set of PAPI's CPU component, or PAPI_NULL on failure. */
 int event_set_new(bool multiplexed);
 
-/* Stops it first if need be. */
+/* Destroys the set, and stops it first if need be. */
 void event_set_free(int set);

@@ -1,4 +1,4 @@
-/* The formulas of PAPI's derived events. */
+/* Evaluates the formulas of PAPI's derived events. */
 #pragma once
 
 #include <stddef.h>

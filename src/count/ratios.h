@@ -4,7 +4,8 @@
 #include "base/json.h"
 
 /*
- * `events` are the rows of `stat`. Returns an array with the "name", "value", "numerator" and
- * "denominator" of each ratio for which both were counted, and in the same code.
+ * `events` is an array of rows from series_describe(). Returns a new array with the "name",
+ * "value", "numerator" and "denominator" of each ratio whose two events were counted, either both
+ * with the kernel or both without.
  */
 json_t *ratios_derive(const json_t *events);

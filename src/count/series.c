@@ -90,7 +90,7 @@ void series_end_run(struct series *series, const struct rusage *usage)
         g_array_append_val(series->values, count.value);
 }
 
-/* NULL if the mean stands. */
+/* Returns why the mean must not be shown, to g_free(); or NULL if it is valid. */
 static char *why_no_value(const struct series *series, double mean)
 {
     if (series->error != NULL)
@@ -120,24 +120,24 @@ json_t *series_describe(const struct series *series)
     const double *values = (const void *)series->values->data;
     const struct spread spread = statistics_spread(values, series->values->len);
     char *reason = why_no_value(series, spread.mean);
-    const bool stands = reason == NULL;
+    const bool has_value = reason == NULL;
 
     json_t *row = json_object(), *each = json_array();
     row_take_text(row, "name", g_strdup(series->name));
-    row_set(row, "value", stands ? number_for(series, spread.mean) : json_null());
+    row_set(row, "value", has_value ? number_for(series, spread.mean) : json_null());
     row_set_text(row, "unit", series->counted.is_time ? "seconds" : "count");
-    for (guint i = 0; i < series->values->len && stands; i++)
+    for (guint i = 0; i < series->values->len && has_value; i++)
         json_array_append_new(each, number_for(series, values[i]));
     row_set(row, "values", each);
     row_set_number(row, "spread_percent",
-                   stands ? 100 * spread.deviation / fabs(spread.mean) : NAN);
-    row_set_number(row, "counted_percent", stands ? 100 * series->least_share : NAN);
+                   has_value ? 100 * spread.deviation / fabs(spread.mean) : NAN);
+    row_set_number(row, "counted_percent", has_value ? 100 * series->least_share : NAN);
     row_set(row, "includes_kernel",
-            !stands ? json_null()
-                    : json_boolean(series->is_from_usage ||
-                                   counted_event_includes_kernel(&series->counted)));
+            !has_value ? json_null()
+                       : json_boolean(series->is_from_usage ||
+                                      counted_event_includes_kernel(&series->counted)));
     row_set(row, "derived", json_boolean(series->counted.parts.term_count > 1));
-    row_set_text(row, "source", !stands ? NULL : series->is_from_usage ? "rusage" : "perf");
+    row_set_text(row, "source", !has_value ? NULL : series->is_from_usage ? "rusage" : "perf");
     row_take_text(row, "reason", reason);
     return row;
 }

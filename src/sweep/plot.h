@@ -1,6 +1,10 @@
+/* Draws the result of `bench throttle`. */
 #pragma once
 
 #include "base/json.h"
 
-/* An SVG of overhead and throttle against the threshold, for a result of `bench throttle`. */
+/*
+ * Returns SVG text of overhead and throttling by threshold, from sweep_run(). Free it with
+ * g_free().
+ */
 char *plot_throttle(const json_t *result);

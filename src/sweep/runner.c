@@ -12,7 +12,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "bench/workload/trial.h"
-#include "bench/workload/work.h"
 #include "src/count/series.h"
 #include "src/record/collectors/ring/ring_collector.h"
 #include "src/record/session/helper_path.h"
@@ -105,11 +104,14 @@ static double seconds_on(clockid_t clock)
     return (double)clock_ns(clock) / 1e9;
 }
 
-/* Drains until `fd` can be read. False once `clock` has gone `patience` seconds further. */
-static bool await(struct runner *runner, int fd, clockid_t clock, double patience)
+/*
+ * Drains the rings until `fd` can be read. False if `clock` advances by `timeout_seconds` first, or
+ * much more than that elapses. Without the sampler nothing can stall, so it then waits for ever.
+ */
+static bool await(struct runner *runner, int fd, clockid_t clock, double timeout_seconds)
 {
-    const double end = seconds_on(clock) + patience;
-    const double latest = seconds_on(CLOCK_MONOTONIC) + patience + LONGEST_SLICE_SECONDS;
+    const double end = seconds_on(clock) + timeout_seconds;
+    const double latest = seconds_on(CLOCK_MONOTONIC) + timeout_seconds + LONGEST_SLICE_SECONDS;
     while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, DRAIN_INTERVAL_MS) <= 0) {
         if (runner->rings == NULL)
             continue;
@@ -120,7 +122,8 @@ static bool await(struct runner *runner, int fd, clockid_t clock, double patienc
     return true;
 }
 
-static bool run_own_work(struct runner *runner, double seconds, struct slice *slice, GError **error)
+static bool run_built_in_work(struct runner *runner, double seconds, struct slice *slice,
+                              GError **error)
 {
     if (runner->worker == 0 && !start_worker(runner, error))
         return false;
@@ -129,9 +132,9 @@ static bool run_own_work(struct runner *runner, double seconds, struct slice *sl
     const double start = seconds_on(clock);
     const uint64_t length_ns = (uint64_t)(seconds * 1e9);
     send(runner->socket, &length_ns, sizeof length_ns, MSG_NOSIGNAL);
-    const double patience =
+    const double timeout_seconds =
         MAX(STALL_FACTOR * seconds, SHORTEST_STALL_SECONDS) * runner->workload->setup.threads;
-    if (!await(runner, runner->socket, clock, patience)) {
+    if (!await(runner, runner->socket, clock, timeout_seconds)) {
         *slice = (struct slice){.seconds = seconds_on(clock) - start, .stalled = true};
         session_close(runner->session);
         stop_worker(runner);
@@ -155,10 +158,10 @@ static bool run_command(struct runner *runner, double seconds, struct slice *sli
     close(null);
     if (child < 0)
         return false;
-    const int ending = (int)syscall(SYS_pidfd_open, child, 0);
+    const int pidfd = (int)syscall(SYS_pidfd_open, child, 0);
     const bool stalled =
-        ending >= 0 && !await(runner, ending, CLOCK_MONOTONIC, 1 + STALL_FACTOR * seconds);
-    close(ending);
+        pidfd >= 0 && !await(runner, pidfd, CLOCK_MONOTONIC, 1 + STALL_FACTOR * seconds);
+    close(pidfd);
     /* The handler then disarms itself, and the command runs to its end. */
     if (stalled)
         session_close(runner->session);
@@ -174,8 +177,8 @@ static bool run_command(struct runner *runner, double seconds, struct slice *sli
 
 bool runner_run(struct runner *runner, double seconds, struct slice *slice, GError **error)
 {
-    if (!(runner->workload->program != NULL ? run_command : run_own_work)(runner, seconds, slice,
-                                                                          error))
+    if (!(runner->workload->program != NULL ? run_command : run_built_in_work)(runner, seconds,
+                                                                               slice, error))
         return false;
     if (runner->rings == NULL)
         return true;

@@ -1,4 +1,9 @@
-/* Runs a workload at every threshold in turn, with an undisturbed slice between any two. */
+/*
+ * Measures a workload at a series of thresholds. Each round runs one slice at every threshold, with
+ * a baseline slice, which has no interrupts, between any two. A slice is compared only with the
+ * baselines next to it, so that drift in the machine's speed cancels out. Rounds repeat until the
+ * time is up.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -8,9 +13,12 @@ struct sweep {
     struct workload workload;
     const struct plan *plans; /* The same event, through each source. */
     size_t plan_count;
-    bool has_one_threshold; /* That of the plans. */
-    double seconds;         /* To take in all, unless three runs of a command take longer. */
+    bool has_one_threshold; /* Measure only the plans' own threshold. */
+    double seconds;         /* The time to take in all, unless three rounds need longer. */
 };
 
-/* The result of `bench throttle`, but for its advice. Call it before any thread is started. */
+/*
+ * Returns the result of `bench throttle` without its advice; the caller owns it. It may switch
+ * sweep->workload to mixed work, to get enough events. Call it before any thread is started.
+ */
 json_t *sweep_run(struct sweep *sweep, GError **error);

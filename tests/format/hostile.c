@@ -23,11 +23,11 @@ static void put_changed(struct container_writer *out, uint32_t type, struct curs
         const struct cursor column = cursor_get_column(payload);
         buffer_put_bytes(&columns[count], column.at, cursor_left(&column));
     }
-    struct buffer *victim = &columns[g_rand_int(random) % MAX(count, 1)];
+    struct buffer *chosen = &columns[g_rand_int(random) % MAX(count, 1)];
     if (g_rand_int(random) % 16 == 0)
         type = g_rand_int(random) % (CHUNK_END + 1);
-    else if (buffer_reserve(victim, GROWTH))
-        victim->size = mutate(victim->data, victim->size, victim->size + GROWTH);
+    else if (buffer_reserve(chosen, GROWTH))
+        chosen->size = mutate(chosen->data, chosen->size, chosen->size + GROWTH);
     container_put_chunk(out, type, columns, count);
     for (size_t i = 0; i < MOST_COLUMNS; i++)
         buffer_free(&columns[i]);
@@ -46,14 +46,14 @@ GBytes *hostile_damage(const uint8_t *data, size_t size, uint32_t seed, mutator 
 
     struct container_writer out = {.fd = -1, .level = 1};
     container_put_header(&out);
-    const uint32_t victim = g_rand_int(random) % chunks->len, choice = g_rand_int(random) % 16;
+    const uint32_t chosen = g_rand_int(random) % chunks->len, choice = g_rand_int(random) % 16;
     for (uint32_t i = 0; i < chunks->len; i++) {
         const struct chunk *chunk = &g_array_index(chunks, struct chunk, i);
         struct cursor payload;
-        if (i == victim && choice > 1 && container_unpack(&in, chunk, &payload))
+        if (i == chosen && choice > 1 && container_unpack(&in, chunk, &payload))
             put_changed(&out, chunk->type, &payload, random, mutate);
         else
-            for (uint32_t copies = i == victim ? 2 * (choice & 1) : 1; copies > 0; copies--)
+            for (uint32_t copies = i == chosen ? 2 * (choice & 1) : 1; copies > 0; copies--)
                 buffer_put_bytes(&out.pending, chunk->start, chunk->size);
     }
     GBytes *damaged = g_bytes_new(out.pending.data, out.pending.size);
@@ -62,7 +62,7 @@ GBytes *hostile_damage(const uint8_t *data, size_t size, uint32_t seed, mutator 
     return damaged;
 }
 
-static void check_promises(const struct profile *profile)
+static void check_invariants(const struct profile *profile)
 {
     for (uint32_t id = 1; id < profile->node_count; id++) {
         const struct profile_node *node = &profile->nodes[id],
@@ -101,7 +101,7 @@ static bool show(const char *path, const struct profile_request *request, FILE *
     g_assert((profile == NULL) == (error != NULL));
     if (profile == NULL)
         return false;
-    check_promises(profile);
+    check_invariants(profile);
     for (size_t i = request->with_lines; i < G_N_ELEMENTS(reports); i += 2)
         report_write(&reports[i], profile, out, NULL);
     if (profile->event_count > 0)

@@ -11,17 +11,17 @@ enum {
     MAX_DEPTH = 12
 };
 
-GHashTable *ledger_new(void)
+GHashTable *stack_weights_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static void ledger_add(GHashTable *ledger, uint32_t rank, uint32_t tid, const char *event,
-                       const char *region, const char *stack, uint64_t weight)
+static void stack_weights_add(GHashTable *weights, uint32_t rank, uint32_t tid, const char *event,
+                              const char *region, const char *stack, uint64_t weight)
 {
     char *key = g_strdup_printf("%u %u %s %s %s", rank, tid, event, region, stack);
-    weight += GPOINTER_TO_SIZE(g_hash_table_lookup(ledger, key));
-    g_hash_table_replace(ledger, key, GSIZE_TO_POINTER(weight));
+    weight += GPOINTER_TO_SIZE(g_hash_table_lookup(weights, key));
+    g_hash_table_replace(weights, key, GSIZE_TO_POINTER(weight));
 }
 
 static uint32_t below(GRand *random, uint32_t limit)
@@ -63,7 +63,7 @@ static uint32_t random_region(GRand *random, struct writer *writer, GString *pat
     return region;
 }
 
-void random_run_write(const struct random_run *run, const char *path, GHashTable *ledger)
+void random_run_write(const struct random_run *run, const char *path, GHashTable *weights)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(run->seed);
     const struct recording_event known[] = {
@@ -102,9 +102,9 @@ void random_run_write(const struct random_run *run, const char *path, GHashTable
         sample.stack = random_stack(random, writer, modules, stack);
         sample.region = random_region(random, writer, region);
         writer_add_sample(writer, &sample);
-        if (ledger != NULL)
-            ledger_add(ledger, run->rank, sample.thread, header.events[sample.event].name,
-                       region->str, stack->str, sample.weight);
+        if (weights != NULL)
+            stack_weights_add(weights, run->rank, sample.thread, header.events[sample.event].name,
+                              region->str, stack->str, sample.weight);
         if (sample.region != WRITER_ROOT)
             writer_set_region_times(writer,
                                     &(struct recording_region_times){sample.thread, sample.region,
@@ -120,9 +120,9 @@ void random_run_write(const struct random_run *run, const char *path, GHashTable
     g_assert(is_finished);
 }
 
-GHashTable *ledger_of(const struct profile *profile)
+GHashTable *stack_weights_of(const struct profile *profile)
 {
-    GHashTable *ledger = ledger_new();
+    GHashTable *weights = stack_weights_new();
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
         g_autoptr(GString) stack = g_string_new(NULL);
@@ -131,10 +131,11 @@ GHashTable *ledger_of(const struct profile *profile)
                                ';');
         const struct profile_thread *thread = &profile->threads[tally->thread];
         g_autofree char *region = profile_region_path(profile, tally->region);
-        ledger_add(ledger, profile->runs[thread->run].rank, thread->tid,
-                   profile->events[tally->event].info.name, region, stack->str, tally->weight);
+        stack_weights_add(weights, profile->runs[thread->run].rank, thread->tid,
+                          profile->events[tally->event].info.name, region, stack->str,
+                          tally->weight);
     }
-    return ledger;
+    return weights;
 }
 
 static gboolean differs_in(void *key, void *weight, void *other)
@@ -142,7 +143,7 @@ static gboolean differs_in(void *key, void *weight, void *other)
     return g_hash_table_lookup(other, key) != weight;
 }
 
-bool ledgers_equal(GHashTable *a, GHashTable *b)
+bool stack_weights_equal(GHashTable *a, GHashTable *b)
 {
     return g_hash_table_size(a) == g_hash_table_size(b) &&
            g_hash_table_find(a, differs_in, b) == NULL;

@@ -1,4 +1,4 @@
-/* Seeded random recordings, with an account of their contents that owes nothing to the reader. */
+/* Writes seeded random recordings, and notes what they hold without using the reader. */
 #pragma once
 
 #include "report/profile/profile.h"
@@ -10,11 +10,12 @@ struct random_run {
     uint32_t rank_count; /* 0 for no job. */
 };
 
-/* Maps "rank tid event region stack" to a weight. */
-GHashTable *ledger_new(void);
+/* An empty table from "rank tid event region stack" to a weight. The caller owns it. */
+GHashTable *stack_weights_new(void);
 
-/* Writes the recording, flushing now and then, and adds its samples to `ledger` unless NULL. */
-void random_run_write(const struct random_run *run, const char *path, GHashTable *ledger);
+/* Writes the recording, flushing now and then, and adds its samples to `weights` unless NULL. */
+void random_run_write(const struct random_run *run, const char *path, GHashTable *weights);
 
-GHashTable *ledger_of(const struct profile *profile);
-bool ledgers_equal(GHashTable *a, GHashTable *b);
+/* A new such table of the profile's tallies, to compare with what was written. */
+GHashTable *stack_weights_of(const struct profile *profile);
+bool stack_weights_equal(GHashTable *a, GHashTable *b);

@@ -108,13 +108,13 @@ START_TEST(what_is_written_is_read)
 {
     /* The last is long enough to need several chunks of each kind. */
     const uint32_t samples = _i < 10 ? (uint32_t)(_i * _i * 20) : 150000;
-    g_autoptr(GHashTable) written = ledger_new();
+    g_autoptr(GHashTable) written = stack_weights_new();
     random_run_write(&(struct random_run){(uint32_t)_i, samples}, "a.prof", written);
     g_autoptr(Profile) profile = load("a.prof");
     ck_assert(profile->is_complete);
     ck_assert_str_eq(profile->runs[0].command, "app 'a b'");
-    g_autoptr(GHashTable) read = ledger_of(profile);
-    ck_assert(ledgers_equal(written, read));
+    g_autoptr(GHashTable) read = stack_weights_of(profile);
+    ck_assert(stack_weights_equal(written, read));
 
     ck_assert_uint_eq(profile->sample_count, samples);
     uint64_t milliseconds = 0;
@@ -150,14 +150,14 @@ START_TEST(no_flipped_bit_changes_the_result_silently)
     size_t size;
     g_autofree char *data = random_bytes(4, 10, &size);
     g_autoptr(Profile) sound = load("random.prof");
-    g_autoptr(GHashTable) expected = ledger_of(sound);
+    g_autoptr(GHashTable) expected = stack_weights_of(sound);
     for (size_t at = 0; at < size; at++) {
         data[at] = (char)(data[at] ^ 1 << at % 8);
         g_autoptr(Profile) profile = load_bytes(data, size);
         data[at] = (char)(data[at] ^ 1 << at % 8);
         if (profile != NULL) {
-            g_autoptr(GHashTable) read = ledger_of(profile);
-            ck_assert(profile->is_complete && ledgers_equal(expected, read));
+            g_autoptr(GHashTable) read = stack_weights_of(profile);
+            ck_assert(profile->is_complete && stack_weights_equal(expected, read));
         }
     }
 }
@@ -305,7 +305,7 @@ START_TEST(any_order_or_grouping_merges_alike)
         RANKS = 7
     };
     g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
-    g_autoptr(GHashTable) written = ledger_new();
+    g_autoptr(GHashTable) written = stack_weights_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t rank = 0; rank < RANKS; rank++) {
         g_ptr_array_add(files, directory_rank_path(".", rank));
@@ -326,8 +326,8 @@ START_TEST(any_order_or_grouping_merges_alike)
             g_free(group[i]);
     }
     g_autoptr(Profile) merged = load(files->pdata[0]);
-    g_autoptr(GHashTable) read = ledger_of(merged);
-    ck_assert(ledgers_equal(written, read));
+    g_autoptr(GHashTable) read = stack_weights_of(merged);
+    ck_assert(stack_weights_equal(written, read));
     ck_assert(merged->is_complete && merged->run_count == RANKS &&
               merged->cpu_ns == unmerged->cpu_ns);
     ck_assert_uint_eq(sum_region_times(merged), sum_region_times(unmerged));
@@ -338,8 +338,8 @@ START_TEST(any_order_or_grouping_merges_alike)
 
     /* The directory now holds every rank several times over. */
     g_autoptr(Profile) repeated = load(".");
-    g_autoptr(GHashTable) once = ledger_of(repeated);
-    ck_assert(ledgers_equal(written, once));
+    g_autoptr(GHashTable) once = stack_weights_of(repeated);
+    ck_assert(stack_weights_equal(written, once));
 }
 
 Suite *make_suite(void)

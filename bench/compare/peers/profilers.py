@@ -53,7 +53,7 @@ def parse_folded(text):
 
 
 class Profiler:
-    """As it stands, the absence of one."""
+    """The base class, which by itself runs the target with no profiler."""
     name = "no profiler"
     programs = ()
 

@@ -32,7 +32,7 @@ def scratch():
 def interleave(title, profilers, count, measure):
     """Returns a Series by each profiler's name, of measure(profiler, its Series so far).
 
-    Every round runs them all, in an order that turns. One that fails is not run again.
+    Every round runs them all, in an order that rotates. One that fails is not run again.
     """
     table = {profiler.name: Series(problem=profiler.obstacle()) for profiler in profilers}
     for number in range(count):

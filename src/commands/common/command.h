@@ -1,7 +1,9 @@
+/* How a subcommand makes itself known to main(). */
 #pragma once
 
-#include "base/message.h"
 #include <argp.h>
+
+#include "base/message.h"
 
 struct command {
     const char *name;
@@ -10,7 +12,10 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-/* Each file of src/commands/ declares its subcommand so; the linker gathers them into a table. */
+/*
+ * Declares a subcommand, at file scope. The linker gathers the entries into the section "commands",
+ * which main() reads as an array, so there is no central list to edit.
+ */
 #define COMMAND(name, summary, run)                                                                \
     static const struct command command_##run = {name, summary, run};                              \
     static const struct command *const command_entry_##run                                         \

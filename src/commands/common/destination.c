@@ -27,7 +27,7 @@ static void discard(struct destination *destination)
     g_free(destination->final_path);
 }
 
-static bool give_up(struct destination *destination, GError **error)
+static bool fail_to_write(struct destination *destination, GError **error)
 {
     fail(error, "cannot write %s: %s", destination->path, g_strerror(errno));
     discard(destination);
@@ -43,12 +43,12 @@ bool destination_open(struct destination *destination, const char *path,
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
-        return (destination->file = fopen(path, "we")) || give_up(destination, error);
+        return (destination->file = fopen(path, "we")) || fail_to_write(destination, error);
     if (exists && (is_recording_file(path) || is_input(&status, profile)))
         return fail(error, "%s holds a profile, which this would replace\nGive -o another name.",
                     path);
     if (exists && access(path, W_OK) != 0)
-        return give_up(destination, error);
+        return fail_to_write(destination, error);
 
     destination->final_path = realpath(path, NULL) ?: g_strdup(path);
     g_autofree char *temporary_path = g_strconcat(destination->final_path, ".XXXXXX", NULL);
@@ -56,7 +56,7 @@ bool destination_open(struct destination *destination, const char *path,
                                   exists ? (int)(status.st_mode & 0777) : 0666);
     if (fd >= 0)
         destination->temporary_path = g_steal_pointer(&temporary_path);
-    return (fd >= 0 && (destination->file = fdopen(fd, "w"))) || give_up(destination, error);
+    return (fd >= 0 && (destination->file = fdopen(fd, "w"))) || fail_to_write(destination, error);
 }
 
 bool destination_check(const char *path, GError **error)
@@ -65,7 +65,7 @@ bool destination_check(const char *path, GError **error)
     /* To open a pipe would wait for its reader, and to close it would end the reader's input. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) &&
         !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
-        return access(path, W_OK) == 0 || give_up(&destination, error);
+        return access(path, W_OK) == 0 || fail_to_write(&destination, error);
     if (!destination_open(&destination, path, NULL, error))
         return false;
     if (destination.file != stdout)
@@ -82,7 +82,7 @@ bool destination_close(struct destination *destination, GError **error)
     if (fclose(destination->file) != 0 || !was_written ||
         (destination->temporary_path &&
          rename(destination->temporary_path, destination->final_path) != 0))
-        return give_up(destination, error);
+        return fail_to_write(destination, error);
     g_free(destination->temporary_path);
     g_free(destination->final_path);
     return true;

@@ -1,4 +1,6 @@
-/* The file that a view writes with -o. It takes the place of an earlier one only once it is whole.
+/*
+ * The file that a view writes with -o. It is written under a temporary name, and replaces any
+ * earlier file only once it is complete.
  */
 #pragma once
 
@@ -7,18 +9,25 @@
 #include "report/profile/profile.h"
 
 struct destination {
-    FILE *file;
+    FILE *file; /* Where the caller writes. */
     const char *path;
     char *final_path;     /* With links resolved. */
     char *temporary_path; /* NULL for standard output, a pipe or a device. */
 };
 
-/* "-" is standard output. Refuses to replace a recording, or any input of `profile` if given. */
+/*
+ * Opens `path`, where "-" is standard output. It refuses to replace a recording, or any input of
+ * `profile`, which may be NULL. After success, call destination_close(); `path` must last until
+ * then.
+ */
 bool destination_open(struct destination *destination, const char *path,
                       const struct profile *profile, GError **error);
 
 /* Whether destination_open() would succeed now. Changes nothing. */
 bool destination_check(const char *path, GError **error);
 
-/* Reports any write that failed. */
+/*
+ * Closes the file and renames it into place. If any write failed, it fails and removes the
+ * temporary file. Standard output stays open, for main() to check.
+ */
 bool destination_close(struct destination *destination, GError **error);

@@ -1,6 +1,5 @@
 #include "src/commands/common/flame_file.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

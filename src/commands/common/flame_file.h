@@ -14,8 +14,11 @@ bool flame_is_picture(const char *output);
 /* Adds to a request what the output needs. */
 void flame_prepare(const char *output, struct profile_request *request);
 
-/* A NULL title or details is filled in from the profile. */
+/*
+ * Draws to the path `output`, and fails if there are no samples. A NULL title or details in `flame`
+ * is filled in from the profile.
+ */
 bool flame_write(const struct flame *flame, const char *output, GError **error);
 
-/* The whole of one recording, for `record --flame`. */
+/* Loads the recording at that path and draws all of it, for `record --flame`. */
 bool flame_write_file(const char *recording, const char *output, GError **error);

@@ -44,7 +44,7 @@ static const struct argp_option root_options[] = {
     {0},
 };
 
-/* An option given twice lets through what either does. */
+/* Appends to a filter, so that an option given twice lets through what either does. */
 static void add(const char **filter, const char *separator, const char *more)
 {
     g_autofree char *joined = *filter != NULL ? g_strconcat(*filter, separator, more, NULL) : NULL;
@@ -107,6 +107,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
+/* Hands the subcommand's input to its own parser, and the view to the other two. */
 static error_t share_inputs(int key, G_GNUC_UNUSED char *argument, struct argp_state *state)
 {
     if (key != ARGP_KEY_INIT)

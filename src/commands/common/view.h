@@ -13,21 +13,22 @@ struct view {
 };
 
 /*
- * Parses a subcommand's own options, whose parser gets `input`, together with the filters. The
- * arguments that its parser leaves, by returning ARGP_ERR_UNKNOWN, are the recordings. The filters
- * have keys from 0x1000, and the short option -e.
+ * Parses a subcommand's `own` options, whose parser gets `input`, together with the filters, and
+ * exits if they are wrong. The arguments that its parser leaves, by returning ARGP_ERR_UNKNOWN, are
+ * the recordings. `own` must not use the filters' keys: -e, and those from 0x1000.
  */
 void view_parse(struct view *view, const struct argp *own, void *input, int argc, char **argv);
 
-/* Call before reading many or large recordings. */
+/* Tunes malloc for reading many or large recordings. view_load() calls it itself. */
 void view_tune_allocator(void);
 
-/* The later of the file and the job's directory that a run without -o makes. */
+/* The newer of DEFAULT_RECORDING and DEFAULT_JOB_DIRECTORY; the first if neither exists. */
 const char *view_default_recording(void);
 
 /*
  * Loads view->paths; without any, the latest recording made without -o or, if there is none, piped
- * input. Prints warnings, and on failure the error, and then returns NULL.
+ * input. It prints any warnings. The caller frees the profile. On failure it prints the error and
+ * returns NULL.
  */
 struct profile *view_load(const struct view *view);
 

@@ -18,16 +18,16 @@ expect_between "throttling of a timer" "$(jq '.rows[0].throttle_percent' timer.j
 expect_true timer.json '.threads == 2 and .advice[1].threshold == null'
 
 need_perf
-prof-sample bench throttle --json --time 3 -e cpu-time --plot plot.svg >ladder.json
-expect_true ladder.json '[.rows[].threshold / 1000] ==
+prof-sample bench throttle --json --time 3 -e cpu-time --plot plot.svg >sweep.json
+expect_true sweep.json '[.rows[].threshold / 1000] ==
     [50000, 20000, 10000, 5000, 2000, 1000, 500, 200, 100, 50, 20, 10, 5]'
-expect_true ladder.json 'all(.rows[]; has("work_per_second") and (.steady | type) == "boolean")'
+expect_true sweep.json 'all(.rows[]; has("work_per_second") and (.steady | type) == "boolean")'
 row() {
-    jq ".rows[] | select(.threshold == $1) | .$2" ladder.json
+    jq ".rows[] | select(.threshold == $1) | .$2" sweep.json
 }
 expect_between "interrupts a second at 200 us" "$(row 200000 interrupts_per_second)" 4000 5500
 expect_between "throttling at 200 us" "$(row 200000 throttle_percent)" -10 20
-expect_true ladder.json '.rows[-1] | .stalled or .throttle_percent > 40'
+expect_true sweep.json '.rows[-1] | .stalled or .throttle_percent > 40'
 expect_between "overhead at 20 us" "$(row 20000 overhead_percent)" 2 100
 python3 -c 'import sys, xml.dom.minidom as x; x.parse(sys.argv[1])' plot.svg
 expect_between "points in the plot" "$(grep -c '<circle' plot.svg)" 22 26
