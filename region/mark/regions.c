@@ -56,8 +56,8 @@ ALWAYS_INLINE struct node *guess_region(struct region_thread *thread, const char
 }
 
 /* Returns the node to open, &ignored_region past a limit, or NULL for a NULL name. */
-static __attribute__((noinline)) struct node *
-find_region(struct region_thread *thread, const char *kind, const char *name, bool has_guard)
+static __attribute__((noinline)) struct node *find_region(struct region_thread *thread,
+                                                          const char *kind, const char *name)
 {
     if (name == NULL) {
         char open[256];
@@ -72,7 +72,6 @@ find_region(struct region_thread *thread, const char *kind, const char *name, bo
         if (node != NULL) {
             if (kind == default_kind)
                 node->literal_kind = kind;
-            node->has_guard |= has_guard;
             return *recent_entry(thread, name) = node;
         }
     }
@@ -88,8 +87,10 @@ ALWAYS_INLINE struct node *begin_region(const char *kind, const char *name, bool
     struct node *node =
         LIKELY(thread->ignored_regions.count == 0) ? guess_region(thread, kind, name) : NULL;
     if (UNLIKELY(node == NULL))
-        node = find_region(thread, kind, name, has_guard);
+        node = find_region(thread, kind, name);
     if (LIKELY(node != NULL && node != &ignored_region)) {
+        if (has_guard)
+            node->has_guard = true;
         *thread->guess = node;
         open_region(thread, node);
     }

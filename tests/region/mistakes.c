@@ -237,6 +237,8 @@ static void exit_inside_guards(const char *unended)
     if (child == 0) {
         if (unended != NULL)
             PROF_BEGIN(unended);
+        /* It counts as guarded even though its first visit was not. */
+        visit("guarded");
         PROF_SCOPE("guarded");
         PROF_SCOPE_INT("key", 1);
         exit(EXIT_SUCCESS);
