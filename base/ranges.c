@@ -1,6 +1,6 @@
 /*
  * The entries are sorted by start. A search finds the last one that starts at or before the
- * address, then walks backwards for one that also ends after it. It can stop as soon as `reach`
+ * address, then walks backwards for one that also ends after it. It can stop as soon as `max_end`
  * shows that no earlier entry extends that far.
  */
 
@@ -18,7 +18,7 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 }
 
 /*
- * Searches run backwards, so of equal starts the first added goes last. During the sort, `reach`
+ * Searches run backwards, so of equal starts the first added goes last. During the sort, `max_end`
  * holds each entry's index.
  */
 static int compare_ranges(const void *left, const void *right)
@@ -26,7 +26,7 @@ static int compare_ranges(const void *left, const void *right)
     const struct range *a = left, *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->reach < b->reach) - (a->reach > b->reach);
+    return (a->max_end < b->max_end) - (a->max_end > b->max_end);
 }
 
 void ranges_sort(struct ranges *ranges)
@@ -36,11 +36,11 @@ void ranges_sort(struct ranges *ranges)
         return;
     struct range *entries = (struct range *)ranges->entries->data;
     for (guint i = 0; i < ranges->entries->len; i++)
-        entries[i].reach = i;
+        entries[i].max_end = i;
     g_array_sort(ranges->entries, compare_ranges);
-    uint64_t reach = 0;
+    uint64_t max_end = 0;
     for (guint i = 0; i < ranges->entries->len; i++)
-        entries[i].reach = reach = MAX(reach, entries[i].end);
+        entries[i].max_end = max_end = MAX(max_end, entries[i].end);
 }
 
 const struct range *ranges_floor(const struct ranges *ranges, uint64_t address)
@@ -63,7 +63,7 @@ const struct range *ranges_find_next(const struct ranges *ranges, uint64_t addre
                                      const struct range *found)
 {
     const struct range *first = (const struct range *)ranges->entries->data;
-    while (found > first && (--found)->reach > address)
+    while (found > first && (--found)->max_end > address)
         if (found->end > address)
             return found;
     return NULL;

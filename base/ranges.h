@@ -7,9 +7,9 @@
 
 struct range {
     uint64_t start;
-    uint64_t end;   /* Exclusive. */
-    uint64_t reach; /* The greatest `end` of this entry and all that are sorted before it. */
-    uint64_t value; /* The caller's own. */
+    uint64_t end;     /* Exclusive. */
+    uint64_t max_end; /* The greatest `end` of this entry and all that are sorted before it. */
+    uint64_t value;   /* The caller's own. */
 };
 
 /* Starts zeroed. A range that a search returns lasts until the next add, sort or clear. */

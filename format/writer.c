@@ -24,7 +24,7 @@ struct writer {
     struct catalog *catalog;
     struct tree stacks;
     struct encoded encoded;
-    GArray *threads; /* struct recording_thread. `program` is the catalog's; `name` may dangle. */
+    GArray *threads; /* struct recording_thread. `program` is the catalog's; `name` is not kept. */
 
     /* What the next flush will put. */
     struct sample_encoder samples;
@@ -128,6 +128,7 @@ uint32_t writer_add_thread(struct writer *writer, const struct recording_thread 
 {
     struct recording_thread copy = *thread;
     copy.program = catalog_keep_string(writer->catalog, thread->program);
+    copy.name = NULL;
     g_array_append_val(writer->threads, copy);
     const uint32_t id = writer->threads->len - 1;
     row_put_thread(&writer->thread_rows, id, thread);

@@ -5,9 +5,9 @@ src/record/session/helper_path.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' 
 noinst_LIBRARIES += src/librecord.a
 src_librecord_a_SOURCES = \
 	$(SPAWN_SOURCES) \
-	src/count/catalog.c src/count/catalog.h \
 	src/count/counted_event.c src/count/counted_event.h \
 	src/count/counter.c src/count/counter.h \
+	src/count/event_catalog.c src/count/event_catalog.h \
 	src/count/event_set.c src/count/event_set.h \
 	src/count/formula.c src/count/formula.h \
 	src/count/ratios.c src/count/ratios.h \

@@ -5,8 +5,8 @@
 #include "base/json_table.h"
 #include "src/commands/common/command.h"
 #include "src/commands/common/measure_options.h"
-#include "src/count/catalog.h"
 #include "src/count/counter.h"
+#include "src/count/event_catalog.h"
 
 enum {
     OPTION_PAIRS = 0x200,

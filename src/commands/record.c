@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/quantity.h"
 #include "report/summary/summary.h"
@@ -20,10 +21,6 @@ enum {
     OPTION_WAIT_ALL,
     OPTION_KERNEL,
 };
-enum {
-    SECOND_NS = 1000000000
-};
-
 struct record_options {
     struct request request;
     struct run_options run;

@@ -126,7 +126,7 @@ const char *symtab_find_label(struct symtab *symtab, uint64_t address, uint64_t 
     sort(symtab);
     const struct range *label = ranges_floor(&symtab->labels, address);
     const struct range *function = ranges_floor(&symtab->sized, address);
-    if (!label || (function && function->reach > label->start))
+    if (!label || (function && function->max_end > label->start))
         return NULL;
     *start = label->start;
     return best_alias(symtab, &symtab->labels, label->start);

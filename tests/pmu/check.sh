@@ -55,7 +55,7 @@ expect_true throttled.json '.events[0].kernel_throttle_records > 50'
 truth=$(jq '100 - .events[0].interrupts / 40' throttled.json)
 expect_between "true throttling, in percent" "$truth" 50 90
 expect_between "reported less true" "$(jq ".throttle_percent - $truth" throttled.json)" -10 10
-expect_true ladder.json '.rows[0].kernel_throttle_records > 0'
+expect_true sweep.json '.rows[0].kernel_throttle_records > 0'
 # Its shortest slices see less, since the kernel lifts the throttle whenever a thread wakes.
-expect_between "throttling by bench throttle" "$(jq '.rows[0].throttle_percent' ladder.json)" 60 85
+expect_between "throttling by bench throttle" "$(jq '.rows[0].throttle_percent' sweep.json)" 60 85
 echo PASS

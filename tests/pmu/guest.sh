@@ -31,4 +31,4 @@ prof-sample bench multiplex --quick --json >multiplex.json
 
 sysctl -qw kernel.perf_event_max_sample_rate=2000
 record throttled -e PAPI_TOT_CYC@100k split 4 100
-prof-sample bench throttle --json --time 1ms -e PAPI_TOT_CYC@100k >ladder.json
+prof-sample bench throttle --json --time 1ms -e PAPI_TOT_CYC@100k >sweep.json

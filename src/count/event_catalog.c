@@ -1,4 +1,4 @@
-#include "src/count/catalog.h"
+#include "src/count/event_catalog.h"
 
 #include <math.h>
 #include <string.h>
