@@ -20,7 +20,7 @@ static bool perf_arm(struct sampled_thread *thread, struct thread_counter *count
         return false;
 
     struct perf_event_attr *attr = &counter->attr;
-    *attr = encoding_attr(&config->encoding, includes_kernel);
+    *attr = encoding_attr(&config->encoding, 0, includes_kernel);
     attr->sigtrap = attr->remove_on_exec = sigtrap;
     attr->sig_data = sigtrap ? SIGNAL_TAG + counter->event : 0;
     /* A tagged clock needs no records: that halves the locked memory that a thread takes. */

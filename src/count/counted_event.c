@@ -16,7 +16,7 @@ enum papi_name counted_event_find(const char *name, bool only_user, struct count
     if (event_resolve(name, &event, &unresolved) && !event.named_by_papi) {
         *parts = (struct papi_definition){.term_count = 1, .formula = "N0|"};
         g_strlcpy(parts->name, event.name, sizeof parts->name);
-        parts->terms[0] = encoding_attr(&event.encoding, !only_user && machine_allows_kernel());
+        parts->terms[0] = encoding_attr(&event.encoding, 0, !only_user && machine_allows_kernel());
     } else {
         const enum papi_name found = papi_define(name, parts, error);
         if (found == PAPI_NAME_UNKNOWN)

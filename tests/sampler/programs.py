@@ -21,20 +21,22 @@ def row(command, stacks=None, status=0, preload=None, **allowances):
         if None in env.values():
             raise Skip(f"lib{preload} is not installed")
         profile = setting.record_unchanged([setting.target, *words], status=status, env=env)
-        for pattern, calls in (stacks or {f";main;{words[0]};work": 1}).items():
+        for pattern, calls in check.stacks.items():
             if calls is SOME:
                 assert profile.ms(pattern) > 0, f"no {pattern} in {profile.stacks}"
             else:
                 profile.expect(pattern, calls * WORK_MS)
         profile.expect_whole(**allowances)
 
+    check.words, check.stacks, check.status = words, stacks or {f";main;{words[0]};work": 1}, status
+    check.preload, check.allowances = preload, allowances
     return "-".join(words + [preload] * bool(preload)), check
 
 
 # The kernel's work to end a process comes after anything that runs inside it.
 MOSTLY_EXITS = 0.6
 
-main(dict([
+ROWS = dict([
     row("plain"),
 
     row("in_dlopen", {";load_and_unload;work": 2}),
@@ -98,4 +100,7 @@ main(dict([
 
     row("cancels_threads"),
     row("ends_threads_oddly", {";destructor;work": 1, ";outlive_main;work": 1}),
-]))
+])
+
+if __name__ == "__main__":
+    main(ROWS)

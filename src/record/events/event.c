@@ -118,7 +118,8 @@ bool event_resolve(const char *name, struct event *event, GError **error)
             continue;
         g_strlcpy(event->name, generic->name, sizeof event->name);
         g_strlcpy(event->papi_name, generic->papi_name, sizeof event->papi_name);
-        event->encoding = (struct event_encoding){generic->perf_type, {generic->perf_config}};
+        event->encoding =
+            (struct event_encoding){generic->perf_type, .config = {generic->perf_config}};
         return true;
     }
     switch (papi_resolve(name, event, error)) {

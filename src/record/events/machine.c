@@ -13,7 +13,7 @@
 
 int machine_try_event(const struct event *event, bool include_kernel)
 {
-    struct perf_event_attr attr = encoding_attr(&event->encoding, include_kernel);
+    struct perf_event_attr attr = encoding_attr(&event->encoding, 0, include_kernel);
     attr.sample_period = 1 << 30;
     attr.disabled = 1;
     /* In a child, because a seccomp filter may answer by killing. */
@@ -33,7 +33,8 @@ int machine_try_event(const struct event *event, bool include_kernel)
 static int try_once(int *failure, uint32_t type, uint64_t config, bool include_kernel)
 {
     if (*failure < 0)
-        *failure = machine_try_event(&(struct event){.encoding = {type, {config}}}, include_kernel);
+        *failure = machine_try_event(&(struct event){.encoding = {type, .config = {config}}},
+                                     include_kernel);
     return *failure;
 }
 

@@ -149,7 +149,7 @@ static bool try_source(struct plan *plan, const struct event *event, struct even
             .source = SOURCE_PERF,
             .is_time = true,
             .includes_kernel = config->includes_kernel,
-            .encoding = {PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_TASK_CLOCK}}};
+            .encoding = {PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_TASK_CLOCK}}};
         if (!trial_event(&clock, true, true, trial, error))
             return false;
         plan->sigtrap_was_tried = true;

@@ -69,7 +69,7 @@ static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
 {
     const struct event_config cycles = {
         .source = source,
-        .encoding = {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CPU_CYCLES}},
+        .encoding = {PERF_TYPE_HARDWARE, .config = {PERF_COUNT_HW_CPU_CYCLES}},
         .papi_name = "perf::CYCLES"};
     struct trial_result costs;
     if (!trial_event(&cycles, may_use_sigtrap, true, &costs, NULL) || !costs.works)
