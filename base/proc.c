@@ -75,12 +75,25 @@ char **proc_arguments(uint32_t pid)
     return g_strv_builder_end(words);
 }
 
+/* The last number on the line of /proc/PID/status that starts with `key`, or 0. */
+static uint32_t status_number(uint32_t pid, const char *key)
+{
+    g_autofree char *status = read_file(proc_path(pid, "status"), NULL);
+    char *line = status != NULL ? strstr(status, key) : NULL;
+    if (line == NULL)
+        return 0;
+    *strchrnul(line + 1, '\n') = '\0';
+    return (uint32_t)strtoul(strrchr(line, '\t') ?: "", NULL, 10);
+}
+
 uint32_t proc_process_of(uint32_t tid)
 {
-    static const char key[] = "\nTgid:";
-    g_autofree char *status = read_file(proc_path(tid, "status"), NULL);
-    const char *line = status != NULL ? strstr(status, key) : NULL;
-    return line != NULL ? (uint32_t)strtoul(line + strlen(key), NULL, 10) : 0;
+    return status_number(tid, "\nTgid:");
+}
+
+uint32_t proc_innermost_pid(uint32_t pid)
+{
+    return status_number(pid, "\nNSpid:");
 }
 
 char *proc_children(uint32_t pid)
@@ -122,8 +135,23 @@ bool proc_stat(uint32_t pid, struct proc_stat *stat)
     return true;
 }
 
+GArray *proc_descendants(void)
+{
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint next = 0; next <= pids->len; next++) {
+        g_autofree char *children =
+            proc_children(next == 0 ? (uint32_t)getpid() : g_array_index(pids, uint32_t, next - 1));
+        uint32_t child;
+        for (char *rest = children; (child = (uint32_t)strtoul(rest, &rest, 10)) != 0;)
+            g_array_append_val(pids, child);
+    }
+    return pids;
+}
+
 bool proc_is_descendant(uint32_t pid)
 {
+    if (pid == (uint32_t)getpid())
+        return false;
     for (struct proc_stat stat; pid != 0 && pid != (uint32_t)getpid(); pid = stat.parent)
         proc_stat(pid, &stat);
     return pid != 0;
@@ -160,4 +188,9 @@ char *proc_boot_id(void)
 char *proc_own_program(void)
 {
     return g_file_read_link("/proc/self/exe", NULL);
+}
+
+bool proc_has_seccomp(uint32_t pid)
+{
+    return status_number(pid, "\nSeccomp:") != 0;
 }

@@ -46,8 +46,16 @@ struct proc_stat {
 /* Fills in *stat. False, with *stat zeroed, if the process has gone. */
 bool proc_stat(uint32_t pid, struct proc_stat *stat);
 
-/* Whether the process is this one or one of its descendants. */
+/* Whether the process is a child of this one, at any remove. */
 bool proc_is_descendant(uint32_t pid);
+
+/* All of those, as uint32_t. The caller owns the array. */
+GArray *proc_descendants(void);
+
+/* The pid that the process has in its own pid namespace, or 0. */
+uint32_t proc_innermost_pid(uint32_t pid);
+
+bool proc_has_seccomp(uint32_t pid);
 
 struct proc_mapping {
     uint64_t start, end, offset, inode;

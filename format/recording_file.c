@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,9 +116,44 @@ bool recording_file_open(struct recording_file *output, const char *path, GError
     return false;
 }
 
+/* Copies the open file to a new one in `directory`. Returns its path, to g_free(), or NULL. */
+static char *copy_into(const char *directory, int fd, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("%s/XXXXXX-%s", directory, name);
+    const int copy = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0666);
+    if (copy < 0)
+        return NULL;
+    off_t offset = 0;
+    ssize_t count;
+    while ((count = sendfile(copy, fd, &offset, INT32_MAX)) > 0)
+        continue;
+    if (close(copy) == 0 && count == 0)
+        return g_steal_pointer(&path);
+    unlink(path);
+    return NULL;
+}
+
+/* The file has no name any more, so closing it would lose it. */
+static bool save_removed(int fd, const char *path, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *saved = copy_into(".", fd, name) ?: copy_into(g_get_tmp_dir(), fd, name);
+    close(fd);
+    if (saved == NULL)
+        return fail(error,
+                    "%s was removed while it was being written, and is lost\n"
+                    "Choose a place that lasts with -o FILE.",
+                    path);
+    return fail(error, "%s was removed while it was being written\nIt is saved as %s.", path,
+                saved);
+}
+
 bool recording_file_close(struct recording_file *output, int failure, GError **error)
 {
     g_autofree char *path = g_steal_pointer(&output->path);
+    struct stat status;
+    if (output->is_file && fstat(output->fd, &status) == 0 && status.st_nlink == 0)
+        return save_removed(output->fd, path, error);
     if (close(output->fd) != 0 && failure == 0)
         failure = errno;
     return failure == 0 || fail(error,
@@ -135,5 +171,6 @@ void recording_file_discard(struct recording_file *output)
         unlink(output->path);
     else if (output->is_file && ftruncate(output->fd, 0) != 0)
         g_debug("cannot empty %s", output->path);
-    recording_file_close(output, 0, NULL);
+    close(output->fd);
+    g_clear_pointer(&output->path, g_free);
 }

@@ -21,7 +21,8 @@ bool recording_file_open(struct recording_file *output, const char *path, GError
 
 /*
  * Closes the file and frees output->path. `failure` is the errno of an earlier write that failed,
- * or 0. Fails if that or the close did; the file is kept either way.
+ * or 0. Fails if that or the close did; the file is kept either way. If it has been removed
+ * meanwhile, it fails too, and saves a copy in the working or else the temporary directory.
  */
 bool recording_file_close(struct recording_file *output, int failure, GError **error);
 

@@ -1,7 +1,7 @@
 /*
  * The memory that the launcher shares with every process of a run. It is System V memory, marked
  * for removal at once: that needs no descriptor in the target and leaves nothing behind.
- * The launcher trusts nothing that it reads here.
+ * The launcher trusts nothing that a target can write.
  */
 #pragma once
 
@@ -24,15 +24,15 @@ enum {
     LARGEST_STACK_COPY = 256 << 10,
     DESCRIPTIONS_SIZE = 4 << 20,
     REGION_AREA_SIZE = 256 << 20,
-    SHARED_ALIGNMENT = 1 << 16, /* The largest page size. */
 };
 
 /* Rings come in banks, so that a process with few threads maps, and mlockall() fills, little. */
 enum {
-    BANK_COUNT = 7
+    BANK_COUNT = 7,
+    FIRST_BANK_RINGS = 16,
 };
-static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {0,    16,   64,   256,
-                                                         1024, 2048, 4096, MAX_RINGS};
+static const uint32_t BANK_FIRST_RING[BANK_COUNT + 1] = {
+    0, FIRST_BANK_RINGS, 64, 256, 1024, 2048, 4096, MAX_RINGS};
 
 static inline uint32_t bank_of_ring(uint32_t ring)
 {
@@ -193,32 +193,47 @@ struct module_slot {
 
 /* ---- All of it ---- */
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is by protection. */
+/* Added to such a pid: its sampler has stopped, so there is no exec to wait for. */
+enum {
+    UNPRELOADABLE_SANDBOXED = 1 << 30
+};
+
+/* What targets write. It is one segment with the first bank of rings. */
 struct shared_state {
     _Atomic uint32_t launcher_asleep; /* A futex. */
     _Atomic uint32_t thread_count;
     _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
     _Atomic uint32_t threads_without_ring;
     _Atomic uint32_t descriptions_used;
-    /* Pids that run, or are about to run, a program that cannot take the sampler. 0 is free. */
+    /* Processes to sample from outside, by the pids that they know themselves by. 0 is free. */
     _Atomic uint32_t unpreloadable[MAX_UNPRELOADABLE];
     _Atomic uint8_t ring_states[MAX_RINGS];
 
     struct module_slot modules[MAX_MODULES];
     alignas(8) char descriptions[DESCRIPTIONS_SIZE];
+    struct ring first_rings[FIRST_BANK_RINGS];
+};
 
-    /* The rest is read-only in the target. */
-    alignas(SHARED_ALIGNMENT) struct unwind_table table;
-
+/*
+ * What the launcher writes. Targets attach it read-only, so one that has given up the launcher's
+ * user cannot write it: the launcher follows the pointers in its mutex.
+ */
+struct published_state {
+    struct unwind_table table;
     uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */
-    int bank_ids[BANK_COUNT]; /* -1 where there is none. */
+    int bank_ids[BANK_COUNT]; /* The first is the struct shared_state. -1 where there is none. */
     int region_area_id;
     struct sampler_config config;
-
     pthread_mutex_t launcher; /* Robust, and held for as long as anyone reads the rings. */
     _Atomic uint32_t paused;
     _Atomic uint64_t periods[MAX_EVENTS]; /* Threads follow a change at their next sample. */
 };
+
+static inline size_t bank_size(uint32_t bank)
+{
+    return bank == 0 ? sizeof(struct shared_state)
+                     : (BANK_FIRST_RING[bank + 1] - BANK_FIRST_RING[bank]) * sizeof(struct ring);
+}
 
 /* Reads the lock word, which is the kernel's robust-futex protocol, without taking the lock. */
 static inline bool owner_is_alive(const pthread_mutex_t *mutex)

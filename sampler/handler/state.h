@@ -91,6 +91,7 @@ static inline void *thread_helper_stack_top(struct sampled_thread *thread)
 
 struct process {
     struct shared_state *shared; /* NULL unless there is a launcher to sample for. */
+    const struct published_state *published;
     struct sampler_config config;
     pid_t pid;
     bool has_own_pids; /* As in struct thread_identity. */
@@ -125,7 +126,7 @@ static inline uint64_t safe_clock_ns(clockid_t clock)
 static inline bool launcher_is_reading(void)
 {
     return process.shared != NULL && !process.is_sandboxed &&
-           owner_is_alive(&process.shared->launcher);
+           owner_is_alive(&process.published->launcher);
 }
 
 /* False in a vfork child, which shares our memory, and after a fork past the C library. */
@@ -144,5 +145,5 @@ static inline bool is_sampled(const struct sampled_thread *thread)
 static inline bool is_paused(void)
 {
     return atomic_load_explicit(&process.paused, memory_order_relaxed) ||
-           atomic_load_explicit(&process.shared->paused, memory_order_relaxed);
+           atomic_load_explicit(&process.published->paused, memory_order_relaxed);
 }

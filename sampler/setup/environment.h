@@ -11,7 +11,7 @@
 
 /* What a new program needs to join the run. */
 struct session_token {
-    int segment;     /* The System V id of the struct shared_state. */
+    int segment;     /* The System V id of the struct published_state. */
     uint64_t cookie; /* As in that struct. */
     /* How much of this process's CPU time an earlier program has accounted for. */
     int pid;

@@ -14,9 +14,9 @@ enum {
 static void *_Atomic banks[BANK_COUNT];
 static void *_Atomic region_area;
 
-static void *attach(int id, size_t size)
+static void *attach(int id, size_t size, int flags)
 {
-    const long address = SYSCALL(shmat, id, NULL, 0);
+    const long address = SYSCALL(shmat, id, NULL, flags);
     if (syscall_failed(address))
         return NULL;
     /* A core dump would fault all of it in. */
@@ -29,7 +29,7 @@ static void *attach_once(void *_Atomic *slot, int id, size_t size)
     void *known = *slot;
     if (known != NULL || !launcher_is_reading())
         return known;
-    void *attached = attach(id, size);
+    void *attached = attach(id, size, 0);
     if (attached == NULL || atomic_compare_exchange_strong(slot, &known, attached))
         return attached;
     SYSCALL(shmdt, attached);
@@ -39,8 +39,8 @@ static void *attach_once(void *_Atomic *slot, int id, size_t size)
 static struct ring *ring_at(uint32_t index)
 {
     const uint32_t bank = bank_of_ring(index), first = BANK_FIRST_RING[bank];
-    struct ring *rings = attach_once(&banks[bank], process.shared->bank_ids[bank],
-                                     (BANK_FIRST_RING[bank + 1] - first) * sizeof *rings);
+    struct ring *rings =
+        attach_once(&banks[bank], process.published->bank_ids[bank], bank_size(bank));
     return rings != NULL ? &rings[index - first] : NULL;
 }
 
@@ -48,21 +48,24 @@ bool session_attach(const struct session_token *token)
 {
     struct shmid_ds segment = {.shm_segsz = 0};
     if (SYSCALL(shmctl, token->segment, IPC_STAT, &segment) != 0 ||
-        segment.shm_segsz != sizeof(struct shared_state))
+        segment.shm_segsz != sizeof(struct published_state))
         return false;
-    struct shared_state *shared = attach(token->segment, sizeof *shared);
-    if (shared == NULL)
+    const struct published_state *published = attach(token->segment, sizeof *published, SHM_RDONLY);
+    if (published == NULL)
         return false;
-    if (shared->cookie != token->cookie || shared->config.event_count > MAX_EVENTS ||
-        !owner_is_alive(&shared->launcher)) {
-        SYSCALL(shmdt, shared);
+    struct shared_state *shared =
+        published->cookie == token->cookie && owner_is_alive(&published->launcher)
+            ? attach(published->bank_ids[0], sizeof *shared, 0)
+            : NULL;
+    if (shared == NULL) {
+        SYSCALL(shmdt, published);
         return false;
     }
-    SYSCALL(mprotect, &shared->table, sizeof *shared - offsetof(struct shared_state, table),
-            PROT_READ);
     process.has_own_pids = segment.shm_cpid == 0;
-    process.config = shared->config;
+    process.config = published->config;
+    process.published = published;
     process.shared = shared;
+    banks[0] = shared->first_rings;
     return true;
 }
 
@@ -102,14 +105,13 @@ struct ring *session_claim_ring(const struct thread_identity *identity)
     return NULL;
 }
 
-void session_report_unpreloadable(pid_t pid)
+void session_report_unpreloadable(pid_t pid, bool is_sandboxed)
 {
-    if (process.has_own_pids)
-        return;
     struct shared_state *shared = process.shared;
     for (size_t slot = 0; slot < MAX_UNPRELOADABLE; slot++)
         if (atomic_compare_exchange_strong(&shared->unpreloadable[slot], &(uint32_t){0},
-                                           (uint32_t)pid))
+                                           (uint32_t)pid |
+                                               (is_sandboxed ? UNPRELOADABLE_SANDBOXED : 0)))
             break;
     ring_wake_launcher(shared);
 }
@@ -117,5 +119,5 @@ void session_report_unpreloadable(pid_t pid)
 void *session_region_area(size_t *size)
 {
     *size = REGION_AREA_SIZE;
-    return attach_once(&region_area, process.shared->region_area_id, REGION_AREA_SIZE);
+    return attach_once(&region_area, process.published->region_area_id, REGION_AREA_SIZE);
 }

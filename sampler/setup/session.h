@@ -5,8 +5,8 @@
 #include "sampler/setup/environment.h"
 
 /*
- * Attaches the memory that `token` names, and sets process.shared and process.config. False if the
- * launcher has gone, or this user may not attach it.
+ * Attaches the memory that `token` names, and sets process.published, process.shared and
+ * process.config. False if the launcher has gone, or this user may not attach it.
  */
 bool session_attach(const struct session_token *token);
 
@@ -21,9 +21,10 @@ void session_attach_ahead(void);
 
 /*
  * Asks the launcher to sample the process `pid` from outside, once it runs a program that cannot
- * take the sampler. The request is dropped if too many are waiting. Signal-safe.
+ * take the sampler or, with `is_sandboxed`, at once. The request is dropped if too many are
+ * waiting. Signal-safe.
  */
-void session_report_unpreloadable(pid_t pid);
+void session_report_unpreloadable(pid_t pid, bool is_sandboxed);
 
 /* The region library's shared memory, which stays attached for good, or NULL. Sets *size. */
 void *session_region_area(size_t *size);

@@ -14,7 +14,7 @@
 #include "sampler/setup/session.h"
 
 enum {
-    GUARD_SIZE = SHARED_ALIGNMENT,
+    GUARD_SIZE = 1 << 16, /* The largest page size. */
     BELOW_THREAD = GUARD_SIZE + HELPER_STACK_SIZE + ALTSTACK_SIZE,
     BLOCK_SIZE = BELOW_THREAD + sizeof(struct sampled_thread),
 };

@@ -81,7 +81,7 @@ static int call_as_program(const struct launch *launch, char *const *environment
 static int call_unpreloadable(const struct launch *launch, char *const *environment)
 {
     if (launch->replaces_process) {
-        session_report_unpreloadable((pid_t)SYSCALL(getpid));
+        session_report_unpreloadable((pid_t)SYSCALL(getpid), false);
         return call_as_program(launch, environment);
     }
     pid_t child = 0;
@@ -89,7 +89,7 @@ static int call_unpreloadable(const struct launch *launch, char *const *environm
     spawn.pid = launch->pid != NULL ? launch->pid : &child;
     const int error = call_as_program(&spawn, environment);
     if (error == 0)
-        session_report_unpreloadable(*spawn.pid);
+        session_report_unpreloadable(*spawn.pid, false);
     return error;
 }
 

@@ -43,7 +43,7 @@ static bool start_sampler(struct runner *runner, GError **error)
     if ((runner->session = session_new(&runner->plan.config, error)) == NULL ||
         (runner->writer = writer_open("/dev/null", &run, error)) == NULL)
         return false;
-    runner->session->shared->paused = runner->workload->has_empty_handler;
+    runner->session->published->paused = runner->workload->has_empty_handler;
     runner->recorder =
         recorder_new(runner->session, &runner->plan, runner->writer, monotonic_ns(), NULL);
     runner->rings = ring_collector_new(runner->recorder);

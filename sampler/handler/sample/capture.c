@@ -113,7 +113,7 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
     walk.reach = reach;
     walk.find_mapping = find_mapping;
     walk.context = thread;
-    walk.table = &process.shared->table;
+    walk.table = &process.published->table;
     walk.cache = &process.cache;
     walk.frames = sample->frames;
     walk.depth = 0;

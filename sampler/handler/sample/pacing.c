@@ -19,7 +19,7 @@ static const uint64_t SUSPENDED_PERIOD = UINT64_C(1) << 56;
 static uint64_t launchers_period(const struct thread_counter *counter)
 {
     const uint64_t period =
-        atomic_load_explicit(&process.shared->periods[counter->event], memory_order_relaxed);
+        atomic_load_explicit(&process.published->periods[counter->event], memory_order_relaxed);
     return period != 0 ? period : counter->config->threshold;
 }
 

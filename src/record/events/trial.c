@@ -40,7 +40,7 @@ static bool run_trial(const struct sampler_config *config, const char *task, str
      * Paused, the handler takes no stacks. The first costs many times what later ones do, which
      * would skew the result, and in a run the handler times its own work.
      */
-    session->shared->paused = 1;
+    session->published->paused = 1;
     g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
     const struct spawn spawn = {
         .path = program,
@@ -147,7 +147,7 @@ bool trial_together(const struct sampler_config *config, GError **error)
     if (!run_trial(&strict, NULL, &trial, error))
         return false;
     for (uint32_t i = 0; i < strict.event_count; i++)
-        if (trial.stats[i].unarmed)
+        if (!trial.survived || trial.stats[i].unarmed)
             return fail(error,
                         "these events cannot be counted at the same time.\n"
                         "Sample fewer in a run; `prof-sample events --pairs` shows which fit.");

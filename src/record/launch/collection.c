@@ -67,7 +67,7 @@ static gpointer keep_collecting(gpointer argument)
             return NULL;
         const uint64_t timeout_ns = collect(collection, false);
         budget_follow(&collection->budget, recorder->plan, recorder->sums,
-                      recorder->session->shared->periods);
+                      recorder->session->published->periods);
         sleep_ns = stacks_keep_learning(recorder->stacks) ? LEARNING_SLEEP_NS
                                                           : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
         const uint64_t now_ns = monotonic_ns();

@@ -178,12 +178,12 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     if (writer == NULL)
         return false;
     for (uint32_t i = 0; i < plan->config.event_count; i++)
-        session->shared->periods[i] = plan->events[i].period;
+        session->published->periods[i] = plan->events[i].period;
 
     struct run run = {
         options, outcome,
         .recorder = recorder_new(session, plan, writer, monotonic_ns(), options->only_region)};
-    pause_init(&run.pause_state, session->shared, run.recorder->start_ns, options->delay_ns,
+    pause_init(&run.pause_state, session->published, run.recorder->start_ns, options->delay_ns,
                options->pid == 0 ? options->duration_ns : 0);
     run.recorder->pause_state = &run.pause_state;
     run.collection = collection_new(run.recorder);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,6 +123,28 @@ static const struct image *image_of(struct module *module)
 /*
  * Makes the module from what a target wrote of it in shared memory. NULL if there is nothing yet.
  */
+/*
+ * A target that has given up root must not have us read a file that it cannot. To know the build id
+ * shows that it can. Any other file has to be readable by all, or else mapped in the target.
+ */
+static bool may_open_for_target(const struct module *module)
+{
+    enum {
+        NOBODY = 65534,
+        SHORTEST_BUILD_ID = 8,
+    };
+    if (geteuid() != 0 || module->build_id_size >= SHORTEST_BUILD_ID)
+        return true;
+    /* These change the calling thread alone. */
+    const gid_t group = (gid_t)setfsgid(NOBODY);
+    setfsuid(NOBODY);
+    struct elf_file *file = elf_file_open(module->path, -1);
+    setfsuid(0);
+    setfsgid(group);
+    elf_file_close(file);
+    return file != NULL;
+}
+
 static struct module *load_described(const struct shared_state *shared, uint32_t number)
 {
     /* Acquire: the description was written before its offset. */
@@ -141,9 +164,17 @@ static struct module *load_described(const struct shared_state *shared, uint32_t
     struct module *module = module_new(path != NULL ? path : given);
     module->build_id_size = MIN(description.build_id_size, MAX_BUILD_ID);
     memcpy(module->build_id, description.build_id, module->build_id_size);
-    if (strcmp(given, VDSO) != 0 && (path == NULL || !try_file(module, path)))
+    const bool may_open = strcmp(given, VDSO) == 0 || may_open_for_target(module);
+    if (strcmp(given, VDSO) != 0 && (path == NULL || !may_open || !try_file(module, path)) &&
+        proc_is_descendant(description.pid))
         proc_mappings(description.pid, try_if_mapped_there,
                       &(struct module_search){module, &description});
+    if (!may_open && module->file == NULL) {
+        /* Under its own path it would still be opened, for names. Under this one nothing can be. */
+        g_autofree char *name = g_path_get_basename(module->path);
+        g_free(module->path);
+        module->path = g_strconcat("/dev/null/", name, NULL);
+    }
     return module;
 }
 

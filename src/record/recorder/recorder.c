@@ -25,7 +25,7 @@ struct recorder *recorder_new(struct session *session, const struct plan *plan,
         .only_region = only_region,
         .last_activity_ns = start_ns,
     };
-    recorder->stacks = stacks_new(&session->shared->table, recorder->modules, writer);
+    recorder->stacks = stacks_new(&session->published->table, recorder->modules, writer);
     return recorder;
 }
 

@@ -1,9 +1,8 @@
 #include "src/record/recorder/regions.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
+#include "base/proc.h"
 #include "region/shared/area.h"
 
 /* More unfinished slots in a row than there can be writers: the count of slots is corrupt. */
@@ -274,7 +273,7 @@ static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flu
     if (thread->checked_at != flush) {
         thread->checked_at = flush;
         /* Nobody tells us of the end of a thread that is not sampled. */
-        if (sampled != NULL || kill(thread->pid, 0) == 0 || errno != ESRCH)
+        if (sampled != NULL || proc_is_descendant((uint32_t)thread->pid))
             thread->alive_until = clock_ticks(thread->uses_counter);
     }
     return thread->alive_until;

@@ -21,14 +21,14 @@ static void set_paused(struct pause_state *pause_state, bool paused, uint64_t no
 {
     pause_state->paused_ns = pause_total_ns(pause_state, now_ns);
     pause_state->paused_since_ns = paused ? now_ns : 0;
-    pause_state->shared->paused = paused;
+    pause_state->published->paused = paused;
 }
 
-void pause_init(struct pause_state *pause_state, struct shared_state *shared, uint64_t now_ns,
+void pause_init(struct pause_state *pause_state, struct published_state *published, uint64_t now_ns,
                 uint64_t delay_ns, uint64_t duration_ns)
 {
     *pause_state = (struct pause_state){
-        .shared = shared,
+        .published = published,
         .opens_at_ns = delay_ns != 0 ? now_ns + delay_ns : UINT64_MAX,
         .closes_at_ns = duration_ns != 0 ? now_ns + delay_ns + duration_ns : UINT64_MAX,
     };

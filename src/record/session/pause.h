@@ -7,7 +7,7 @@
 #include "sampler/handler/protocol.h"
 
 struct pause_state {
-    struct shared_state *shared;
+    struct published_state *published;
     /* When --delay and --duration end. UINT64_MAX once past, or for never. */
     uint64_t opens_at_ns, closes_at_ns;
     _Atomic uint64_t paused_since_ns; /* 0 while recording. */
@@ -16,9 +16,9 @@ struct pause_state {
 
 /*
  * Recording starts after `delay_ns` and lasts for `duration_ns`, or without limit if that is 0.
- * Borrows `shared`, whose `paused` flag it keeps. All times are on CLOCK_MONOTONIC.
+ * Borrows `published`, whose `paused` flag it keeps. All times are on CLOCK_MONOTONIC.
  */
-void pause_init(struct pause_state *pause_state, struct shared_state *shared, uint64_t now_ns,
+void pause_init(struct pause_state *pause_state, struct published_state *published, uint64_t now_ns,
                 uint64_t delay_ns, uint64_t duration_ns);
 
 /* Starts or stops recording if that is due. Returns the time of the next change, or UINT64_MAX. */

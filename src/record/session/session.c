@@ -47,28 +47,30 @@ static void *create_segment(size_t size, int *id)
 static void create_banks(struct session *session)
 {
     const size_t largest = largest_segment();
-    struct shared_state *shared = session->shared;
-    for (size_t bank = 0; bank < BANK_COUNT; bank++) {
-        const size_t size =
-            (BANK_FIRST_RING[bank + 1] - BANK_FIRST_RING[bank]) * sizeof(struct ring);
-        shared->bank_ids[bank] = -1;
-        if (session->ring_count == BANK_FIRST_RING[bank] && (bank == 0 || size <= largest))
-            session->banks[bank] = create_segment(size, &shared->bank_ids[bank]);
+    int *ids = session->published->bank_ids;
+    session->shared = create_segment(bank_size(0), &ids[0]);
+    if (session->shared == NULL)
+        return;
+    session->banks[0] = session->shared->first_rings;
+    session->ring_count = FIRST_BANK_RINGS;
+    for (uint32_t bank = 1; bank < BANK_COUNT; bank++) {
+        ids[bank] = -1;
+        if (session->ring_count == BANK_FIRST_RING[bank] && bank_size(bank) <= largest)
+            session->banks[bank] = create_segment(bank_size(bank), &ids[bank]);
         if (session->banks[bank] != NULL)
             session->ring_count = BANK_FIRST_RING[bank + 1];
     }
-    if (session->ring_count != 0)
-        session->region_area = create_segment(REGION_AREA_SIZE, &shared->region_area_id);
+    session->region_area = create_segment(REGION_AREA_SIZE, &session->published->region_area_id);
 }
 
 struct session *session_new(const struct sampler_config *config, GError **error)
 {
     g_autoptr(session) session = g_new0(struct session, 1);
-    struct shared_state *shared = create_segment(sizeof *shared, &session->token.segment);
-    session->shared = shared;
-    if (shared != NULL)
+    struct published_state *published = create_segment(sizeof *published, &session->token.segment);
+    session->published = published;
+    if (published != NULL)
         create_banks(session);
-    if (shared == NULL || session->ring_count == 0) {
+    if (published == NULL || session->ring_count == 0) {
         fail(error,
              "cannot create shared memory for the samples: %s.\n"
              "Raise `ulimit -v`, or the System V limits that `ipcs -lm` shows.",
@@ -76,9 +78,9 @@ struct session *session_new(const struct sampler_config *config, GError **error)
         return NULL;
     }
     (void)!getrandom(&session->token.cookie, sizeof session->token.cookie, GRND_NONBLOCK);
-    shared->cookie = session->token.cookie;
-    shared->config = *config;
-    hold_until_exit(&shared->launcher, pthread_mutex_init, pthread_mutex_trylock);
+    published->cookie = session->token.cookie;
+    published->config = *config;
+    hold_until_exit(&published->launcher, pthread_mutex_init, pthread_mutex_trylock);
     session->is_open = true;
     return g_steal_pointer(&session);
 }
@@ -92,16 +94,17 @@ struct ring *session_ring(const struct session *session, uint32_t index)
 void session_close(struct session *session)
 {
     if (session->is_open)
-        pthread_mutex_unlock(&session->shared->launcher);
+        pthread_mutex_unlock(&session->published->launcher);
     session->is_open = false;
 }
 
 void session_free(struct session *session)
 {
     session_close(session);
-    for (size_t bank = 0; bank < BANK_COUNT; bank++)
+    for (size_t bank = 1; bank < BANK_COUNT; bank++)
         shmdt(session->banks[bank]);
     shmdt(session->region_area);
     shmdt(session->shared);
+    shmdt(session->published);
     g_free(session);
 }

@@ -7,6 +7,7 @@
 #include "sampler/setup/environment.h"
 
 typedef struct session {
+    struct published_state *published;
     struct shared_state *shared;
     struct session_token token; /* What a target needs to find the memory. */
     struct ring *banks[BANK_COUNT];

@@ -47,8 +47,9 @@ static bool open_each(struct cpu_buffers *buffers, int cpu_count)
                                                             cpu, -1, PERF_FLAG_FD_CLOEXEC)};
         if (buffer.fd < 0 && errno == ENODEV)
             continue;
-        buffer.page =
-            mmap(NULL, mapping_size(buffers), PROT_READ | PROT_WRITE, MAP_SHARED, buffer.fd, 0);
+        buffer.page = buffer.fd < 0 ? MAP_FAILED
+                                    : mmap(NULL, mapping_size(buffers), PROT_READ | PROT_WRITE,
+                                           MAP_SHARED, buffer.fd, 0);
         if (buffer.page == MAP_FAILED) {
             const int failure = errno;
             close(buffer.fd);

@@ -55,7 +55,7 @@ static void take_sample(struct outside_collector *outside, const struct perf_eve
     outside->last_thread = task->thread;
     outside->last_periods[event] = weight;
     recorder_note_activity(recorder, id->tid);
-    if (recorder->session->shared->paused) {
+    if (recorder->session->published->paused) {
         sums->paused_weight += weight;
         return;
     }
@@ -162,18 +162,41 @@ static bool follow(struct collector *collector, uint32_t pid, GError **error)
     return !outside->recorder->plan->from_outside || follow_children(outside, error);
 }
 
-/* Attaches to an announced process once it has exec'd. False if it has not yet, so ask again. */
-static bool try_attach_unpreloadable(struct outside_collector *outside, uint32_t pid)
+/* False if the process has yet to exec. */
+static bool attach_if_unpreloadable(struct outside_collector *outside, uint32_t pid,
+                                    bool is_sandboxed)
 {
     g_autofree char *program = proc_path(pid, "exe");
-    /* The pid comes from memory that the target can write, so it could be any process's. */
-    if (access(program, F_OK) != 0 || !proc_is_descendant(pid))
+    if (access(program, F_OK) != 0)
         return true;
-    if (executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
+    if (!is_sandboxed && executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
         return false;
     /* If this fails, its time still shows, as unprofiled. */
     attach(outside, pid, NULL);
     return true;
+}
+
+/*
+ * Attaches to an announced process. False if it is not ready, so ask again. The pid comes from
+ * memory that the target can write, and may be that of another namespace, so only our own
+ * descendants count.
+ */
+static bool try_attach_unpreloadable(struct outside_collector *outside, uint32_t announced)
+{
+    const bool is_sandboxed = announced & UNPRELOADABLE_SANDBOXED;
+    const uint32_t pid = announced & ~(uint32_t)UNPRELOADABLE_SANDBOXED;
+    if (proc_is_descendant(pid) && proc_innermost_pid(pid) == pid)
+        return attach_if_unpreloadable(outside, pid, is_sandboxed);
+    g_autoptr(GArray) descendants = proc_descendants();
+    bool is_done = true;
+    for (guint i = 0; i < descendants->len; i++) {
+        const uint32_t each = g_array_index(descendants, uint32_t, i);
+        /* Several namespaces may have that pid, so it has to fit in more than that. */
+        if (proc_innermost_pid(each) == pid)
+            is_done &= (!is_sandboxed || proc_has_seccomp(each)) &&
+                       attach_if_unpreloadable(outside, each, is_sandboxed);
+    }
+    return is_done;
 }
 
 /* Handles the pids that the sampler has announced, and returns how soon to poll them again. */

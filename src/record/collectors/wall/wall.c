@@ -309,6 +309,12 @@ static struct watched_thread *watch(struct wall_collector *wall, const struct ne
     return watched;
 }
 
+static bool is_in_target(const struct wall_collector *wall, const struct recording_thread *ids)
+{
+    return wall->recorder->plan->from_outside ||
+           (proc_is_descendant(ids->pid) && proc_process_of(ids->tid) == ids->pid);
+}
+
 static void on_thread(const struct new_thread *thread, uint32_t id, void *context)
 {
     struct wall_collector *wall = context;
@@ -318,6 +324,9 @@ static void on_thread(const struct new_thread *thread, uint32_t id, void *contex
     }
     struct watched_thread *watched =
         g_hash_table_lookup(wall->threads, GUINT_TO_POINTER(thread->names.tid));
+    /* The ids may come from a ring, where the target can write any. */
+    if (watched == NULL && !is_in_target(wall, &thread->names))
+        return;
     if (watched == NULL)
         watched = watch(wall, thread);
     else
