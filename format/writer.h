@@ -76,7 +76,10 @@ struct frame_name {
 void writer_name_address(struct writer *writer, uint32_t module, uint64_t address,
                          const struct frame_name *name);
 
-/* As writer_intern_frame(), for a frame of a module from writer_add_runtime_module(). */
+/*
+ * As writer_intern_frame(), for a frame of a module from writer_add_runtime_module(). It hashes the
+ * name, so keep the node rather than ask again for each sample.
+ */
 uint32_t writer_intern_named_frame(struct writer *writer, uint32_t parent, uint32_t module,
                                    const struct frame_name *name);
 

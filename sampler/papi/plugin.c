@@ -38,11 +38,6 @@ static int find_papi_tls(struct dl_phdr_info *library, size_t size, void *unused
     return 0;
 }
 
-__attribute__((constructor)) static void prepare_tls(void)
-{
-    dl_iterate_phdr(find_papi_tls, NULL);
-}
-
 static bool initialise(void)
 {
     static bool is_initialised;
@@ -90,7 +85,10 @@ static bool start(struct sampled_thread *thread, int signal, struct papi_counter
 {
     /* Sets up this C library's character tables in a thread that the other one created. */
     uselocale(LC_GLOBAL_LOCALE);
-    if (tls.size > sizeof thread->papi_tls)
+    /* The loader lists the namespace of its caller, so this must never become a tail call. */
+    if (tls.size == 0)
+        dl_iterate_phdr(find_papi_tls, NULL);
+    if (tls.size == 0 || tls.size > sizeof thread->papi_tls)
         return false;
     memset(mempcpy(thread->papi_tls, tls.initial, tls.initial_size), 0,
            tls.size - tls.initial_size);

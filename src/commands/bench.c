@@ -7,7 +7,7 @@
 #include "src/commands/common/command.h"
 
 static const struct command MODES[] = {
-    {"throttle", "Overhead and throttling, down a sweep of thresholds", bench_throttle},
+    {"throttle", "Overhead and throttling, over a series of thresholds", bench_throttle},
     {"overflow", "Whether each source interrupts where and when it should", bench_overflow},
     {"timers", "The cost and resolution of counter reads, clocks and regions", bench_timers},
     {"multiplex", "How far counts are off when events take turns with counters", bench_multiplex},

@@ -276,7 +276,7 @@ static json_t *measure(struct bench_throttle_options *options, GError **error)
 int bench_throttle(int argc, char **argv)
 {
     static const struct argp argp = {OPTIONS, parse_option, "[[--] COMMAND [ARG...]]",
-                                     "Measures overhead and throttling down a sweep of "
+                                     "Measures overhead and throttling over a series of "
                                      "thresholds, on floating-point work or on "
                                      "COMMAND.",
                                      .children = OPTIONS_JSON_AND_QUICK};

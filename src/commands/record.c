@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/quantity.h"
+#include "elf/file.h"
 #include "report/summary/summary.h"
 #include "src/commands/common/command.h"
 #include "src/commands/common/flame_file.h"
@@ -187,6 +188,7 @@ static int record(int argc, char **argv)
         return record_prepared(&options);
     if (program == NULL)
         return EXIT_SUCCESS;
+    elf_file_restore_sigbus();
     execvp(program, run->argv);
     print_message("cannot run %s: %s", program, g_strerror(errno));
     return EXIT_CANNOT_RUN;

@@ -24,7 +24,8 @@ const char *plt_target(const struct elf_file *file, struct symtab *symtab, uint6
         !(g_str_has_prefix(section.name, ".plt") || strcmp(section.name, ".iplt") == 0))
         return NULL;
     const uint64_t offset = address - section.header.sh_addr;
-    const uint64_t slot = arch_plt_slot_reader(header.e_machine)(&section, offset);
+    plt_slot_reader *const read_slot = arch_plt_slot_reader(header.e_machine);
+    const uint64_t slot = read_slot != NULL ? read_slot(&section, offset) : 0;
     /* The short table of the stubs' own relocations first. */
     static const char *const tables[] = {".rela.plt", ".rela.dyn"};
     for (size_t table = 0; slot && table < G_N_ELEMENTS(tables); table++) {

@@ -15,8 +15,8 @@ typedef uint64_t plt_slot_reader(const struct elf_section *section, uint64_t off
 
 plt_slot_reader aarch64_plt_slot, x86_64_plt_slot;
 
-/* The reader for files with that e_machine. */
+/* The reader for files with that e_machine, or NULL. */
 static inline plt_slot_reader *arch_plt_slot_reader(unsigned machine)
 {
-    return machine == EM_AARCH64 ? aarch64_plt_slot : x86_64_plt_slot;
+    return machine == EM_AARCH64 ? aarch64_plt_slot : machine == EM_X86_64 ? x86_64_plt_slot : NULL;
 }

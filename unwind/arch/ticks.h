@@ -11,4 +11,6 @@
 #include "unwind/arch/x86_64/ticks.h"
 #elif defined(__aarch64__)
 #include "unwind/arch/aarch64/ticks.h"
+#else
+#error "not ported to this processor"
 #endif

@@ -5,7 +5,7 @@
 #include "unwind/arch/handler/syscall.h"
 
 enum {
-    SMALLEST_PAGE = 4096, /* The smallest page. */
+    SMALLEST_PAGE = 4096, /* Memory is tested for reading in units of this. */
     LARGEST_SAMPLE = sizeof(struct sample_record) + UNWIND_MAX_DEPTH * sizeof(unwind_frame) +
                      sizeof(struct stack_copy),
     LARGEST_FOREIGN_COPY = 32 << 10, /* Of a stack whose end we do not know: a fibre's. */

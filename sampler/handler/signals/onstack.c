@@ -23,7 +23,7 @@ struct move {
 __attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*function)(void *),
                                                          uintptr_t top);
 __asm__(".pushsection .text\n .balign 16\n .type call_on_stack, %function\n"
-        "call_on_stack:\n .cfi_startproc\n" ARCH_CALL_ON_STACK "ret\n .cfi_endproc\n"
+        "call_on_stack:\n .cfi_startproc\n" ARCH_CALL_ON_STACK ".cfi_endproc\n"
         ".size call_on_stack, . - call_on_stack\n .popsection");
 
 bool is_go_code(signal_handler *handler)

@@ -106,8 +106,8 @@ static _Noreturn void run_naming_watchdog(const char *directory, int leader)
     /* A launcher waits for the end of a rank's output, and of its other connections. */
     closefrom(STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    char dismissal;
-    if (read(STDIN_FILENO, &dismissal, 1) == 0)
+    char byte;
+    if (read(STDIN_FILENO, &byte, 1) == 0)
         recording_name_directory(directory, NULL);
     _exit(EXIT_SUCCESS);
 }

@@ -31,7 +31,11 @@ struct unwind_rule {
     struct unwind_value sp, pc, fp, spare;
 };
 
-/* The frame pointer points at the caller's, and the return address lies above that. */
+/*
+ * The frame pointer points at the caller's, and the return address lies above that. This holds on
+ * both processors so far. One with another layout needs its own rule, and its own
+ * guess_frame_pointer() in unwind/walk/walk.c.
+ */
 static const struct unwind_rule FRAME_POINTER_RULE = {
     .sp = {.base = REGISTER_FP, .offset = 2 * sizeof(uint64_t)},
     .pc = {.base = REGISTER_FP, .offset = sizeof(uint64_t), .loads = true},
@@ -43,4 +47,6 @@ static const struct unwind_rule FRAME_POINTER_RULE = {
 #include "unwind/arch/x86_64/handler/rules.h"
 #elif defined(__aarch64__)
 #include "unwind/arch/aarch64/handler/rules.h"
+#else
+#error "not ported to this processor"
 #endif

@@ -3,9 +3,9 @@
  *
  *   arch_saved_syscall(context)   where a signal's saved context holds the parts of a system call
  *   ARCH_SYSCALL_INSTRUCTION      the bytes of the instruction that makes one
- *   ARCH_CALL_ON_STACK            assembly for call_on_stack(argument, function, top), but for the
- *                                 return. It keeps the old stack pointer at the top of the new
- *                                 stack, and tells unwinders that the frame's base is that plus 16.
+ *   ARCH_CALL_ON_STACK            assembly for call_on_stack(argument, function, top). It keeps the
+ * old stack pointer at the top of the new stack, and tells unwinders that the frame's base is that
+ * plus 16.
  */
 #pragma once
 
@@ -23,4 +23,6 @@ struct saved_syscall {
 #include "unwind/arch/x86_64/handler/signals.h"
 #elif defined(__aarch64__)
 #include "unwind/arch/aarch64/handler/signals.h"
+#else
+#error "not ported to this processor"
 #endif

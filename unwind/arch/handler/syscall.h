@@ -18,6 +18,8 @@
 #include "unwind/arch/x86_64/handler/syscall.h"
 #elif defined(__aarch64__)
 #include "unwind/arch/aarch64/handler/syscall.h"
+#else
+#error "not ported to this processor"
 #endif
 
 /* Takes the call's name and up to six arguments. A failure returns the negated error number. */

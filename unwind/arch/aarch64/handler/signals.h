@@ -17,4 +17,4 @@ static inline struct saved_syscall arch_saved_syscall(ucontext_t *context)
     "mov sp, x2\n .cfi_escape 0x0f, 5, 0x8f, 0, 0x06, 0x23, 16\n"                                  \
     "blr x1\n"                                                                                     \
     "mov sp, x29\n .cfi_def_cfa sp, 16\n"                                                          \
-    "ldp x29, x30, [sp], 16\n .cfi_def_cfa_offset 0\n .cfi_restore x29\n .cfi_restore x30\n"
+    "ldp x29, x30, [sp], 16\n .cfi_def_cfa_offset 0\n .cfi_restore x29\n .cfi_restore x30\n ret\n"

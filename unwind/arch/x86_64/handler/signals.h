@@ -17,4 +17,4 @@ static inline struct saved_syscall arch_saved_syscall(ucontext_t *context)
     "lea -16(%rdx), %rsp\n .cfi_escape 0x0f, 5, 0x77, 0, 0x06, 0x23, 16\n"                         \
     "call *%rsi\n"                                                                                 \
     "mov (%rsp), %rsp\n .cfi_def_cfa %rsp, 16\n"                                                   \
-    "add $8, %rsp\n .cfi_def_cfa_offset 8\n"
+    "add $8, %rsp\n .cfi_def_cfa_offset 8\n ret\n"
