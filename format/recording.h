@@ -75,6 +75,7 @@ enum marker {
     MARKER_UNARMED,     /* No counter could be opened; its caller is the start routine. */
     MARKER_UNPROFILED,  /* Processes and threads that the sampler never entered, and exits. */
     MARKER_PREEMPTED,   /* Of wall time: ready to run, but with no processor. */
+    MARKER_NOT_COUNTED, /* Other events had the hardware counter. */
     MARKER_COUNT,
     MARKER_FIRST_REMAINDER = MARKER_KERNEL,
 };
@@ -118,6 +119,9 @@ struct recording_event_totals {
     uint64_t kernel_throttle_records;
     uint64_t threads_unarmed;   /* Their counter could not be opened. */
     uint64_t threads_fell_back; /* Sampled through the next source, as `--source auto` allows. */
+    uint64_t cpu_ns; /* For cycles, the CPU time that all of the weight stands for; else 0. */
+    /* How long it should have had a hardware counter, and for how much of that it had none. */
+    uint64_t enabled_ns, uncounted_ns;
 };
 
 /* Figures for the run so far. Each set replaces the one before. */

@@ -96,6 +96,9 @@ static const struct field event_fields[] = {
     FIELD(recording_event_totals, kernel_throttle_records),
     FIELD(recording_event_totals, threads_unarmed),
     FIELD(recording_event_totals, threads_fell_back),
+    FIELD(recording_event_totals, cpu_ns),
+    FIELD(recording_event_totals, enabled_ns),
+    FIELD(recording_event_totals, uncounted_ns),
     {0},
 };
 

@@ -12,6 +12,7 @@ UNKNOWN_CPU_SOURCES = sampler/papi/unknown_cpu.c
 noinst_LTLIBRARIES += libhandler.la
 libhandler_la_SOURCES = \
 	$(WALK_SOURCES) \
+	$(ARCH_HANDLER_SOURCES) \
 	sampler/handler/encoding.h \
 	sampler/handler/memory.c \
 	sampler/handler/modules/mappings.c sampler/handler/modules/mappings.h \
@@ -19,13 +20,17 @@ libhandler_la_SOURCES = \
 	sampler/handler/protocol.h \
 	sampler/handler/ring.c sampler/handler/ring.h \
 	sampler/handler/sample/capture.c sampler/handler/sample/capture.h \
+	sampler/handler/sample/kernel_time.c sampler/handler/sample/kernel_time.h \
 	sampler/handler/sample/pacing.c sampler/handler/sample/pacing.h \
 	sampler/handler/sample/sample.c sampler/handler/sample/sample.h \
 	sampler/handler/sample/weights.c sampler/handler/sample/weights.h \
+	sampler/handler/signals/call_kinds.c sampler/handler/signals/call_kinds.h \
 	sampler/handler/signals/entry.c sampler/handler/signals/entry.h \
 	sampler/handler/signals/foreign.c sampler/handler/signals/foreign.h \
+	sampler/handler/signals/guard.c sampler/handler/signals/guard.h \
 	sampler/handler/signals/masks.c sampler/handler/signals/masks.h \
 	sampler/handler/signals/onstack.c sampler/handler/signals/onstack.h \
+	sampler/handler/signals/program_handlers.c sampler/handler/signals/program_handlers.h \
 	sampler/handler/signals/restart.c sampler/handler/signals/restart.h \
 	sampler/handler/sources/papi.c \
 	sampler/handler/sources/papi_plugin.h \
@@ -47,13 +52,19 @@ libprof_sample_preload_la_SOURCES = \
 	sampler/setup/process.c sampler/setup/process.h \
 	sampler/setup/session.c sampler/setup/session.h \
 	sampler/setup/thread.c sampler/setup/thread.h \
+	sampler/wrap/calls/guarded.c sampler/wrap/calls/guarded.h \
+	sampler/wrap/calls/transfers.c \
+	sampler/wrap/calls/uring.c \
+	sampler/wrap/calls/waits.c \
 	sampler/wrap/exec.c sampler/wrap/exec.h \
+	sampler/wrap/filter.c sampler/wrap/filter.h \
 	sampler/wrap/fork.c \
 	sampler/wrap/hooks.c sampler/wrap/hooks.h \
 	sampler/wrap/loader.c \
+	sampler/wrap/mlock.c \
 	sampler/wrap/sandbox.c sampler/wrap/sandbox.h \
 	sampler/wrap/shell.c \
-	sampler/wrap/signals/actions.c \
+	sampler/wrap/signals/actions.c sampler/wrap/signals/actions.h \
 	sampler/wrap/signals/altstack.c \
 	sampler/wrap/signals/masks.c sampler/wrap/signals/masks.h \
 	sampler/wrap/syscall.c \

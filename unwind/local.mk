@@ -36,5 +36,6 @@ if AARCH64
 unwind_libunwinder_a_SOURCES += unwind/arch/aarch64/code.c unwind/arch/aarch64/kernel.c
 endif
 if X86_64
+ARCH_HANDLER_SOURCES = unwind/arch/x86_64/handler/syscall_number.c
 unwind_libunwinder_a_SOURCES += unwind/arch/x86_64/code.c unwind/arch/x86_64/kernel.c
 endif

@@ -22,7 +22,6 @@ enum {
     SHORTEST_SPACING_NS = 25000,
     WANTED_GAPS = 15,
     MOST_SPIN_NS = 30000000,
-    BLOCKED_SPIN_NS = 3 * TRIAL_PERIOD_NS,
 };
 
 static void on_signal(int number)
@@ -75,17 +74,6 @@ static void time_interrupts(struct trial_report *report)
     report->spacing_ns = work_median(spacings, count);
 }
 
-/* Early kernels with sigtrap kill a thread that overflows while it has the signal blocked. */
-static void overflow_while_blocked(void)
-{
-    const signal_bits mask = change_mask(SIG_BLOCK, signal_bit(SIGTRAP));
-    const uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < BLOCKED_SPIN_NS)
-        for (volatile int spin = 0; spin < 10000; spin++)
-            continue;
-    change_mask(SIG_SETMASK, mask);
-}
-
 int main(int argc, char **argv)
 {
     const char *task = argc > 1 ? argv[1] : "";
@@ -95,12 +83,10 @@ int main(int argc, char **argv)
         return scenario_run(argv[2], argv[0]);
 
     struct trial_report report = {.signal_ns = time_a_signal()};
-    if (strstr(task, "spin") != NULL)
+    if (strcmp(task, "spin") == 0) {
         time_interrupts(&report);
-    if (strstr(task, "block") != NULL)
-        overflow_while_blocked();
-    if (strstr(task, "spin") != NULL)
         report.switch_ns = switches_time_events();
+    }
     if (strcmp(task, "exercise") == 0)
         work_exercise();
     return write(STDOUT_FILENO, &report, sizeof report) == sizeof report ? 0 : 1;

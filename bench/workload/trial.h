@@ -9,7 +9,7 @@ enum {
     TRIAL_PERIOD_NS = 100000
 };
 
-/* What the program writes to its stdout. The last three are 0 unless its argument has "spin". */
+/* What the program writes to its stdout. The last three are 0 unless its argument is "spin". */
 struct trial_report {
     uint64_t signal_ns;  /* Sending itself a signal and handling it. */
     uint64_t gap_ns;     /* The median time that an interrupt takes. */

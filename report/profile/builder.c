@@ -18,6 +18,7 @@ static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_UNARMED] = "[unarmed thread]",
     [MARKER_UNPROFILED] = "[unprofiled]",
     [MARKER_PREEMPTED] = "[waiting for a CPU]",
+    [MARKER_NOT_COUNTED] = "[not counted]",
 };
 
 const char *profile_marker_name(enum marker marker)
@@ -292,6 +293,9 @@ static void add_event_totals(struct recording_event_totals *sum,
     sum->kernel_throttle_records += more->kernel_throttle_records;
     sum->threads_unarmed += more->threads_unarmed;
     sum->threads_fell_back += more->threads_fell_back;
+    sum->cpu_ns += more->cpu_ns;
+    sum->enabled_ns += more->enabled_ns;
+    sum->uncounted_ns += more->uncounted_ns;
 }
 
 void builder_note_totals(struct builder *builder, const struct recorded_run *run, const int *events,
@@ -313,6 +317,7 @@ void builder_note_totals(struct builder *builder, const struct recorded_run *run
         struct profile_event *event =
             &g_array_index(builder->events, struct profile_event, events[i]);
         event->unfiltered_weight += weights[i];
+        event->timed_weight += totals->cpu_ns != 0 ? weights[i] : 0;
         add_event_totals(&event->totals, totals);
     }
     costs->cpu_ns += cpu_ns > 0 || run->run.event_count == 0 ? cpu_ns : NAN;

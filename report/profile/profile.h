@@ -91,6 +91,7 @@ struct profile_event {
     uint64_t weight; /* Of its tallies. Below 2^63. */
     uint64_t samples;
     uint64_t unfiltered_weight;
+    uint64_t timed_weight;                /* The part of that which totals.cpu_ns stands for. */
     struct recording_event_totals totals; /* Summed over the runs; interrupt_cost_ns is the mean. */
 };
 

@@ -12,6 +12,13 @@ json_t *row_weight(const struct profile_event *event, double weight)
     return row_number(weight * event->scale);
 }
 
+double row_seconds(const struct profile_event *event, double value)
+{
+    return event->timed_weight != 0
+               ? value / 1e9 * (double)event->totals.cpu_ns / (double)event->timed_weight
+               : NAN;
+}
+
 char *row_format(const struct profile_event *event, double value)
 {
     return (event->info.is_time ? text_seconds : text_count)(value);
@@ -43,12 +50,13 @@ struct measure_keys {
     const char *low;
     const char *high;
     const char *ratio;
+    const char *seconds;
 };
 
 #define KEYS(measure)                                                                              \
     {                                                                                              \
         measure, measure "_samples", measure "_percent", measure "_percent_low",                   \
-            measure "_percent_high", measure "_ratio"                                              \
+            measure "_percent_high", measure "_ratio", measure "_seconds"                          \
     }
 
 static const struct measure_keys self_keys = KEYS("self"), total_keys = KEYS("total");
@@ -66,6 +74,8 @@ static void add_measure(json_t *row, const struct measure_keys *keys,
     /* A remainder is measured, not sampled. */
     const bool is_exact = sum.samples == 0 && sum.weight > 0;
     row_set(row, keys->weight, row_weight(event, (double)sum.weight));
+    if (event->timed_weight != 0)
+        row_set(row, keys->seconds, row_number(row_seconds(event, row_get(row, keys->weight))));
     row_set_count(row, keys->samples, sum.samples);
     row_set(row, keys->percent, json_real(percent));
     row_set(row, keys->low, json_real(is_exact ? percent : interval.low));

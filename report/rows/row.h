@@ -30,6 +30,9 @@ void row_print_excess(size_t count, FILE *out);
 /* A weight as a JSON number: in seconds for a time event, otherwise in occurrences. */
 json_t *row_weight(const struct profile_event *event, double weight);
 
+/* For an event of cycles, the seconds of CPU time that a row_weight() stands for; else NAN. */
+double row_seconds(const struct profile_event *event, double value);
+
 /* A row_weight() as people read it. Free it with g_free(). */
 char *row_format(const struct profile_event *event, double value);
 

@@ -89,12 +89,14 @@ static const char *remedy_for(enum marker marker)
 {
     switch (marker) {
     case MARKER_KERNEL:
-        return "sampling the kernel takes root, or kernel.perf_event_paranoid at 1";
+        return "--source timer gives that time its stacks";
     case MARKER_LOST:
     case MARKER_THROTTLED:
         return "sample more slowly, with -F HZ";
     case MARKER_UNARMED:
         return "a higher `ulimit -l` lets more threads have a counter";
+    case MARKER_NOT_COUNTED:
+        return "end the other users of the hardware counters, or use -e cpu-time";
     case MARKER_PREEMPTED:
         return "run where a processor is free";
     default:

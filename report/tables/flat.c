@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/pair_map.h"
+#include "base/text.h"
 #include "report/rows/units.h"
 
 struct flat {
@@ -227,6 +228,8 @@ struct table *flat_table(const struct profile *profile, enum grouping grouping,
     table_column(table, TABLE_RIGHT, "95% in");
     table_make_optional(table);
     table_column(table, TABLE_RIGHT, event->info.name);
+    if (event->timed_weight != 0)
+        table_column(table, TABLE_RIGHT, "CPU time");
     if (event->info.is_wall)
         table_column(table, TABLE_RIGHT, by_total ? "self waiting" : "waiting");
     row_add_event_columns(table, profile);
@@ -245,6 +248,8 @@ struct table *flat_table(const struct profile *profile, enum grouping grouping,
         const json_t *row = json_array_get(rows, i);
         row_add_share_cells(table, row, measure);
         table_cell_take(table, row_format(event, row_get(row, measure)));
+        if (event->timed_weight != 0)
+            table_cell_take(table, text_seconds(row_seconds(event, row_get(row, measure))));
         if (event->info.is_wall)
             table_cell_take(table, row_format(event, row_get(row, "waiting")));
         row_add_event_cells(table, profile, row, measure);

@@ -9,6 +9,7 @@ static const char *const remainder_keys[MARKER_COUNT] = {
     [MARKER_THROTTLED] = "throttled",     [MARKER_START_UP] = "start_up",
     [MARKER_THREAD_TAIL] = "thread_tail", [MARKER_UNARMED] = "unarmed",
     [MARKER_UNPROFILED] = "unprofiled",   [MARKER_PREEMPTED] = "preempted",
+    [MARKER_NOT_COUNTED] = "not_counted",
 };
 
 const char *overview_remainder_key(enum marker marker)
@@ -50,6 +51,10 @@ static json_t *describe_event(const struct profile_event *event, const struct su
     row_set(row, "threshold", row_weight(event, (double)info->threshold));
     row_set(row, "total", row_weight(event, (double)event->weight));
     row_set(row, "unfiltered_total", row_weight(event, (double)event->unfiltered_weight));
+    if (event->timed_weight != 0)
+        row_set(row, "total_seconds", row_number(row_seconds(event, row_get(row, "total"))));
+    row_set(row, "counted_percent",
+            json_real(100 - sums_percent(totals->uncounted_ns, totals->enabled_ns)));
     if (info->is_wall)
         row_set(row, "waiting",
                 row_weight(event, (double)(by_marker[MARKER_WAITING].weight +

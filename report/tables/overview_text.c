@@ -149,6 +149,13 @@ static void describe_total(GString *line, const struct profile_event *event, con
                                sums_percent(event->weight, event->unfiltered_weight));
         append_taken(line, row_format(event, row_get(row, "unfiltered_total")), "");
     }
+    if (event->timed_weight != 0) {
+        g_string_append(line, ", in ");
+        append_taken(line, text_seconds(row_get(row, "total_seconds")), " of CPU time");
+    }
+    if (row_get(row, "counted_percent") < 99.5)
+        g_string_append_printf(line, "; estimated, since it had a counter for %.0f%% of the time",
+                               row_get(row, "counted_percent"));
     if (event->info.is_wall) {
         g_string_append(line, ", of which ");
         append_taken(line, row_format(event, row_get(row, "waiting")), " waiting");

@@ -14,6 +14,7 @@
 
 enum {
     MAX_EVENTS = 8,
+    MAX_COUNTERS = MAX_EVENTS * MAX_CORE_TYPES,
     MAX_RINGS = 8192,    /* Threads alive at once. */
     MAX_MODULES = 16384, /* Distinct programs and libraries in a run. */
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
@@ -56,8 +57,10 @@ struct event_config {
     enum source_id source;
     enum source_id fallback; /* For a thread that `source` cannot arm. */
     bool is_time;
-    bool includes_kernel;
-    bool only_in_kernel; /* Context switches and the like. */
+    bool includes_kernel;  /* The source itself counts there. */
+    bool needs_kernel;     /* It is of no use otherwise, as with context switches or a :k. */
+    bool adds_kernel_time; /* It counts in user mode, and the thread's system time is added. */
+    bool covers_cpu_time;  /* Its weights, remainders included, stand for all the CPU time. */
     struct event_encoding encoding;
     char papi_name[256];
 
@@ -72,9 +75,13 @@ struct event_config {
 };
 
 struct sampler_config {
-    bool may_use_sigtrap;
+    bool may_use_sigtrap; /* The kernel holds perf's SIGTRAP back until the return to user mode. */
     uint32_t event_count;
     struct event_config events[MAX_EVENTS];
+    bool defers_cpu_timers; /* It does so for the signals of CPU timers. */
+    bool samples_ticks;     /* Kernel time gets stacks: see sample/kernel_time.h. */
+    uint64_t tick_ns;
+    uint64_t signal_cost_ns; /* What it takes to deliver a signal and return from it. */
 };
 
 /*
@@ -98,6 +105,7 @@ enum remainder {
     REMAINDER_START_UP,
     REMAINDER_THREAD_TAIL,
     REMAINDER_UNARMED,
+    REMAINDER_NOT_COUNTED,
     REMAINDER_COUNT,
 };
 
@@ -111,6 +119,8 @@ struct event_stats {
     uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
     uint64_t switches_on_timer;  /* Context switches since the thread took the timer for that. */
     uint64_t paused_weight;
+    uint64_t covered_ns;               /* For cycles: the CPU time that the weights stand for. */
+    uint64_t enabled_ns, uncounted_ns; /* Of a hardware counter; the latter while others had it. */
     uint64_t remainders[REMAINDER_COUNT];
 };
 
@@ -161,6 +171,7 @@ struct sample_record {
     struct record header;
     uint64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t weight;
+    unwind_frame leaf; /* Unless 0, it takes the place of the innermost frame. */
     uint32_t region;
     uint8_t event;
     uint8_t end; /* enum unwind_end. With UNWIND_NOT_LEARNED a stack_copy follows the frames. */

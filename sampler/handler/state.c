@@ -2,3 +2,5 @@
 
 struct process process;
 THREAD_LOCAL struct sampled_thread *this_thread;
+
+THREAD_LOCAL bool is_sandboxed_child;

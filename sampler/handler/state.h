@@ -12,10 +12,31 @@
 /* Dynamic TLS would allocate at its first use, which may be in the handler. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* One event in one thread. */
+/* The state of sample/kernel_time.c for one event. */
+struct kernel_time {
+    uint64_t pooled_weight; /* A clock's periods that passed in the kernel and have no stack yet. */
+    /* For cycles. The thread's system time when `accounted_ns` was read. */
+    uint64_t system_ns;
+    /* User time and the cycles counted in it, which give their rate; and the same, of late. */
+    int64_t user_ns, recent_user_ns;
+    uint64_t weight, recent_weight;
+};
+
+/* The state of sources/timer.c. */
+struct counter_timers {
+    int cpu;              /* Fires at the kernel's tick. */
+    int fine;             /* Fires between ticks; -1 until it is needed. */
+    uint64_t fine_due_ns; /* CLOCK_MONOTONIC; 0 while the fine timer is not running. */
+    uint64_t fine_since_ns;
+    uint32_t spare_firings; /* How many more it may make without finding a sample due. */
+    uint32_t ticks_to_wait, last_wait;
+};
+
+/* One event in one thread. On a hybrid CPU there is one for each type of core. */
 struct thread_counter {
     const struct event_config *config;
     uint32_t event;
+    uint32_t part; /* As for encoding_attr(). The parts of an event are neighbours, in order. */
     const struct overflow_source *source; /* NULL while it is not armed. */
     struct event_stats *stats;
 
@@ -33,7 +54,8 @@ struct thread_counter {
     bool has_moved_to_timer;
     bool was_slow; /* The last sample took so long that it may have been preempted. */
 
-    int timer; /* The timer source's. */
+    struct kernel_time kernel;
+    struct counter_timers timers;
 
     /* The other sources'. A perf event has no descriptor: its mapping keeps it alive. */
     struct perf_event_attr attr;
@@ -43,7 +65,8 @@ struct thread_counter {
     int papi_descriptor;
     /* On the thread's CPU clock: when the kernel last restarted it, and then stopped it again. */
     uint64_t unthrottled_at_ns, throttled_at_ns;
-    uint64_t overflows_unthrottled; /* In between. */
+    uint64_t overflows_unthrottled;  /* In between. */
+    uint64_t enabled_ns, running_ns; /* The kernel's figures at the last overflow. */
 };
 
 enum {
@@ -51,11 +74,22 @@ enum {
     PAPI_TLS_SIZE = 16 << 10,
 };
 
+/* The modules whose system calls come under guards where they need them. */
+enum known_module {
+    KNOWN_LIBC,
+    KNOWN_LOADER,
+    KNOWN_VDSO,
+    KNOWN_SAMPLER,
+    KNOWN_LIBURING,
+    KNOWN_MODULE_COUNT,
+};
+
 struct sampled_thread {
     struct ring *ring; /* NULL if there was none to be had. */
-    pid_t tid;
-    uint64_t stack_low, stack_high; /* All of it is readable above the stack pointer. */
-    uint64_t mappings_sent;         /* The generation that the launcher has for this ring. */
+    uint32_t ring_index;
+    pid_t pid, tid;
+    uint64_t stack_low, stack_high;
+    uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
     uint32_t last_depth;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
@@ -68,7 +102,19 @@ struct sampled_thread {
     size_t stack_size;
     signal_bits first_mask; /* As the program sees it. */
 
-    struct thread_counter counters[MAX_EVENTS];
+    /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
+    int tick_timer;
+    uint64_t tick_user_ns, tick_system_ns;
+    uint32_t user_only_ticks; /* In a row. */
+
+    /* See signals/guard.h. */
+    bool is_signalled_in_kernel; /* A source can send its signal in the middle of a system call. */
+
+    volatile bool is_leaving_guard;
+    volatile bool ran_program_handler; /* Since our last signal. */
+
+    uint32_t counter_count;
+    struct thread_counter counters[MAX_COUNTERS];
     /* PAPI's thread-local storage (see handler/papi/state.h). Untouched pages cost nothing. */
     alignas(64) char papi_tls[PAPI_TLS_SIZE];
 };
@@ -95,13 +141,21 @@ struct process {
     struct sampler_config config;
     pid_t pid;
     bool has_own_pids; /* As in struct thread_identity. */
-    int signal;        /* The one that all sources send: SIGTRAP or SIGURG. 0 before start-up. */
+    int signal;        /* The one that all sources send. 0 before start-up, and in a sandbox. */
     size_t page_size;
     _Atomic bool paused;
-    _Atomic bool is_sandboxed; /* A seccomp filter would kill for our system calls: we make none. */
+    _Atomic bool is_sandboxed; /* A seccomp filter might kill for our system calls: we make none. */
+    _Atomic unsigned busy_threads; /* See sampler_enter(). */
     _Atomic unsigned unloads_under_way;
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
+    bool program_reads_signal; /* From a signalfd. */
+    bool has_socket_timeouts;
+    bool has_bare_calls; /* It makes system calls past the C library, where no guard is. */
+    bool forbids_tsc;    /* So the vDSO's clocks would fault. */
+    bool locks_memory;   /* By mlockall(MCL_FUTURE). */
+    bool has_filter;     /* A seccomp filter that may make our calls fail. */
+    uint32_t known_modules[KNOWN_MODULE_COUNT];
     const struct papi_plugin *papi; /* NULL unless it is loaded. */
     struct unwind_cache cache;
 
@@ -119,27 +173,73 @@ extern THREAD_LOCAL struct sampled_thread *this_thread;
 static inline uint64_t safe_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    process.clock_gettime(clock, &now);
+    if (process.forbids_tsc)
+        SYSCALL(clock_gettime, clock, &now);
+    else
+        process.clock_gettime(clock, &now);
     return timespec_ns(now);
+}
+
+/* Loops over the counters of a thread. */
+#define FOR_EACH_COUNTER(counter, thread)                                                          \
+    for (struct thread_counter *counter = (thread)->counters;                                      \
+         counter < (thread)->counters + (thread)->counter_count; counter++)
+
+/* As process.is_sandboxed, for a vfork child, which must leave its parent's sampling alone. */
+extern THREAD_LOCAL bool is_sandboxed_child;
+
+static inline bool is_sandboxed(void)
+{
+    return process.is_sandboxed || is_sandboxed_child;
+}
+
+static inline void sampler_leave(void)
+{
+    process.busy_threads--;
+}
+
+/*
+ * Brackets work on the calling thread's counters, so that another thread does not stop them
+ * meanwhile to enter a sandbox. False, with no need to leave, once that has begun.
+ */
+static inline bool sampler_enter(void)
+{
+    /* Sequentially consistent: either we see the sandbox, or whoever sets it sees us. */
+    process.busy_threads++;
+    const bool may_enter = !is_sandboxed();
+    if (!may_enter)
+        sampler_leave();
+    return may_enter;
 }
 
 static inline bool launcher_is_reading(void)
 {
-    return process.shared != NULL && !process.is_sandboxed &&
+    return process.shared != NULL && !is_sandboxed() &&
            owner_is_alive(&process.published->launcher);
 }
 
 /* False in a vfork child, which shares our memory, and after a fork past the C library. */
 static inline bool is_own_process(void)
 {
-    return process.is_sandboxed || SYSCALL(getpid) == process.pid;
+    return is_sandboxed() || SYSCALL(getpid) == process.pid;
 }
 
 /* Whether the caller is `thread`, and has a ring. */
 static inline bool is_sampled(const struct sampled_thread *thread)
 {
-    return thread != NULL && thread->ring != NULL && !process.is_sandboxed &&
+    return thread != NULL && thread->ring != NULL && !is_sandboxed() &&
            thread->tid == SYSCALL(gettid);
+}
+
+static inline bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* Whether our signal may be blocked while the program waits: not if the program awaits it too. */
+static inline bool can_guard_calls(void)
+{
+    return !has_handler(&process.program_action) && !process.program_reads_signal;
 }
 
 static inline bool is_paused(void)

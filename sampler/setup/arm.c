@@ -1,6 +1,6 @@
 #include "sampler/setup/arm.h"
 
-#include "sampler/handler/sources/source.h"
+#include "sampler/handler/sample/kernel_time.h"
 #include "sampler/setup/papi.h"
 
 static const struct overflow_source *const SOURCES[SOURCE_COUNT] = {
@@ -13,18 +13,20 @@ static bool perf_arm(struct sampled_thread *thread, struct thread_counter *count
                      bool is_single_threaded)
 {
     const struct event_config *config = counter->config;
-    const bool sigtrap = process.signal == SIGTRAP;
     /* Signal-driven I/O from kernel mode would interrupt system calls. */
+    const bool sigtrap = process.signal == SIGTRAP;
     const bool includes_kernel = config->includes_kernel && sigtrap;
-    if (config->only_in_kernel && !includes_kernel)
+    if (config->needs_kernel && !includes_kernel)
         return false;
 
     struct perf_event_attr *attr = &counter->attr;
-    *attr = encoding_attr(&config->encoding, 0, includes_kernel);
+    *attr = encoding_attr(&config->encoding, counter->part, includes_kernel);
     attr->sigtrap = attr->remove_on_exec = sigtrap;
-    attr->sig_data = sigtrap ? SIGNAL_TAG + counter->event : 0;
-    /* A tagged clock needs no records: that halves the locked memory that a thread takes. */
-    counter->mapping_size = (sigtrap && config->is_time ? 1 : 2) * process.page_size;
+    attr->sig_data = sigtrap ? SIGNAL_TAG : 0;
+    attr->sample_type = attr->precise_ip != 0 ? PERF_SAMPLE_IP : 0;
+    /* A clock that is alone needs no records: that halves the locked memory that a thread takes. */
+    const bool is_lone_clock = config->is_time && thread->counter_count == 1 && !sigtrap;
+    counter->mapping_size = (is_lone_clock ? 1 : 2) * process.page_size;
     return perf_open(thread, counter, is_single_threaded);
 }
 
@@ -32,7 +34,10 @@ static enum source_id source_wanted(const struct thread_counter *counter, bool f
 {
     if (counter->source != NULL)
         return SOURCE_NONE;
-    return fallback ? counter->config->fallback : counter->config->source;
+    const enum source_id id = fallback ? counter->config->fallback : counter->config->source;
+    /* PAPI reads the time-stamp counter, and does not survive an allocation that fails. */
+    const bool is_papi_unsafe = process.forbids_tsc || process.locks_memory || process.has_filter;
+    return id == SOURCE_PAPI && is_papi_unsafe ? SOURCE_PERF : id;
 }
 
 /* Arms each counter that is not yet armed through its source, or with `fallback` through that. */
@@ -40,19 +45,21 @@ static void arm_through(struct sampled_thread *thread, bool fallback, bool is_si
 {
     /* PAPI takes all of a thread's events at once. */
     uint32_t for_papi = 0;
-    for (uint32_t event = 0; event < process.config.event_count; event++)
-        if (source_wanted(&thread->counters[event], fallback) == SOURCE_PAPI)
-            for_papi |= 1U << event;
+    FOR_EACH_COUNTER (counter, thread)
+        if (source_wanted(counter, fallback) == SOURCE_PAPI)
+            for_papi |= 1U << (counter - thread->counters);
     const bool papi_armed = for_papi != 0 && papi_arm(thread, for_papi, is_single_threaded);
 
-    for (uint32_t event = 0; event < process.config.event_count; event++) {
-        struct thread_counter *counter = &thread->counters[event];
+    FOR_EACH_COUNTER (counter, thread) {
         const enum source_id id = source_wanted(counter, fallback);
         if ((id == SOURCE_PAPI && papi_armed) ||
             (id == SOURCE_PERF && perf_arm(thread, counter, is_single_threaded)) ||
             (id == SOURCE_TIMER && timer_arm(thread, counter))) {
             counter->source = SOURCES[id];
-            counter->stats->fell_back |= fallback;
+            counter->stats->fell_back |= id != counter->config->source;
+            /* A hardware counter's interrupt can skid into a system call. */
+            thread->is_signalled_in_kernel |= id != SOURCE_TIMER && !counter->attr.sigtrap &&
+                                              counter->attr.type != PERF_TYPE_SOFTWARE;
         }
     }
 }
@@ -64,4 +71,5 @@ void arm_counters(struct sampled_thread *thread, bool is_single_threaded)
     if (is_single_threaded)
         arm_through(thread, false, false);
     arm_through(thread, true, false);
+    tick_timer_start(thread);
 }

@@ -12,7 +12,7 @@ static THREAD_LOCAL signal_bits mask_before_fork;
 
 void before_fork(void)
 {
-    is_forking = !process.is_sandboxed;
+    is_forking = !is_sandboxed();
     if (!is_forking)
         return;
     mask_before_fork = change_mask(SIG_BLOCK, ~signal_bit(process.signal));
@@ -38,6 +38,8 @@ void after_fork_in_child(void)
     process.pid = (pid_t)SYSCALL(getpid);
     process.has_own_pids |= SYSCALL(getppid) == 0;
     has_deferred_signal = false;
+    process.busy_threads = 0;
+    process.locks_memory = false;
     if (this_thread != NULL)
         thread_restart_after_fork(this_thread);
     change_mask(SIG_SETMASK, real_mask(mask_before_fork));

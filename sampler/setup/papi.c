@@ -72,10 +72,10 @@ bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_thr
     arming.thread = thread;
     arming.count = 0;
     arming.succeeded = false;
-    for (uint32_t event = 0; event < MAX_EVENTS; event++) {
-        if (!(wanted & 1U << event))
+    FOR_EACH_COUNTER (counter, thread) {
+        if (!(wanted & 1U << (counter - thread->counters)) || arming.count == MAX_EVENTS)
             continue;
-        struct thread_counter *counter = counters[arming.count] = &thread->counters[event];
+        counters[arming.count] = counter;
         counter->period = counter->period < INT_MAX ? counter->period : INT_MAX;
         arming.counters[arming.count++] = (struct papi_counter){.name = counter->config->papi_name,
                                                                 .threshold = (int)counter->period};

@@ -7,9 +7,7 @@
 /* Sets process.papi to the plugin beside `library_path`, if any event needs it and it loads. */
 void papi_load(const char *library_path);
 
-/* Arms, all or none, the thread's counters for which `wanted` has a bit. Otherwise as
- * arm_counters().
- */
+/* As arm_counters(), for all or none of the counters for which `wanted` has a bit. */
 bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_threaded);
 
 /* Frees what PAPI keeps for the calling thread, if anything, once its counters are disarmed. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/lib-names.h>
+#include <link.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -49,6 +50,11 @@ void process_note_modules(void)
     }
 }
 
+void process_note_known(enum known_module which, uint64_t address)
+{
+    process.known_modules[which] = unwind_frame_module(mappings_frame(address));
+}
+
 static bool is_traced(void)
 {
     char status[512] = "";
@@ -59,13 +65,17 @@ static bool is_traced(void)
     return tracer != NULL && tracer[strlen("TracerPid:\t")] != '0';
 }
 
-/* SIGURG is ignored by default and passed on silently by debuggers; sigtrap leaves no choice. */
+/*
+ * SIGURG is ignored by default and passed on silently by debuggers. Only perf's sigtrap can signal
+ * an event in the kernel safely, and it leaves no choice.
+ */
 static int choose_signal(void)
 {
-    bool uses_perf = false;
+    bool counts_kernel = false;
     for (uint32_t event = 0; event < process.config.event_count; event++)
-        uses_perf |= process.config.events[event].source == SOURCE_PERF;
-    return uses_perf && process.config.may_use_sigtrap && !is_traced() ? SIGTRAP : SIGURG;
+        counts_kernel |= process.config.events[event].source == SOURCE_PERF &&
+                         process.config.events[event].includes_kernel;
+    return counts_kernel && process.config.may_use_sigtrap && !is_traced() ? SIGTRAP : SIGURG;
 }
 
 static void find_main_stack(struct sampled_thread *thread)
@@ -98,6 +108,10 @@ static void start(void)
     process.page_size = getauxval(AT_PAGESZ);
 
     process_note_modules();
+    process_note_known(KNOWN_LIBC, (uint64_t)process.sigaction);
+    process_note_known(KNOWN_LOADER, _r_debug.r_brk);
+    process_note_known(KNOWN_VDSO, getauxval(AT_SYSINFO_EHDR));
+    process_note_known(KNOWN_SAMPLER, (uint64_t)start);
     papi_load(library_path);
     const char *executable = (const char *)getauxval(AT_EXECFN);
     threads_initialise(basename(executable));
@@ -123,7 +137,7 @@ bool process_start(void)
         start();
         errno = saved_errno;
     }
-    return process.signal != 0;
+    return process.signal != 0 && !is_sandboxed_child;
 }
 
 const char *process_library_path(void)

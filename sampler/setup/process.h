@@ -18,3 +18,6 @@ struct session_token process_token(void);
 
 /* Brings the table of loaded modules up to date. It takes the loader's lock. */
 void process_note_modules(void);
+
+/* Notes that the module at `address` is that one. */
+void process_note_known(enum known_module which, uint64_t address);

@@ -21,6 +21,8 @@ static void *attach(int id, size_t size, int flags)
         return NULL;
     /* A core dump would fault all of it in. */
     SYSCALL(madvise, address, size, MADV_DONTDUMP);
+    if (process.locks_memory)
+        SYSCALL(munlock, address, size);
     return (void *)address;
 }
 
@@ -73,9 +75,18 @@ void session_attach_ahead(void)
 {
     for (size_t bank = 0; BANK_FIRST_RING[bank] < RINGS_ATTACHED_AHEAD; bank++)
         ring_at(BANK_FIRST_RING[bank]);
+    session_region_area(&(size_t){0});
 }
 
-struct ring *session_claim_ring(const struct thread_identity *identity)
+bool session_is_attached_at(const void *address)
+{
+    bool is = address == process.published || address == process.shared || address == region_area;
+    for (size_t bank = 1; bank < BANK_COUNT; bank++)
+        is |= address == banks[bank];
+    return is;
+}
+
+struct ring *session_claim_ring(const struct thread_identity *identity, uint32_t *ring_index)
 {
     struct shared_state *shared = process.shared;
     for (uint32_t index = 0; index < MAX_RINGS; index++) {
@@ -99,6 +110,7 @@ struct ring *session_claim_ring(const struct thread_identity *identity)
         /* Short threads can use rings up faster than a sleeping launcher frees them. */
         if (index != 0 && index % RINGS_THAT_WAKE == 0)
             ring_wake_launcher(shared);
+        *ring_index = index;
         return ring;
     }
     shared->threads_without_ring++;

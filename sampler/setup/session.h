@@ -12,12 +12,15 @@ bool session_attach(const struct session_token *token);
 
 /*
  * Returns a ring that the calling thread owns until it dies or execs, with a copy of `identity` and
- * a new thread number. NULL if there is none to be had, which the launcher is told.
+ * a new thread number, and sets *ring_index. NULL if there is none, which the launcher is told.
  */
-struct ring *session_claim_ring(const struct thread_identity *identity);
+struct ring *session_claim_ring(const struct thread_identity *identity, uint32_t *ring_index);
 
-/* Attaches the rings of a few hundred threads, while the process still may. */
+/* Attaches the regions and the rings of a few hundred threads, while the process still may. */
 void session_attach_ahead(void);
+
+/* Whether one of the session's segments starts at `address`. */
+bool session_is_attached_at(const void *address);
 
 /*
  * Asks the launcher to sample the process `pid` from outside, once it runs a program that cannot

@@ -43,5 +43,8 @@ uint64_t thread_stop_for_exec(void);
 /* Undoes either stop, as when the exec has failed. */
 void thread_resume(void);
 
-/* Reports that the calling thread has stopped for good. Makes no system call. */
-void thread_note_unarmed(void);
+/* Sets process.is_sandboxed, waits until no thread is in the sampler, and stops all counters. */
+void threads_stop_for_good(void);
+
+/* If `address` is in the memory that the sampler maps for a thread, where that ends; else 0. */
+uint64_t thread_block_end(uint64_t address);

@@ -95,8 +95,14 @@ static int call_unpreloadable(const struct launch *launch, char *const *environm
 
 static int start_program(const struct launch *launch, char *const *environment)
 {
-    if (!process_start() || process.is_sandboxed)
-        return launch->call(launch, environment);
+    if (!process_start() || is_sandboxed()) {
+        /* The parent of a vfork child goes on with the same thread-local storage. */
+        const bool was_sandboxed = is_sandboxed_child;
+        is_sandboxed_child &= !launch->replaces_process;
+        const int result = launch->call(launch, environment);
+        is_sandboxed_child = was_sandboxed;
+        return result;
+    }
     const enum executable_kind kind = launch->searches_path
                                           ? inspect_by_name(launch->path)
                                           : executable_inspect(launch->directory, launch->path);

@@ -1,11 +1,8 @@
-/* A process that gives up rights: we prepare for it, or stop where our calls would kill it. */
+/* A process that gives up rights: we prepare for it, or stop where our calls might kill it. */
 
 #include "sampler/wrap/sandbox.h"
 
-#include <elf.h>
 #include <errno.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
@@ -15,87 +12,55 @@
 #include "sampler/setup/process.h"
 #include "sampler/setup/session.h"
 #include "sampler/setup/thread.h"
-
-extern const Elf64_Ehdr __ehdr_start;
+#include "sampler/wrap/filter.h"
+#include "sampler/wrap/signals/actions.h"
 
 WRAPS(prctl);
 
-/* What the sampler calls while it runs, and to follow a new thread or program. */
-static const int OUR_CALLS[] = {
-    SYS_clock_gettime,  SYS_clone,        SYS_close,           SYS_close_range,
-    SYS_faccessat,      SYS_fcntl,        SYS_futex,           SYS_getcwd,
-    SYS_geteuid,        SYS_getgid,       SYS_getpid,          SYS_getppid,
-    SYS_gettid,         SYS_getrusage,    SYS_getuid,          SYS_getxattr,
-    SYS_madvise,        SYS_mmap,         SYS_mprotect,        SYS_munmap,
-    SYS_newfstatat,     SYS_openat,       SYS_perf_event_open, SYS_prctl,
-    SYS_pread64,        SYS_readlinkat,   SYS_rt_sigaction,    SYS_rt_sigpending,
-    SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
-    SYS_shmat,          SYS_shmctl,       SYS_sigaltstack,     SYS_timer_create,
-    SYS_timer_delete,   SYS_timer_settime};
-
-/* Runs the filter on a call with no arguments. What we cannot follow counts as fatal. */
-static uint32_t verdict(const struct sock_fprog *filter, int call)
+/* Leaves the process as if we had never been in it, and to the launcher. */
+static void withdraw(void)
 {
-    const union {
-        struct seccomp_data fields;
-        uint32_t words[sizeof(struct seccomp_data) / 4];
-    } data = {{.nr = call, .arch = __ehdr_start.e_machine | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE}};
-    uint32_t value = 0;
-    for (size_t at = 0; at < filter->len; at++) {
-        const struct sock_filter step = filter->filter[at];
-        if (step.code == (BPF_LD | BPF_ABS) && step.k < sizeof data)
-            value = data.words[step.k / 4];
-        else if (step.code == (BPF_ALU | BPF_AND))
-            value &= step.k;
-        else if (step.code == BPF_JMP)
-            at += step.k;
-        else if (step.code == (BPF_JMP | BPF_JEQ))
-            at += value == step.k ? step.jt : step.jf;
-        else if (step.code == (BPF_JMP | BPF_JGT))
-            at += value > step.k ? step.jt : step.jf;
-        else if (step.code == (BPF_JMP | BPF_JGE))
-            at += value >= step.k ? step.jt : step.jf;
-        else if (step.code == (BPF_JMP | BPF_JSET))
-            at += value & step.k ? step.jt : step.jf;
-        else
-            return step.code == BPF_RET ? step.k & SECCOMP_RET_ACTION_FULL : SECCOMP_RET_KILL;
+    if (!is_own_process()) {
+        session_report_unpreloadable((pid_t)SYSCALL(getpid), true);
+        is_sandboxed_child = true;
+        return;
     }
-    return SECCOMP_RET_KILL;
+    threads_stop_for_good();
+    signals_release();
+    if (this_thread != NULL)
+        SYSCALL(sigaltstack, &this_thread->program_altstack, NULL);
+    session_report_unpreloadable(process.pid, true);
 }
 
-/* A call that merely fails does no harm. */
-static bool kills_sampler(const struct sock_fprog *filter)
+/* Libraries probe for features with calls that are bound to fail, and sampling should outlive
+ * those. */
+static bool would_install(long number, long operation, long flags, const struct sock_fprog *filter)
 {
-    for (size_t i = 0; filter != NULL && i < sizeof OUR_CALLS / sizeof *OUR_CALLS; i++) {
-        const uint32_t action = verdict(filter, OUR_CALLS[i]);
-        if (action == SECCOMP_RET_KILL_PROCESS || action < SECCOMP_RET_ERRNO)
-            return true;
-    }
-    return false;
+    /* The kernel checks the flags and the caller's rights before it reads the instructions. */
+    const struct sock_fprog unreadable = {1, (struct sock_filter *)sizeof(struct sock_filter)};
+    return is_readable((uint64_t)filter) && is_readable((uint64_t)filter->filter) &&
+           raw_syscall6(number, operation, flags, (long)&unreadable, 0, 0, 0) == -EFAULT;
 }
 
-long enter_sandbox(long number, long a, long b, long c, long d, long e)
+long enter_sandbox(long number, long a, long b, long c)
 {
-    const bool by_prctl = number == SYS_prctl && (int)a == PR_SET_SECCOMP;
-    const bool by_seccomp = number == SYS_seccomp;
+    const bool by_prctl = number == SYS_prctl;
     const bool is_strict =
-        by_prctl ? b == SECCOMP_MODE_STRICT : by_seccomp && a == SECCOMP_SET_MODE_STRICT;
+        by_prctl ? b == SECCOMP_MODE_STRICT
+                 : (unsigned)a == SECCOMP_SET_MODE_STRICT && (unsigned)b == 0 && c == 0;
     const bool is_filter =
-        by_prctl ? b == SECCOMP_MODE_FILTER : by_seccomp && a == SECCOMP_SET_MODE_FILTER;
-    if (process.is_sandboxed || !(is_strict || (is_filter && kills_sampler((const void *)c))) ||
-        !is_own_process())
-        return raw_syscall6(number, a, b, c, d, e, 0);
-
-    thread_stop();
-    process.is_sandboxed = true;
-    const long result = raw_syscall6(number, a, b, c, d, e, 0);
-    if (syscall_failed(result)) {
-        process.is_sandboxed = false;
-        thread_resume();
-    } else {
-        thread_note_unarmed();
+        by_prctl ? b == SECCOMP_MODE_FILTER : (unsigned)a == SECCOMP_SET_MODE_FILTER;
+    const struct sock_fprog *filter = (const struct sock_fprog *)c;
+    const int saved_errno = errno;
+    if (is_filter && would_install(number, a, b, filter)) {
+        process.has_filter = true;
+        if (!filter_is_harmless(filter))
+            withdraw();
+    } else if (is_strict && SYSCALL(prctl, PR_GET_SECCOMP) == SECCOMP_MODE_DISABLED) {
+        withdraw();
     }
-    return result;
+    errno = saved_errno;
+    return raw_syscall6(number, a, b, c, 0, 0, 0);
 }
 
 EXPORT int prctl(int option, ...)
@@ -105,8 +70,10 @@ EXPORT int prctl(int option, ...)
     const long b = va_arg(rest, long), c = va_arg(rest, long), d = va_arg(rest, long),
                e = va_arg(rest, long);
     va_end(rest);
+    if (option == PR_SET_TSC && b == PR_TSC_SIGSEGV)
+        process.forbids_tsc = true;
     return option == PR_SET_SECCOMP && process_start()
-               ? (int)with_errno(enter_sandbox(SYS_prctl, option, b, c, d, e))
+               ? (int)with_errno(enter_sandbox(SYS_prctl, option, b, c))
                : NEXT(prctl)(option, b, c, d, e);
 }
 

@@ -81,6 +81,7 @@ EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 EXPORT void _exit(int status)
 {
     thread_account();
+    is_sandboxed_child = false;
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

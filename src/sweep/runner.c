@@ -197,8 +197,7 @@ bool runner_run(struct runner *runner, double seconds, struct slice *slice, GErr
 double runner_throttle_records(const struct runner *runner)
 {
     const struct event_config *config = &runner->plan.config.events[0];
-    const bool has_records = config->source == SOURCE_PAPI ||
-                             (config->source == SOURCE_PERF &&
-                              !(config->is_time && runner->plan.config.may_use_sigtrap));
+    const bool has_records =
+        config->source == SOURCE_PAPI || (config->source == SOURCE_PERF && !config->is_time);
     return has_records ? (double)runner->recorder->sums[0].throttle_records : NAN;
 }

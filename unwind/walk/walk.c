@@ -184,7 +184,7 @@ static int guess(struct unwind_walk *walk, struct recent_mappings *recent, unwin
 void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely, uint32_t count)
 {
     const uint64_t sp = walk->registers.value[REGISTER_SP];
-    for (uint64_t line = sp; line < walk->high && line < sp + PREFETCHED_STACK; line += CACHE_LINE)
+    for (uint64_t line = sp; line < sp + PREFETCHED_STACK; line += CACHE_LINE)
         __builtin_prefetch((const void *)(line + walk->shift));
     for (uint32_t i = 0; i < count; i++) {
         const uint64_t entry =

@@ -132,3 +132,11 @@ void mappings_abandon_update(void)
 {
     atomic_flag_clear(&table.being_written);
 }
+
+unwind_frame mappings_frame(uint64_t address)
+{
+    struct unwind_mapping mapping;
+    return mappings_find(address, &mapping)
+               ? unwind_frame_at((uint32_t)mapping.module, address - mapping.bias)
+               : 0;
+}

@@ -28,3 +28,6 @@ void mappings_end_update(void);
 
 /* In a forked child, where an update by another thread will never end. */
 void mappings_abandon_update(void);
+
+/* The frame for `address`, by mappings_find(); 0 if it lies in no module. */
+unwind_frame mappings_frame(uint64_t address);

@@ -18,18 +18,18 @@ static bool is_on_own_stack(const struct sampled_thread *thread, uint64_t addres
     return address >= thread->stack_low && address < thread->stack_high;
 }
 
+/*
+ * Each page is tested before it is read, even within the thread's own stack: a fibre's stack, with
+ * its guard page, can be carved from that, and a wrong rule can lead anywhere.
+ */
 static bool reach(struct unwind_walk *walk, uint64_t address)
 {
-    const struct sampled_thread *thread = walk->context;
-    const uint64_t sp = walk->registers.value[REGISTER_SP];
-    /* A stack pointer from a wrong rule may point at a part that is not mapped yet. */
     const uint64_t page = address & -(uint64_t)SMALLEST_PAGE;
     if (!is_readable(page))
         return false;
-    walk->low = page;
-    walk->high = is_on_own_stack(thread, sp) && is_on_own_stack(thread, address)
-                     ? thread->stack_high
-                     : page + SMALLEST_PAGE;
+    if (page != walk->high)
+        walk->low = page;
+    walk->high = page + SMALLEST_PAGE;
     return true;
 }
 
@@ -94,7 +94,7 @@ static size_t room_for_copy(const struct ring *ring, size_t contiguous)
 }
 
 bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, uint32_t event,
-                    uint64_t weight, uint64_t time_ns)
+                    uint64_t weight, uint64_t time_ns, uint64_t leaf)
 {
     struct ring *ring = thread->ring;
     send_mappings(thread);
@@ -106,9 +106,7 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
     struct unwind_walk walk;
     arch_read_context(context, walk.registers.value);
     unwind_start(&walk.registers);
-    const uint64_t sp = walk.registers.value[REGISTER_SP];
-    walk.low = sp - ARCH_RED_ZONE;
-    walk.high = is_on_own_stack(thread, sp) ? thread->stack_high : 0;
+    walk.low = walk.high = 0;
     walk.shift = 0;
     walk.reach = reach;
     walk.find_mapping = find_mapping;
@@ -128,6 +126,7 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
 
     sample->time_ns = time_ns;
     sample->weight = weight;
+    sample->leaf = leaf != 0 ? mappings_frame(leaf) : 0;
     sample->region = thread->region != NULL ? *thread->region : 0;
     sample->event = (uint8_t)event;
     sample->end = (uint8_t)end;

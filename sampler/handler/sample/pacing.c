@@ -111,12 +111,15 @@ static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
     const struct overflow_source *source = counter->source;
     if (source == &timer_source) {
         counter->stats->switches_on_timer += switches;
-    } else if (SWITCH_SHARE * switches * config->switch_cost_ns > window_ns &&
-               timer_arm(thread, counter)) {
-        source->disarm(counter);
+        return;
+    }
+    counter->has_moved_to_timer = SWITCH_SHARE * switches * config->switch_cost_ns > window_ns;
+    if (counter->has_moved_to_timer && timer_arm(thread, counter)) {
+        source->disarm(thread, counter);
         counter->source = &timer_source;
-        counter->has_moved_to_timer = true;
         counter->stats->fell_back = 1;
+    } else {
+        counter->has_moved_to_timer = false;
     }
 }
 

@@ -4,8 +4,10 @@
 
 #include "sampler/handler/ring.h"
 #include "sampler/handler/sample/capture.h"
+#include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/sample/weights.h"
+#include "sampler/handler/signals/guard.h"
 
 enum {
     PREEMPTED_NS = 500000
@@ -13,12 +15,12 @@ enum {
 
 void disarm_counters(struct sampled_thread *thread)
 {
-    for (uint32_t event = 0; event < process.config.event_count; event++) {
-        struct thread_counter *counter = &thread->counters[event];
+    FOR_EACH_COUNTER (counter, thread) {
         if (counter->source != NULL)
-            counter->source->disarm(counter);
+            counter->source->disarm(thread, counter);
         counter->source = NULL;
     }
+    tick_timer_stop(thread);
 }
 
 void refresh_thread_name(struct sampled_thread *thread)
@@ -26,49 +28,92 @@ void refresh_thread_name(struct sampled_thread *thread)
     SYSCALL(prctl, PR_GET_NAME, thread->ring->identity.name);
 }
 
-static void sample_counter(struct sampled_thread *thread, struct thread_counter *counter,
-                           const siginfo_t *info, ucontext_t *context)
+/* `address` is where the event occurred, or 0 if that is where the thread was interrupted. */
+static void record_sample(struct sampled_thread *thread, struct thread_counter *counter,
+                          const struct interrupt *interrupt, uint64_t weight, uint64_t address)
 {
-    const uint64_t now_ns = safe_clock_ns(CLOCK_MONOTONIC);
-    const struct overflow overflow = counter->source->weigh(counter, info, context);
-    if (overflow.periods == 0 && overflow.throttled_periods == 0)
-        return;
-
-    const uint64_t start_cpu_ns = counter->was_slow ? safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
-    const uint64_t weight = counter_weigh(counter, overflow, now_ns);
-    if (weight != 0 && !capture_sample(thread, context, counter->event, weight, now_ns)) {
+    /* A signal that a guard has held back belongs to the guarded call, not to our wrapper. */
+    if (address == 0 && thread->is_leaving_guard)
+        address = (uint64_t)guarded_function;
+    if (is_paused()) {
+        counter->stats->paused_weight += weight;
+    } else if (weight != 0 && !capture_sample(thread, interrupt->context, counter->event, weight,
+                                              interrupt->time_ns, address)) {
         counter->stats->samples_lost++;
         counter_add_remainder(counter, REMAINDER_LOST, weight);
     }
+
     /* Names are set early, if at all: look at samples 1, 2, 4, 8 and so on. */
     if ((thread->sample_count & (thread->sample_count + 1)) == 0)
         refresh_thread_name(thread);
     thread->sample_count++;
+}
 
-    counter_adapt_period(thread, counter, now_ns);
-    /* Never 0, whatever a wild pointer has left in the ring. */
-    const uint64_t interrupts = (uint32_t)counter->stats->interrupts++ + UINT64_C(1);
+/* Returns false if the signal brought nothing for this counter. */
+static bool sample_counter(struct sampled_thread *thread, struct thread_counter *counter,
+                           const struct interrupt *interrupt, const struct tick *tick)
+{
+    const struct overflow overflow = counter->source->weigh(thread, counter, interrupt);
+    const bool has_overflowed = overflow.periods != 0 || overflow.throttled_periods != 0;
+    if (has_overflowed) {
+        record_sample(thread, counter, interrupt,
+                      counter_weigh(thread, counter, overflow, interrupt->time_ns),
+                      overflow.address);
+        counter->stats->interrupts++;
+        counter_adapt_period(thread, counter, interrupt->time_ns);
+    }
+    if (tick != NULL && counter->config->adds_kernel_time && counter->part == 0 &&
+        counter->source != &timer_source) {
+        const uint64_t weight = kernel_time_at_tick(counter, tick);
+        if (weight != 0)
+            record_sample(thread, counter, interrupt, weight, 0);
+    }
+    return has_overflowed;
+}
+
+/* Charges the counter with the time since `start`, which is on the clock that `was_slow` chose. */
+static void charge_handler_time(struct thread_counter *counter, uint64_t start_ns, bool was_slow)
+{
     /*
      * A sample that takes this long was probably preempted, so the mean stands in. In case it was
      * not, the next is timed by the thread's own clock, which costs a system call.
      */
-    const uint64_t taken_ns = counter->was_slow
-                                  ? safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns
-                                  : safe_clock_ns(CLOCK_MONOTONIC) - now_ns;
-    const uint64_t handler_ns = counter->was_slow || taken_ns < PREEMPTED_NS
-                                    ? taken_ns
-                                    : counter->stats->handler_ns / interrupts;
+    const uint64_t taken_ns =
+        safe_clock_ns(was_slow ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC) - start_ns;
+    /* Never 0, whatever a wild pointer has left in the ring. */
+    const uint64_t interrupts = (uint32_t)counter->stats->interrupts + UINT64_C(1);
+    const uint64_t handler_ns =
+        was_slow || taken_ns < PREEMPTED_NS ? taken_ns : counter->stats->handler_ns / interrupts;
     counter->was_slow = taken_ns >= PREEMPTED_NS;
     counter->stats->handler_ns += handler_ns;
     counter->window_handler_ns += handler_ns;
-    ring_touch(thread->ring);
 }
 
-void sample_thread(struct sampled_thread *thread, const siginfo_t *info, ucontext_t *context)
+void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
 {
     if (!launcher_is_reading())
         disarm_counters(thread);
-    for (uint32_t event = 0; event < process.config.event_count; event++)
-        if (thread->counters[event].source != NULL)
-            sample_counter(thread, &thread->counters[event], info, context);
+    interrupt->time_ns = safe_clock_ns(CLOCK_MONOTONIC);
+    const bool is_tick =
+        thread->tick_timer >= 0 && is_from_timer(interrupt->info, thread->tick_timer);
+    const struct tick tick = is_tick ? tick_timer_read(thread) : (struct tick){0};
+    bool has_overflowed = false, is_first = true;
+    FOR_EACH_COUNTER (counter, thread) {
+        if (counter->source == NULL)
+            continue;
+        const bool was_slow = counter->was_slow;
+        const uint64_t start_ns = was_slow   ? safe_clock_ns(CLOCK_THREAD_CPUTIME_ID)
+                                  : is_first ? interrupt->time_ns
+                                             : safe_clock_ns(CLOCK_MONOTONIC);
+        is_first = false;
+        has_overflowed |= sample_counter(thread, counter, interrupt, is_tick ? &tick : NULL);
+        charge_handler_time(counter, start_ns, was_slow);
+    }
+    /* The launcher knows what an overflow costs outside the handler, but not of other signals. */
+    if (!has_overflowed)
+        thread->ring->stats[0].handler_ns += process.config.signal_cost_ns;
+    /* A tick would cut those calls short, or a stop and continue would. */
+    if (process.has_bare_calls)
+        tick_timer_stop(thread);
+    ring_touch(thread->ring);
 }

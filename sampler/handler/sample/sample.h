@@ -1,15 +1,16 @@
 /* What one of our signals does. `thread` is always the calling thread's, and has a ring. */
 #pragma once
 
-#include "sampler/handler/state.h"
+#include "sampler/handler/sources/source.h"
 
 /*
- * Takes a sample for each of the thread's counters that has overflowed. `info` and `context` are
- * the signal's. A sample that cannot be stored is counted as lost.
+ * Takes a sample for each of the thread's counters that has overflowed, and sets
+ * interrupt->time_ns. A sample that cannot be stored is counted as lost.
  */
-void sample_thread(struct sampled_thread *thread, const siginfo_t *info, ucontext_t *context);
+void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt);
 
-/* Stops the thread's interrupts. One that is already pending still arrives. */
+/* Stops the thread's interrupts. One that is already pending still arrives. Another thread may call
+ * this while `thread` is not busy. */
 void disarm_counters(struct sampled_thread *thread);
 
 /* Copies the thread's name to its ring. */

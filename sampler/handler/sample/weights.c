@@ -1,11 +1,19 @@
 #include "sampler/handler/sample/weights.h"
 
+#include "sampler/handler/sample/kernel_time.h"
+
+enum {
+    LONGEST_TURN_NS = 40000000,
+    MOST_TURNS = 8,
+};
+
 void counter_add_remainder(struct thread_counter *counter, enum remainder cause, uint64_t weight)
 {
     *(is_paused() ? &counter->stats->paused_weight : &counter->stats->remainders[cause]) += weight;
 }
 
-/* The thread's clock costs a system call, so it is read only if more than a period may have gone.
+/*
+ * The thread's clock costs a system call, so it is read only if an overflow may have been missed.
  */
 static uint64_t periods_elapsed(const struct thread_counter *counter, uint64_t now_ns)
 {
@@ -17,33 +25,56 @@ static uint64_t periods_elapsed(const struct thread_counter *counter, uint64_t n
                : 0;
 }
 
-uint64_t counter_weigh(struct thread_counter *counter, struct overflow overflow, uint64_t now_ns)
+/* Returns the periods of a clock that go to this sample, and corrects the throttled ones. */
+static uint64_t weigh_clock(struct sampled_thread *thread, struct thread_counter *counter,
+                            struct overflow *overflow, uint64_t now_ns)
+{
+    const uint64_t elapsed =
+        overflow->periods_are_exact ? overflow->periods : periods_elapsed(counter, now_ns);
+    const uint64_t elapsed_ns = now_ns - counter->accounted_at_ns;
+    counter->accounted_ns += elapsed * counter->period;
+    counter->accounted_at_ns = now_ns;
+    const uint64_t periods = elapsed < overflow->periods ? elapsed : overflow->periods;
+    const uint64_t unseen = elapsed - periods;
+    if (overflow->throttled_periods >= unseen) {
+        overflow->throttled_periods = unseen;
+        return periods;
+    }
+    return periods + kernel_time_take_unseen(thread, counter, unseen - overflow->throttled_periods,
+                                             elapsed_ns);
+}
+
+/* Returns what the counter would have gained meanwhile, if this sample is to take that. */
+static uint64_t estimate_uncounted(struct thread_counter *counter, const struct overflow *overflow,
+                                   uint64_t weight, uint64_t *remainder)
+{
+    counter->stats->enabled_ns += overflow->counted_ns + overflow->uncounted_ns;
+    counter->stats->uncounted_ns += overflow->uncounted_ns;
+    if (overflow->uncounted_ns == 0)
+        return 0;
+    const uint64_t in_256ths = 256 * overflow->uncounted_ns / overflow->counted_ns;
+    const uint64_t estimate = weight / 256 * in_256ths + weight % 256 * in_256ths / 256;
+    /* A long gap that is out of all proportion to the time counted is no turn in a rotation. */
+    if (overflow->uncounted_ns <= LONGEST_TURN_NS + MOST_TURNS * overflow->counted_ns)
+        return estimate;
+    *remainder = estimate;
+    return 0;
+}
+
+uint64_t counter_weigh(struct sampled_thread *thread, struct thread_counter *counter,
+                       struct overflow overflow, uint64_t now_ns)
 {
     const struct event_config *config = counter->config;
-    uint64_t periods = overflow.periods;
-    if (config->is_time) {
-        const uint64_t elapsed =
-            overflow.periods_are_exact ? periods : periods_elapsed(counter, now_ns);
-        counter->accounted_ns += elapsed * counter->period;
-        counter->accounted_at_ns = now_ns;
-        /* Where the kernel is sampled, the extra periods were one long call, which we are in. */
-        if (!counter->attr.exclude_kernel || elapsed < periods)
-            periods = elapsed;
-        const uint64_t unseen = elapsed - periods;
-        if (overflow.throttled_periods > unseen)
-            overflow.throttled_periods = unseen;
-        counter_add_remainder(counter, REMAINDER_KERNEL,
-                              (unseen - overflow.throttled_periods) * counter->period);
-    }
-    counter_add_remainder(counter, REMAINDER_THROTTLED,
-                          overflow.throttled_periods * counter->period);
-
-    const uint64_t weight = periods * counter->period;
-    if (is_paused()) {
-        counter->stats->paused_weight += weight;
-        return 0;
-    }
-    if (!config->follows_rate && counter->adapted_period > config->threshold &&
+    const uint64_t periods =
+        config->is_time ? weigh_clock(thread, counter, &overflow, now_ns) : overflow.periods;
+    const uint64_t throttled = overflow.throttled_periods * counter->period;
+    uint64_t weight = periods * counter->period, not_counted = 0;
+    weight += estimate_uncounted(counter, &overflow, weight + throttled, &not_counted);
+    counter_add_remainder(counter, REMAINDER_THROTTLED, throttled);
+    counter_add_remainder(counter, REMAINDER_NOT_COUNTED, not_counted);
+    if (config->covers_cpu_time && !config->is_time)
+        kernel_time_note_cycles(thread, counter - counter->part, weight + throttled + not_counted);
+    if (!is_paused() && !config->follows_rate && counter->adapted_period > config->threshold &&
         counter->period > config->threshold)
         counter->stats->withheld_weight += periods * (counter->period - config->threshold);
     return weight;
@@ -51,23 +82,17 @@ uint64_t counter_weigh(struct thread_counter *counter, struct overflow overflow,
 
 void counter_account_until(struct thread_counter *counter, enum remainder cause, uint64_t cpu_ns)
 {
-    const struct event_config *config = counter->config;
+    if (counter->config->covers_cpu_time && !counter->config->is_time && counter->part == 0)
+        kernel_time_account_cycles(counter, cause, cpu_ns);
+    if (!counter->config->is_time)
+        return;
     uint64_t unaccounted_ns = cpu_ns > counter->accounted_ns ? cpu_ns - counter->accounted_ns : 0;
     counter->accounted_ns += unaccounted_ns;
-    if (!config->is_time) {
-        /* Cycles since the last overflow cannot be read, but with none yet, time tells. */
-        const uint64_t estimate = unaccounted_ns / 1000 * (config->per_cpu_second / 1000) / 1000;
-        if (cause != REMAINDER_THREAD_TAIL)
-            counter_add_remainder(counter, cause, estimate);
-        else if (counter->stats->interrupts == 0)
-            counter_add_remainder(counter, cause,
-                                  estimate < counter->period ? estimate : counter->period);
-        return;
-    }
-    if (cause == REMAINDER_THREAD_TAIL && counter->attr.exclude_kernel) {
-        counter_add_remainder(counter, REMAINDER_KERNEL,
-                              unaccounted_ns - unaccounted_ns % counter->period);
+    if (cause == REMAINDER_THREAD_TAIL && counter->source != &timer_source) {
+        counter->kernel.pooled_weight += unaccounted_ns - unaccounted_ns % counter->period;
         unaccounted_ns %= counter->period;
     }
+    counter_add_remainder(counter, REMAINDER_KERNEL, counter->kernel.pooled_weight);
+    counter->kernel.pooled_weight = 0;
     counter_add_remainder(counter, cause, unaccounted_ns);
 }

@@ -1,14 +1,16 @@
 /*
  * Turns overflows into weights, so that all of a thread's time is given to something.
  *
- * A count's weight is its period times the overflows that the source saw. For a clock that is not
- * enough: a perf clock skips the periods that pass in the kernel, and signals that are pending
- * together arrive as one. So each clock keeps `accounted_ns`, the part of the thread's CPU time
- * that has been given a weight. When more than a period and a half may have passed since the last
- * sample, the thread's CPU clock tells how many periods are really due. If the kernel is being
- * sampled they all go to this sample, which ends the long call that took them. Otherwise the sample
- * gets those that the source saw, and the rest become a remainder: throttled as far as the source
- * says so, and else kernel time. What is left at the thread's end is its tail.
+ * A count's weight is its period times the overflows that the source saw. Where events take turns
+ * with a hardware counter, that is scaled up by the time in which this one had none; after a long
+ * gap the estimate is a remainder, since the program may have been anywhere meanwhile.
+ *
+ * For a clock the overflows are not enough: it skips the periods that pass in the kernel, and
+ * signals that are pending together arrive as one. So each clock keeps `accounted_ns`, the part of
+ * the thread's CPU time that has been given a weight. When more than a period and a half may have
+ * passed since the last sample, the thread's CPU clock tells how many periods are really due. The
+ * sample gets those that the source saw. The rest were throttled as far as the source says so, and
+ * else go to kernel_time.h. What is left at the thread's end is its tail.
  *
  * `counter` belongs to the calling thread. While recording is paused, all weight counts as paused.
  */
@@ -20,7 +22,8 @@
  * Returns the weight of the sample to take for `overflow`, which may be 0, and counts any
  * remainders. `now_ns` is CLOCK_MONOTONIC.
  */
-uint64_t counter_weigh(struct thread_counter *counter, struct overflow overflow, uint64_t now_ns);
+uint64_t counter_weigh(struct sampled_thread *thread, struct thread_counter *counter,
+                       struct overflow overflow, uint64_t now_ns);
 
 /* Counts `weight`, in the event's units, as having no stack because of `cause`. */
 void counter_add_remainder(struct thread_counter *counter, enum remainder cause, uint64_t weight);

@@ -1,9 +1,11 @@
 #include "sampler/handler/signals/foreign.h"
 
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/onstack.h"
+#include "sampler/handler/signals/restart.h"
 
 THREAD_LOCAL _Atomic bool has_deferred_signal;
 
@@ -23,6 +25,7 @@ bool take_deferred_signal(siginfo_t *info)
 {
     if (!has_deferred_signal || !atomic_exchange(&has_deferred_signal, false))
         return false;
+    info->si_signo = process.signal;
     info->si_code = SI_TKILL;
     info->si_pid = process.pid;
     info->si_uid = (uid_t)SYSCALL(getuid);
@@ -55,13 +58,19 @@ static void discard_pending_interrupts(void)
 static void set_suspended(bool suspended)
 {
     struct sampled_thread *thread = this_thread;
-    if (thread == NULL || thread->is_suspended == suspended || !is_sampled(thread))
+    if (thread == NULL || thread->is_suspended == suspended || !is_sampled(thread) ||
+        !sampler_enter())
         return;
     thread->is_suspended = suspended;
-    for (uint32_t event = 0; event < process.config.event_count; event++)
-        if (thread->counters[event].source != NULL)
-            counter_set_suspended(thread, &thread->counters[event], suspended);
+    FOR_EACH_COUNTER (counter, thread)
+        if (counter->source != NULL)
+            counter_set_suspended(thread, counter, suspended);
+    if (suspended)
+        tick_timer_stop(thread);
+    else
+        tick_timer_start(thread);
     ring_touch(thread->ring);
+    sampler_leave();
 }
 
 void suspend_counters(void)
@@ -79,6 +88,8 @@ static void call_program_handler(siginfo_t *info, ucontext_t *context)
 {
     struct sigaction *action = &process.program_action;
     signal_handler *const handler = action->sa_sigaction;
+    if (this_thread != NULL)
+        this_thread->ran_program_handler = true;
     const signal_bits before = program_mask(*bits_of(&context->uc_sigmask));
     signal_bits mask = before | *bits_of(&action->sa_mask);
     if (!(action->sa_flags & SA_NODEFER))
@@ -104,6 +115,8 @@ void deliver_coalesced_signal(siginfo_t *info, ucontext_t *context)
 
 void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
 {
+    if (process.signal == 0)
+        return;
     const struct sigaction *action = &process.program_action;
     const signal_bits ours = signal_bit(process.signal);
     signal_bits *mask_on_return = bits_of(&context->uc_sigmask);
@@ -111,6 +124,9 @@ void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
     const bool blocked = program_mask(*mask_on_return) & ~*mask_on_return & ours;
     const bool is_fault = process.signal == SIGTRAP && info->si_code > 0;
 
+    /* Without us it would have ended no call. */
+    if ((blocked || !has_handler(action)) && !is_fault && this_thread != NULL)
+        repair_call(this_thread, context);
     if (blocked && !is_fault) {
         /* It has to wait, so this thread really blocks it meanwhile. */
         suspend_counters();

@@ -6,11 +6,6 @@
 /* Installs our handler, with those flags of process.program_action that the kernel acts on. */
 void install_handler(void);
 
-static inline bool has_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
 /*
  * For our signal when it is none of our interrupts: does what the kernel would have done without
  * us. `info` and `context` are the handler's.

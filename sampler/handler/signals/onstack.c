@@ -69,8 +69,8 @@ void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *in
     if (context != NULL)
         arch_read_context(context, registers);
     const uint64_t sp = registers[REGISTER_SP];
-    if (thread == NULL || sp == 0 || thread->program_altstack.ss_size == 0 ||
-        process.is_sandboxed || !stack_holds(thread_altstack(thread), (uintptr_t)frame) ||
+    if (thread == NULL || sp == 0 || thread->program_altstack.ss_size == 0 || is_sandboxed() ||
+        !stack_holds(thread_altstack(thread), (uintptr_t)frame) ||
         stack_holds(thread_altstack(thread), sp)) {
         handler(number, info, context);
         return;
@@ -87,11 +87,4 @@ void call_on_program_altstack(signal_handler *handler, int number, siginfo_t *in
     };
     const uintptr_t top = is_nested ? sp - ARCH_RED_ZONE : (uintptr_t)its.ss_sp + its.ss_size;
     call_on_stack(&move, arrive, top & -(uintptr_t)STACK_ALIGNMENT);
-}
-
-struct program_handler program_handlers[NSIG];
-
-void enter_on_altstack(int number, siginfo_t *info, void *context)
-{
-    call_on_program_altstack(program_handlers[number].handler, number, info, context);
 }

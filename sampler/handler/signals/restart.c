@@ -1,5 +1,7 @@
 #include "sampler/handler/signals/restart.h"
 
+#include "sampler/handler/modules/mappings.h"
+#include "sampler/handler/signals/call_kinds.h"
 #include "sampler/handler/signals/foreign.h"
 #include "unwind/arch/handler/signals.h"
 
@@ -7,7 +9,7 @@ enum {
     FIRST_QUEUED_SIGNAL = 32
 };
 
-THREAD_LOCAL volatile bool sampled_at_interruption;
+THREAD_LOCAL volatile bool sampled_at_return;
 
 static bool is_at_call_instruction(const struct saved_syscall *call)
 {
@@ -17,22 +19,10 @@ static bool is_at_call_instruction(const struct saved_syscall *call)
     return is;
 }
 
-/* Those that signal(7) says SA_RESTART decides on. Others restart always, or never. */
 static bool heeds_sa_restart(const struct saved_syscall *call)
 {
-    static const short CALLS[] = {
-        SYS_read,     SYS_readv,     SYS_write,        SYS_writev,          SYS_ioctl,
-        SYS_openat,   SYS_wait4,     SYS_waitid,       SYS_accept,          SYS_accept4,
-        SYS_connect,  SYS_recvfrom,  SYS_recvmsg,      SYS_recvmmsg,        SYS_sendto,
-        SYS_sendmsg,  SYS_sendmmsg,  SYS_flock,        SYS_fcntl,           SYS_splice,
-        SYS_sendfile, SYS_getrandom, SYS_mq_timedsend, SYS_mq_timedreceive,
-    };
-    const long long operation = call->second_argument & FUTEX_CMD_MASK;
-    bool heeds =
-        call->number == SYS_futex && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
-    for (size_t i = 0; i < sizeof CALLS / sizeof *CALLS; i++)
-        heeds |= call->number == CALLS[i];
-    return heeds;
+    return call->number == SYS_futex ? is_futex_wait(call->second_argument)
+                                     : is_restartable_call(call->number);
 }
 
 /* While we block everything, the kernel offers a signal for the process to the other threads. */
@@ -45,19 +35,19 @@ static bool claim(int number)
             SYSCALL(rt_tgsigqueueinfo, SYSCALL(getpid), SYSCALL(gettid), number, &info) == 0);
 }
 
-void keep_interruption(ucontext_t *context)
+/* The program's signals that it will get as soon as our handler returns. */
+static signal_bits deliverable_signals(const ucontext_t *context)
 {
-    const struct saved_syscall call = arch_saved_syscall(context);
-    if (*call.result == -EINTR)
-        sampled_at_interruption = true;
-    if (call.instruction_size == 0 || process.is_sandboxed || !heeds_sa_restart(&call))
-        return;
     signal_bits pending = 0;
     SYSCALL(rt_sigpending, &pending, sizeof pending);
-    pending &= ~*bits_of(&context->uc_sigmask) & ~signal_bit(process.signal);
-    if (pending == 0 || !is_at_call_instruction(&call))
-        return;
+    return pending & ~*bits_of(&context->uc_sigmask) & ~signal_bit(process.signal);
+}
 
+static void keep_interruption(const struct saved_syscall *call, const ucontext_t *context)
+{
+    const signal_bits pending = deliverable_signals(context);
+    if (pending == 0)
+        return;
     const int number = 1 + __builtin_ctzll(pending);
     struct sigaction action;
     /* The C library keeps the first two queued signals to itself, and would set errno. */
@@ -65,6 +55,43 @@ void keep_interruption(ucontext_t *context)
         process.sigaction(number, NULL, &action) != 0 || !has_handler(&action) ||
         action.sa_flags & SA_RESTART || !claim(number))
         return;
-    *call.result = -EINTR;
-    *call.pc += call.instruction_size;
+    *call->result = -EINTR;
+    *call->pc += call->instruction_size;
+}
+
+/* Futex calls do not count: threading libraries make their own, and expect spurious wake-ups. */
+static void note_if_bare(long number, uint64_t pc)
+{
+    if (process.has_bare_calls ||
+        !(number == ARCH_UNKNOWN_SYSCALL || is_wait_call(number) || is_restartable_call(number)))
+        return;
+    const uint32_t module = unwind_frame_module(mappings_frame(pc));
+    bool is_known = false;
+    for (size_t i = 0; i < KNOWN_MODULE_COUNT; i++)
+        is_known |= module == process.known_modules[i];
+    process.has_bare_calls = !is_known;
+}
+
+bool repair_call(struct sampled_thread *thread, ucontext_t *context)
+{
+    const bool ran_program_handler = thread->ran_program_handler;
+    thread->ran_program_handler = false;
+    if (thread->is_leaving_guard)
+        return false;
+    const struct saved_syscall call = arch_saved_syscall(context);
+    if (call.instruction_size != 0 && heeds_sa_restart(&call) && is_at_call_instruction(&call)) {
+        keep_interruption(&call, context);
+        return true;
+    }
+    const long number = arch_finished_syscall(context);
+    if (number == ARCH_NO_SYSCALL)
+        return call.instruction_size != 0 && ARCH_RECOVERS_SYSCALLS;
+    note_if_bare(number, (uint64_t)*call.pc);
+    const bool has_failed = *call.result == -EINTR;
+    /* The program's own signal may be the cause too, whether it has been handled yet or not. */
+    if (!has_failed || ran_program_handler || has_deferred_signal ||
+        !(number == SYS_futex || is_wait_call(number)) || deliverable_signals(context) != 0 ||
+        !arch_repeat_syscall(context, number))
+        sampled_at_return = true;
+    return has_failed;
 }

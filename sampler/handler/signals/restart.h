@@ -1,17 +1,17 @@
-/*
- * A sample taken in a system call is delivered as the call returns. If a signal of the program's
- * has cut the call short, ours goes first, and the kernel decides whether to restart the call by
- * our flags. This puts that right. Signal-safe.
- */
+/* Puts right a system call that our signal has met outside any guard (see guard.h). */
 #pragma once
 
 #include "sampler/handler/state.h"
 
-/* Set when a sample finds that a call has just failed with EINTR. */
-extern THREAD_LOCAL volatile bool sampled_at_interruption;
+/* Set when our signal comes as a call returns, and so may have ended it early. */
+extern THREAD_LOCAL volatile bool sampled_at_return;
 
 /*
- * Changes a restart in the handler's `context` into EINTR, if that is what the program's pending
- * signal would have caused.
+ * Changes the handler's `context` to what it would be without our signal, in two cases. If ours
+ * ended a wait with EINTR, the call is made again, where the processor lets us tell which it was.
+ * If one of the program's ended a call and ours came first, the kernel has gone by our SA_RESTART,
+ * and the call is made to fail after all. A call from outside the C library sets
+ * process.has_bare_calls, which stops the sources that would meet the next. Returns whether the
+ * signal cut into a call.
  */
-void keep_interruption(ucontext_t *context);
+bool repair_call(struct sampled_thread *thread, ucontext_t *context);

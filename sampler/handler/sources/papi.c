@@ -4,13 +4,13 @@
 
 #include "sampler/handler/sources/perf_buffer.h"
 
-static struct overflow weigh(struct thread_counter *counter, const siginfo_t *info,
-                             ucontext_t *context)
+static struct overflow weigh(struct sampled_thread *thread, struct thread_counter *counter,
+                             const struct interrupt *interrupt)
 {
-    (void)info;
+    (void)thread;
     /* One signal can stand for several counters, so each that has a new record gets its call. */
     if (counter->mapping->data_head == counter->tail ||
-        !process.papi->dispatch(counter->papi_descriptor, context))
+        !process.papi->dispatch(counter->papi_descriptor, interrupt->context))
         return (struct overflow){0};
     return perf_buffer_read(counter);
 }

@@ -1,4 +1,4 @@
-/* perf_event_open(), with sigtrap where that is safe and signal-driven I/O elsewhere. */
+/* perf_event_open(), by signal-driven I/O in user mode, and by sigtrap where the kernel counts. */
 
 #include "sampler/handler/sources/perf_buffer.h"
 
@@ -7,7 +7,7 @@ bool perf_open(struct sampled_thread *thread, struct thread_counter *counter,
 {
     if (perf_buffer_open(thread, counter, is_single_threaded))
         return true;
-    if (counter->attr.exclude_kernel || counter->config->only_in_kernel)
+    if (counter->attr.exclude_kernel || counter->config->needs_kernel)
         return false;
     counter->attr.exclude_kernel = 1;
     return perf_buffer_open(thread, counter, is_single_threaded);
@@ -18,13 +18,13 @@ static bool set_period(struct sampled_thread *thread, struct thread_counter *cou
     return perf_open(thread, counter, false);
 }
 
-static struct overflow weigh(struct thread_counter *counter, const siginfo_t *info,
-                             ucontext_t *context)
+static struct overflow weigh(struct sampled_thread *thread, struct thread_counter *counter,
+                             const struct interrupt *interrupt)
 {
-    (void)context;
+    (void)thread;
     if (counter->mapping_size > process.page_size)
         return perf_buffer_read(counter);
-    return (struct overflow){.periods = signal_event(info) == (int)counter->event};
+    return (struct overflow){.periods = is_from_descriptor(interrupt->info)};
 }
 
 const struct overflow_source perf_source = {perf_buffer_close, set_period, weigh};

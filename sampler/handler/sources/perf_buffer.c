@@ -45,15 +45,17 @@ bool perf_buffer_open(struct sampled_thread *thread, struct thread_counter *coun
     struct opening opening = {thread, counter, false};
     counter->attr.sample_period = counter->period;
     counter->attr.disabled = 0;
+    counter->enabled_ns = counter->running_ns = 0;
     counter->tail = counter->throttled_at_ns = counter->unthrottled_at_ns = 0;
     with_private_fds(thread, is_single_threaded, open_and_map, &opening);
     if (!opening.succeeded)
-        perf_buffer_close(counter);
+        perf_buffer_close(thread, counter);
     return opening.succeeded;
 }
 
-void perf_buffer_close(struct thread_counter *counter)
+void perf_buffer_close(struct sampled_thread *thread, struct thread_counter *counter)
 {
+    (void)thread;
     if (counter->mapping != NULL)
         SYSCALL(munmap, counter->mapping, counter->mapping_size);
     counter->mapping = NULL;
@@ -100,6 +102,23 @@ static uint64_t periods_missed(struct thread_counter *counter)
     return passed != 0 ? passed - 1 : 0;
 }
 
+/* The kernel updates these figures at each overflow, and when the event gets or loses a counter. */
+static void read_times(struct thread_counter *counter, struct overflow *overflow)
+{
+    const volatile struct perf_event_mmap_page *page = counter->mapping;
+    const uint32_t version = page->lock;
+    const uint64_t enabled_ns = page->time_enabled, running_ns = page->time_running;
+    /* If they changed just now, the next overflow takes them. */
+    if (page->lock != version || running_ns <= counter->running_ns)
+        return;
+    const uint64_t passed_ns = enabled_ns - counter->enabled_ns;
+    overflow->counted_ns = running_ns - counter->running_ns;
+    overflow->uncounted_ns =
+        passed_ns > overflow->counted_ns ? passed_ns - overflow->counted_ns : 0;
+    counter->enabled_ns = enabled_ns;
+    counter->running_ns = running_ns;
+}
+
 struct overflow perf_buffer_read(struct thread_counter *counter)
 {
     /* A clock's timer skips the periods that pass in the kernel, so its records do not tell. */
@@ -115,6 +134,9 @@ struct overflow perf_buffer_read(struct thread_counter *counter)
         case PERF_RECORD_SAMPLE:
             overflow.periods++;
             counter->overflows_unthrottled++;
+            /* Both sources ask for the address alone. */
+            if (counter->attr.precise_ip != 0)
+                overflow.address = record_word(counter, 1);
             break;
         case PERF_RECORD_LOST:
             overflow.periods += record_word(counter, 2);
@@ -132,5 +154,9 @@ struct overflow perf_buffer_read(struct thread_counter *counter)
         counter->tail = first.header.size != 0 ? counter->tail + first.header.size : head;
     }
     __atomic_store_n(&counter->mapping->data_tail, counter->tail, __ATOMIC_RELEASE);
+    /* On a hybrid CPU an event also stands still while the thread is on another type of core. */
+    if (overflow.periods != 0 && counter->attr.type != PERF_TYPE_SOFTWARE &&
+        counter->config->encoding.core_type_count == 0)
+        read_times(counter, &overflow);
     return overflow;
 }

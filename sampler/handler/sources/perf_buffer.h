@@ -13,7 +13,7 @@ bool perf_buffer_open(struct sampled_thread *thread, struct thread_counter *coun
                       bool is_single_threaded);
 
 /* Ends the event. Harmless if there is none. */
-void perf_buffer_close(struct thread_counter *counter);
+void perf_buffer_close(struct sampled_thread *thread, struct thread_counter *counter);
 
 /* Opens it anew: without a descriptor there is no other way to change its period. */
 bool perf_buffer_set_period(struct sampled_thread *thread, struct thread_counter *counter);

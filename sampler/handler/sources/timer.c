@@ -1,46 +1,147 @@
-/* A POSIX timer on the thread's CPU clock. It fires at the kernel's tick, with an overrun count. */
+/*
+ * POSIX timers, for where perf is forbidden.
+ *
+ * Linux looks at a CPU timer only at its tick, so work that keeps step with the tick would always
+ * be met at the same place. Between ticks a fine timer on the real clock therefore stands in. It is
+ * set for the CPU time that is left until the next sample. If the thread has slept or been
+ * preempted meanwhile, no sample is due when it fires, and it is set again for the rest.
+ *
+ * That timer also fires while the thread sleeps. A guarded call holds it back until the thread
+ * wakes (see signals/guard.h). If it does wake the thread, or keeps firing in vain, it is stopped,
+ * and the CPU timer samples alone for a while: the longer, the sooner that happens again.
+ */
 
 #include "sampler/handler/sources/source.h"
-#include "unwind/arch/handler/syscall.h"
+#include "unwind/arch/handler/signals.h"
 
-static void disarm(struct thread_counter *counter)
-{
-    SYSCALL(timer_delete, counter->timer);
-}
+enum {
+    MOST_SPARE_FIRINGS = 16,
+    SPARE_FIRINGS_PER_SAMPLE = 4,
+    SHORTEST_DELAY_NS = 10000,
+    /* A run this long has paid off. Each start favours the end of a burst a little. */
+    LONG_RUN_NS = 100000000,
+    LONGEST_WAIT = 256,
+};
 
-static bool set_period(struct sampled_thread *thread, struct thread_counter *counter)
-{
-    (void)thread;
-    const struct timespec period = timespec_from_ns(counter->period);
-    const struct itimerspec setting = {period, period};
-    if (SYSCALL(timer_settime, counter->timer, 0, &setting, NULL) == 0)
-        return true;
-    disarm(counter);
-    return false;
-}
-
-bool timer_arm(struct sampled_thread *thread, struct thread_counter *counter)
+int tagged_timer_create(const struct sampled_thread *thread, clockid_t clock)
 {
     const struct sigevent notice = {
-        .sigev_value.sival_ptr = (void *)(uintptr_t)(SIGNAL_TAG + counter->event),
+        .sigev_value.sival_ptr = (void *)SIGNAL_TAG,
         .sigev_signo = process.signal,
         .sigev_notify = SIGEV_THREAD_ID,
         ._sigev_un._tid = thread->tid,
     };
-    if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &counter->timer) != 0 ||
-        !set_period(thread, counter))
+    int timer = -1;
+    return SYSCALL(timer_create, clock, &notice, &timer) == 0 ? timer : -1;
+}
+
+bool tagged_timer_set(int timer, uint64_t first_ns, uint64_t interval_ns)
+{
+    const struct itimerspec setting = {timespec_from_ns(interval_ns), timespec_from_ns(first_ns)};
+    return SYSCALL(timer_settime, timer, 0, &setting, NULL) == 0;
+}
+
+static bool may_use_fine_timer(const struct thread_counter *counter)
+{
+    /* A thread that moved here from perf switches too often to gain from it. */
+    return ARCH_RECOVERS_SYSCALLS && can_guard_calls() && !process.has_bare_calls &&
+           !counter->has_moved_to_timer;
+}
+
+static void set_fine_timer(struct sampled_thread *thread, struct thread_counter *counter,
+                           uint64_t delay_ns, uint64_t now_ns)
+{
+    struct counter_timers *timers = &counter->timers;
+    if (timers->fine < 0)
+        timers->fine = tagged_timer_create(thread, CLOCK_MONOTONIC);
+    if (timers->fine_due_ns == 0) {
+        timers->fine_since_ns = now_ns;
+        timers->spare_firings = MOST_SPARE_FIRINGS;
+    }
+    delay_ns = delay_ns > SHORTEST_DELAY_NS ? delay_ns : SHORTEST_DELAY_NS;
+    timers->fine_due_ns = tagged_timer_set(timers->fine, delay_ns, 0) ? now_ns + delay_ns : 0;
+}
+
+/* After it has fired. */
+static void stop_fine_timer(struct counter_timers *timers, uint64_t now_ns)
+{
+    const uint32_t wait =
+        now_ns - timers->fine_since_ns < LONG_RUN_NS ? 2 * timers->last_wait + 1 : 0;
+    timers->ticks_to_wait = timers->last_wait = wait < LONGEST_WAIT ? wait : LONGEST_WAIT;
+    timers->fine_due_ns = 0;
+}
+
+static void disarm(struct sampled_thread *thread, struct thread_counter *counter)
+{
+    (void)thread;
+    SYSCALL(timer_delete, counter->timers.cpu);
+    if (counter->timers.fine >= 0)
+        SYSCALL(timer_delete, counter->timers.fine);
+}
+
+static bool set_period(struct sampled_thread *thread, struct thread_counter *counter)
+{
+    if (!tagged_timer_set(counter->timers.cpu, counter->period, counter->period)) {
+        disarm(thread, counter);
         return false;
-    counter->attr.exclude_kernel = 0;
+    }
+    if (counter->timers.fine_due_ns != 0 ||
+        (counter->timers.last_wait == 0 && may_use_fine_timer(counter)))
+        set_fine_timer(thread, counter, counter->period, safe_clock_ns(CLOCK_MONOTONIC));
     return true;
 }
 
-static struct overflow weigh(struct thread_counter *counter, const siginfo_t *info,
-                             ucontext_t *context)
+bool timer_arm(struct sampled_thread *thread, struct thread_counter *counter)
 {
-    (void)context;
-    if (info->si_code != SI_TIMER || signal_event(info) != (int)counter->event)
+    counter->timers = (struct counter_timers){
+        .cpu = tagged_timer_create(thread, CLOCK_THREAD_CPUTIME_ID), .fine = -1};
+    if (counter->timers.cpu < 0 || !set_period(thread, counter))
+        return false;
+    thread->is_signalled_in_kernel |=
+        !process.config.defers_cpu_timers || may_use_fine_timer(counter);
+    return true;
+}
+
+/* Whether the fine timer, which has just fired, is to run on. */
+static bool keeps_running(struct thread_counter *counter, const struct interrupt *interrupt,
+                          bool found_sample)
+{
+    struct counter_timers *timers = &counter->timers;
+    if (interrupt->woke_thread || !may_use_fine_timer(counter) || timers->spare_firings-- == 0)
+        return false;
+    const uint32_t spare =
+        timers->spare_firings + (found_sample ? 1 + SPARE_FIRINGS_PER_SAMPLE : 0U);
+    timers->spare_firings = spare < MOST_SPARE_FIRINGS ? spare : MOST_SPARE_FIRINGS;
+    return true;
+}
+
+static struct overflow weigh(struct sampled_thread *thread, struct thread_counter *counter,
+                             const struct interrupt *interrupt)
+{
+    struct counter_timers *timers = &counter->timers;
+    const uint64_t now_ns = interrupt->time_ns, period = counter->period;
+    const bool is_fine = is_from_timer(interrupt->info, timers->fine);
+    /* The CPU timer takes over if the fine one's signal was lost, as to a sigwait(). */
+    if (!is_fine && (!is_from_timer(interrupt->info, timers->cpu) ||
+                     now_ns < timers->fine_due_ns + process.config.tick_ns))
         return (struct overflow){0};
-    return (struct overflow){.periods = 1 + (uint64_t)info->si_overrun, .periods_are_exact = true};
+
+    /* A sample may be taken a little early, but not where the thread has been waiting. */
+    const bool has_waited = is_fine && (interrupt->woke_thread || thread->is_leaving_guard);
+    const uint64_t early_ns = has_waited ? 0 : period / (is_fine ? 4 : 2);
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t periods = cpu_ns + early_ns > counter->accounted_ns
+                                 ? (cpu_ns + early_ns - counter->accounted_ns) / period
+                                 : 0;
+
+    if (is_fine ? keeps_running(counter, interrupt, periods != 0)
+                : may_use_fine_timer(counter) &&
+                      (timers->ticks_to_wait == 0 || --timers->ticks_to_wait == 0))
+        set_fine_timer(thread, counter, counter->accounted_ns + (periods + 1) * period - cpu_ns,
+                       now_ns);
+    else if (timers->fine_due_ns != 0)
+        stop_fine_timer(timers, now_ns);
+    return (struct overflow){.periods = periods, .periods_are_exact = true};
 }
 
 const struct overflow_source timer_source = {disarm, set_period, weigh};

@@ -3,20 +3,26 @@
 #include "sampler/wrap/signals/masks.h"
 
 #include <errno.h>
+#include <sys/signalfd.h>
+#include <sys/single_threaded.h>
 
+#include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/handler/signals/restart.h"
 #include "sampler/handler/sources/source.h"
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"
+#include "sampler/setup/thread.h"
+#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/signals/actions.h"
 
 WRAPS(pthread_sigmask);
 WRAPS(pthread_kill);
 WRAPS(sigtimedwait);
 WRAPS(sigsuspend);
+WRAPS(signalfd);
 
-/* Ends a real block of our signal, unless one of the program's own has to go on waiting. */
-static void resume_sampling(void)
+void resume_sampling(void)
 {
     const signal_bits ours = signal_bit(process.signal);
     change_mask(SIG_UNBLOCK, ours);
@@ -127,15 +133,17 @@ static int suspend(const sigset_t *set)
     sigset_t pending;
     int result;
     do {
-        sampled_at_interruption = false;
+        sampled_at_return = false;
         result = NEXT(sigsuspend)(set);
-    } while (sampled_at_interruption && sigpending(&pending) == 0 &&
-             *bits_of(&pending) & ~*bits_of(set));
+    } while (sampled_at_return && sigpending(&pending) == 0 && *bits_of(&pending) & ~*bits_of(set));
     return result;
 }
 
 EXPORT int sigsuspend(const sigset_t *set)
 {
+    struct sampled_thread *thread = thread_to_guard();
+    if (thread != NULL)
+        return (int)call_guarded(thread, NEXT(sigsuspend), (long[ARGUMENT_COUNT]){(long)set}, 0);
     if (!process_start() || !has_handler(&process.program_action) ||
         sigismember(set, process.signal))
         return suspend(set);
@@ -154,7 +162,9 @@ EXPORT int sigsuspend(const sigset_t *set)
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
     if (!process_start() || !sigismember(set, process.signal))
-        return NEXT(sigtimedwait)(set, info, timeout);
+        return (int)call_guarded(thread_to_guard(), NEXT(sigtimedwait),
+                                 (long[ARGUMENT_COUNT]){(long)set, (long)info, (long)timeout},
+                                 NO_MASK);
     siginfo_t taken;
     int number;
     do
@@ -184,16 +194,58 @@ EXPORT int sigwait(const sigset_t *set, int *sig)
     return 0;
 }
 
+/* The kernel hands a signal to a signalfd only while it is really blocked. */
+EXPORT int signalfd(int fd, const sigset_t *mask, int flags)
+{
+    static _Atomic signal_bits read_signals;
+    if (process_start() && sigismember(mask, process.signal) && is_own_process()) {
+        const int saved_errno = errno;
+        /* Like SIGURG, SIGWINCH is ignored by default and passed on silently by debuggers. */
+        const bool moves = process.signal == SIGURG && __libc_single_threaded &&
+                           !((read_signals | *bits_of(mask)) & signal_bit(SIGWINCH)) &&
+                           !process.program_reads_signal;
+        thread_stop();
+        if (moves) {
+            signals_release();
+            signals_take(SIGWINCH);
+        }
+        process.program_reads_signal = !moves;
+        thread_resume();
+        errno = saved_errno;
+    }
+    read_signals |= *bits_of(mask);
+    return NEXT(signalfd)(fd, mask, flags);
+}
+
+/* Static thread-local storage lies at the same distance from every thread's descriptor. */
+static void *in_thread(pthread_t thread, void *variable)
+{
+    return (void *)((uintptr_t)variable - pthread_self() + thread);
+}
+
+/* A guard that began before the program had a handler would hold its signal back. */
+static int signal_that_reaches(pthread_t target)
+{
+    struct sigaction ours, stand_in;
+    if (!has_handler(&process.program_action) ||
+        *(const void *volatile *)in_thread(target, (void *)&guarded_function) == NULL ||
+        process.sigaction(SIGSTKFLT, NULL, &stand_in) != 0 ||
+        (stand_in.sa_handler != SIG_DFL && stand_in.sa_sigaction != handle_signal))
+        return process.signal;
+    process.sigaction(process.signal, NULL, &ours);
+    process.sigaction(SIGSTKFLT, &ours, NULL);
+    return SIGSTKFLT;
+}
+
 /* Only glibc 2.34's version of it (see versions.map): the older one tells of an ended thread. */
 EXPORT int pthread_kill(pthread_t threadid, int signo)
 {
-    if (!process_start() || signo != process.signal || threadid == pthread_self() ||
-        process.is_sandboxed)
+    if (!process_start() || signo != process.signal || threadid == pthread_self())
         return NEXT(pthread_kill)(threadid, signo);
-    /* Static thread-local storage lies at the same distance from every thread's descriptor. */
-    *(_Atomic bool *)((uintptr_t)&has_deferred_signal - pthread_self() + threadid) = true;
+    *(_Atomic bool *)in_thread(threadid, &has_deferred_signal) = true;
     const int saved_errno = errno;
-    pthread_sigqueue(threadid, signo, (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
+    pthread_sigqueue(threadid, signal_that_reaches(threadid),
+                     (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
     errno = saved_errno;
     return 0;
 }

@@ -38,6 +38,11 @@ static uint64_t period_for(const struct event_config *config, double interval_ns
 void budget_plan(const struct request *request, struct plan *plan)
 {
     plan->budget = request->max_overhead_percent / 100;
+    /* The ticks that give kernel time its stacks have to fit in the margin. */
+    if (plan->budget != 0 &&
+        (double)(plan->config.signal_cost_ns + USUAL_HANDLER_NS) >
+            (1 - BUDGET_SHARE_AIMED_AT) / 2 * plan->budget * (double)plan->config.tick_ns)
+        plan->config.samples_ticks = false;
     for (uint32_t event = 0; event < plan->config.event_count && plan->budget != 0; event++) {
         struct event_config *config = &plan->config.events[event];
         uint64_t *period = &plan->events[event].period;
@@ -54,9 +59,7 @@ void budget_plan(const struct request *request, struct plan *plan)
         } else if (was_asked) {
             *period = MAX(*period, period_for(config, interval_ns(plan, event, USUAL_HANDLER_NS)));
         } else {
-            /* A timer fires no faster than the tick, whatever it is asked. */
-            *period = config->source == SOURCE_TIMER ? MAX(*period, affordable) : affordable;
-            config->threshold = *period;
+            config->threshold = *period = affordable;
             /* No rate was asked for, so a longer period withholds nothing. */
             config->follows_rate = true;
             config->min_interval_ns = 0;

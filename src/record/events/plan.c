@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -13,6 +14,7 @@
 #include "src/record/events/machine.h"
 #include "src/record/events/papi_names.h"
 #include "src/record/events/trial.h"
+#include "unwind/arch/handler/signals.h"
 
 enum {
     /* Closer than this, interrupts leave a thread little time for anything else. */
@@ -28,22 +30,49 @@ static bool uses_papi(const char *program)
     return uses;
 }
 
+static bool kernel_is_at_least(const char *version)
+{
+    struct utsname names;
+    return uname(&names) == 0 && strverscmp(names.release, version) >= 0;
+}
+
+/* Before that, perf's SIGTRAP could come in the middle of a system call, and cut it short. */
+static bool has_safe_sigtrap(void)
+{
+    return kernel_is_at_least("6.11");
+}
+
+/* A clock with :uk is a plain clock. */
+static bool needs_kernel(const struct event *event)
+{
+    return event_is_only_in_kernel(event) ||
+           (event->encoding.modes & MODE_KERNEL && !event_is_time(event));
+}
+
 static bool check_openable(const struct event *event, enum source_id source, GError **error)
 {
+    if (event_is_time(event) && event->encoding.modes == MODE_KERNEL)
+        return fail(error,
+                    "%s cannot be sampled: a clock accounts for all the CPU time.\nUse -e cpu-time "
+                    "--kernel.",
+                    event->name);
+    if (source == SOURCE_TIMER && event->encoding.modes == MODE_USER)
+        return fail(error,
+                    "the timer source cannot leave the kernel out, as %s asks.\nDrop the modifier.",
+                    event->name);
     if (source == SOURCE_TIMER)
         return event_is_time(event) ||
                fail(error, "the timer source measures only cpu-time, not %s.\nLeave --source out.",
                     event->name);
     if (!(source == SOURCE_PAPI ? papi_open(error) : machine_allows_perf(error)))
         return false;
-    if (event_is_only_in_kernel(event) && source == SOURCE_PAPI)
+    if (needs_kernel(event) && source == SOURCE_PAPI)
         return fail(error,
                     "%s occurs in the kernel, where PAPI's signal would cut system calls short.\n"
                     "Use --source perf.",
                     event->name);
-    const int failure =
-        event_is_time(event) ? 0 : machine_try_event(event, event_is_only_in_kernel(event));
-    if (failure == EACCES && event_is_only_in_kernel(event))
+    const int failure = event_is_time(event) ? 0 : machine_try_event(event, needs_kernel(event));
+    if (failure == EACCES && needs_kernel(event))
         return fail(error,
                     "%s occurs in the kernel, which this user may not sample.\n"
                     "Have root run: sysctl kernel.perf_event_paranoid=1",
@@ -99,7 +128,7 @@ static void choose_periods(const struct request *request, const struct trial_res
     const uint64_t guard_ns =
         request->unguarded ? 0 : MAX(2 * trial->interrupt_cost_ns, SHORTEST_INTERVAL_NS);
     config->per_cpu_second = config->is_time ? 0 : trial->per_cpu_second;
-    config->min_interval_ns = config->source == SOURCE_TIMER ? 0 : guard_ns;
+    config->min_interval_ns = guard_ns;
 
     if (config->threshold == 0 && config->is_time) {
         config->threshold = interval_ns;
@@ -134,37 +163,42 @@ static enum source_id fallback_for(const struct event_config *config)
     return config->source == SOURCE_PAPI ? SOURCE_PERF : SOURCE_NONE;
 }
 
-/* Runs the trial of the event, after that of sigtrap if this is the first event to use perf. */
-static bool try_source(struct plan *plan, const struct event *event, struct event_config *config,
-                       struct trial_result *trial, GError **error)
+static bool try_source(struct plan *plan, const struct event *event,
+                       const struct event_config *config, struct trial_result *trial,
+                       GError **error)
 {
     const bool is_steady = config->is_time || event_is_cycles(event);
-    /*
-     * Older kernels lack sigtrap, and some kill a thread that has it blocked. One trial with a
-     * clock tests for both.
-     */
-    const bool tries_sigtrap = config->source == SOURCE_PERF && !plan->sigtrap_was_tried;
-    if (tries_sigtrap) {
-        const struct event_config clock = {
-            .source = SOURCE_PERF,
-            .is_time = true,
-            .includes_kernel = config->includes_kernel,
-            .encoding = {PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_TASK_CLOCK}}};
-        if (!trial_event(&clock, true, true, trial, error))
-            return false;
-        plan->sigtrap_was_tried = true;
-        plan->config.may_use_sigtrap = trial->works;
+    /* The trial runs inside a program, where such an event cannot be had. */
+    if (plan->from_outside && config->needs_kernel && !plan->config.may_use_sigtrap) {
+        *trial = (struct trial_result){.works = true};
+        return true;
     }
-    const bool is_tried = tries_sigtrap && trial->works && config->is_time;
-    if (!is_tried && !trial_event(config, plan->config.may_use_sigtrap, is_steady, trial, error))
+    if (!trial_event(config, plan->config.may_use_sigtrap, is_steady, trial, error))
         return false;
-    config->includes_kernel &=
-        config->source == SOURCE_TIMER || plan->config.may_use_sigtrap || plan->from_outside;
+    plan->config.signal_cost_ns = trial->signal_cost_ns;
     return trial->works ||
            fail(error,
                 "%s did not %s through %s in a trial.\n"
                 "Try another --source or event; `prof-sample doctor` tells what works here.",
                 event->name, is_steady ? "interrupt" : "start", source_name(config->source));
+}
+
+/* Decides how the event gets at the kernel's share. `may_count_kernel` is as in planned_event. */
+static void plan_kernel_share(const struct plan *plan, const struct event *event,
+                              bool may_count_kernel, struct event_config *config)
+{
+    const struct event_encoding *encoding = &event->encoding;
+    /* One that names a type of core stands still on the others. */
+    config->covers_cpu_time =
+        config->is_time ||
+        (event_is_cycles(event) && encoding->modes != MODE_USER && encoding->core_type_count != 1);
+    config->adds_kernel_time = config->covers_cpu_time && !config->needs_kernel &&
+                               encoding->modes != MODE_USER && !plan->from_outside;
+    config->includes_kernel =
+        config->source == SOURCE_TIMER ||
+        (may_count_kernel &&
+         (plan->from_outside || (config->source == SOURCE_PERF && !config->adds_kernel_time &&
+                                 plan->config.may_use_sigtrap)));
 }
 
 /* `threshold` is the text after the '@', or NULL. */
@@ -179,7 +213,7 @@ static bool add_event(struct plan *plan, const struct request *request, const st
     struct event_config config = {
         .source = source,
         .is_time = event_is_time(event),
-        .only_in_kernel = event_is_only_in_kernel(event),
+        .needs_kernel = needs_kernel(event),
         .encoding = event->encoding,
     };
     g_strlcpy(config.papi_name, event->papi_name, sizeof config.papi_name);
@@ -187,14 +221,16 @@ static bool add_event(struct plan *plan, const struct request *request, const st
          !parse_threshold(event, threshold, source, &config.threshold, error)) ||
         !check_openable(event, source, error))
         return false;
-    config.includes_kernel =
-        source == SOURCE_TIMER || (source == SOURCE_PERF && machine_try_event(event, true) == 0);
+    const bool may_count_kernel = source != SOURCE_TIMER && event->encoding.modes != MODE_USER &&
+                                  machine_try_event(event, true) == 0;
+    plan_kernel_share(plan, event, may_count_kernel, &config);
 
     struct trial_result trial;
     if (!try_source(plan, event, &config, &trial, error))
         return false;
     struct planned_event *planned = &plan->events[plan->config.event_count];
-    *planned = (struct planned_event){.event = *event, .reason = reason};
+    *planned = (struct planned_event){
+        .event = *event, .reason = reason, .may_count_kernel = may_count_kernel};
     choose_periods(request, &trial, planned, &config);
     config.fallback = request->source == SOURCE_NONE ? fallback_for(&config) : SOURCE_NONE;
     plan->config.events[plan->config.event_count++] = config;
@@ -211,7 +247,7 @@ static bool add_from_best_source(struct plan *plan, const struct request *reques
                          request->source != SOURCE_NONE ? request->source : usual, reason, error);
     return add_event(plan, request, event, threshold, SOURCE_PERF, reason, NULL) ||
            add_event(plan, request, event, threshold, SOURCE_TIMER,
-                     "perf events are not allowed here; timers fire at the kernel's tick", error);
+                     "perf events are not allowed here", error);
 }
 
 /* Returns why PAPI_TOT_CYC cannot be the default, or NULL once it has been added. */
@@ -254,11 +290,26 @@ static bool resolve(const char *name, struct event *event, GError **error)
     return true;
 }
 
+bool plan_needs_outside(const struct request *request)
+{
+    for (size_t i = 0; i < request->event_count && !has_safe_sigtrap(); i++) {
+        g_auto(GStrv) parts = g_strsplit(request->events[i], "@", 2);
+        struct event event;
+        if (parts[0] != NULL && resolve(g_strstrip(parts[0]), &event, NULL) && needs_kernel(&event))
+            return true;
+    }
+    return false;
+}
+
 bool plan_make(const struct request *request, const char *program, struct plan *plan,
                GError **error)
 {
     *plan = (struct plan){.from_outside = request->from_outside,
                           .has_kernel_frames = request->kernel_frames};
+    plan->config.may_use_sigtrap = has_safe_sigtrap();
+    plan->config.defers_cpu_timers = kernel_is_at_least(ARCH_DEFERS_CPU_TIMERS_SINCE);
+    plan->config.samples_ticks = plan->config.defers_cpu_timers;
+    plan->config.tick_ns = kernel_tick_ns();
     if (request->event_count == 0 && !add_default(plan, request, program, error))
         return false;
     for (size_t i = 0; i < request->event_count; i++) {

@@ -6,8 +6,9 @@
 
 struct planned_event {
     struct event event;
-    const char *reason; /* Why this event and source; never freed. */
-    uint64_t period;    /* The first: the threshold, unless that would cost too much. */
+    const char *reason;    /* Why this event and source; never freed. */
+    bool may_count_kernel; /* Where it is sampled from outside. */
+    uint64_t period;       /* The first: the threshold, unless that would cost too much. */
     uint64_t interrupt_cost_ns, switch_cost_ns; /* As in struct trial_result. */
 };
 
@@ -16,8 +17,10 @@ struct plan {
     struct planned_event events[MAX_EVENTS]; /* Indexed like config.events. */
     double budget; /* The share of CPU time that sampling may take; 0 for any. */
     bool from_outside, has_kernel_frames;
-    bool sigtrap_was_tried; /* So config.may_use_sigtrap is known. */
 };
+
+/* Whether an event occurs in the kernel, and this one cannot signal that without harm. */
+bool plan_needs_outside(const struct request *request);
 
 /*
  * Fills in *plan. `program` is the path of the target, or NULL. An event or source that the request

@@ -11,6 +11,7 @@
 #include "src/record/session/helper_path.h"
 #include "src/record/session/session.h"
 #include "src/record/session/spawn.h"
+#include "unwind/arch/handler/signals.h"
 
 enum {
     CYCLES_PERIOD = 250007,
@@ -81,29 +82,27 @@ static void take_costs_of_cycles(enum source_id source, bool may_use_sigtrap,
 bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct trial_result *result, GError **error)
 {
-    /* A timer adds only a signal to a tick that comes anyway. */
-    const bool spin = steady && event->source != SOURCE_TIMER;
-    struct sampler_config config = {may_use_sigtrap, 1, {*event}};
+    /* A timer that keeps to the tick adds only a signal to an interrupt that comes anyway. */
+    const bool is_timer = event->source == SOURCE_TIMER,
+               spin = steady && (!is_timer || ARCH_RECOVERS_SYSCALLS);
+    struct sampler_config config = {may_use_sigtrap, 1, {*event}, .tick_ns = kernel_tick_ns()};
     config.events[0].threshold = !spin            ? IDLE_PERIOD
                                  : event->is_time ? TRIAL_PERIOD_NS
                                                   : CYCLES_PERIOD;
     config.events[0].min_interval_ns = TRIAL_PERIOD_NS;
     /* The rate is to be that of the spinning alone. */
-    config.events[0].includes_kernel &= event->is_time || event->only_in_kernel;
+    config.events[0].includes_kernel &= event->needs_kernel;
     struct trial trial;
-    if (!run_trial(&config,
-                   !spin            ? NULL
-                   : event->is_time ? "spin-and-block"
-                                    : "spin",
-                   &trial, error))
+    if (!run_trial(&config, spin ? "spin" : NULL, &trial, error))
         return false;
 
     const struct event_stats *stats = &trial.stats[0];
     *result = (struct trial_result){
-        .works =
-            trial.survived && !stats->unarmed && (!spin || stats->interrupts >= FEWEST_INTERRUPTS),
+        .works = trial.survived && !stats->unarmed &&
+                 (!spin || is_timer || stats->interrupts >= FEWEST_INTERRUPTS),
         .interrupt_cost_ns = MAX(trial.report.signal_ns, trial.report.gap_ns),
-        .switch_cost_ns = trial.report.switch_ns,
+        .signal_cost_ns = trial.report.signal_ns,
+        .switch_cost_ns = is_timer ? 0 : trial.report.switch_ns,
     };
     if (spin && result->works && trial.report.spacing_ns != 0)
         result->per_cpu_second = (uint64_t)(1e9 * CYCLES_PERIOD / (double)trial.report.spacing_ns);

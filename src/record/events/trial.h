@@ -11,13 +11,14 @@
 struct trial_result {
     bool works;
     uint64_t interrupt_cost_ns; /* The target's time for one interrupt, less our handler's. */
+    uint64_t signal_cost_ns;    /* The part of that which any signal takes. */
     uint64_t switch_cost_ns;    /* See trial_switch_cost(). */
     uint64_t per_cpu_second;    /* How fast cycles count. Meaningless for other events. */
 };
 
 /*
- * Fills in *result. To work, a `steady` event (time, cycles) has to interrupt; any other only has
- * to start. False only if the trial itself could not be run.
+ * Fills in *result. To work, a `steady` perf event (time, cycles) has to interrupt; any other,
+ * and a timer, only has to start. False only if the trial itself could not be run.
  */
 bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct trial_result *result, GError **error);

@@ -43,7 +43,8 @@ static struct writer *open_recording(const struct run_options *options, GError *
             .reason = plan->events[i].reason,
             .is_time = config->is_time,
             .is_wall = plan->events[i].event.is_wall,
-            .includes_kernel = config->includes_kernel,
+            .includes_kernel =
+                config->includes_kernel || (config->adds_kernel_time && plan->config.samples_ticks),
             .threshold = config->threshold,
         };
     }

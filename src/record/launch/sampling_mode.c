@@ -20,6 +20,9 @@ static const char *obstacle(const struct request *request, uint32_t pid, enum ex
         return "the program is for another C library or architecture";
     if (request->kernel_frames)
         return "kernel frames were asked for";
+    if (request->source != SOURCE_PAPI && plan_needs_outside(request))
+        return "before Linux 6.11, a signal for an event in the kernel would cut system calls "
+               "short";
     return request->from_outside ? "as asked" : NULL;
 }
 

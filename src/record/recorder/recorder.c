@@ -7,6 +7,7 @@ static const enum marker MARKERS[REMAINDER_COUNT] = {
     [REMAINDER_KERNEL] = MARKER_KERNEL,           [REMAINDER_LOST] = MARKER_LOST,
     [REMAINDER_THROTTLED] = MARKER_THROTTLED,     [REMAINDER_START_UP] = MARKER_START_UP,
     [REMAINDER_THREAD_TAIL] = MARKER_THREAD_TAIL, [REMAINDER_UNARMED] = MARKER_UNARMED,
+    [REMAINDER_NOT_COUNTED] = MARKER_NOT_COUNTED,
 };
 
 struct recorder *recorder_new(struct session *session, const struct plan *plan,
@@ -76,37 +77,79 @@ void recorder_add_remainder(struct recorder *recorder, uint32_t thread, uint32_t
     add_marked(recorder, thread, event, caller, MARKERS[cause], weight);
 }
 
+static uint64_t weight_accounted(const struct recorder *recorder, uint32_t event)
+{
+    uint64_t accounted = recorder->sampled_weight[event] + recorder->sums[event].paused_weight;
+    for (size_t cause = 0; cause < REMAINDER_COUNT; cause++)
+        accounted += recorder->sums[event].remainders[cause];
+    return accounted;
+}
+
+/* The CPU time that the event's weights stand for. */
+static uint64_t time_accounted(const struct recorder *recorder, uint32_t event,
+                               const struct recording_totals *totals)
+{
+    const struct event_config *config = &recorder->plan->config.events[event];
+    if (config->is_time)
+        return weight_accounted(recorder, event);
+    if (recorder->plan->from_outside && recorder->sampled_weight[event] != 0)
+        return totals->user_ns + (config->includes_kernel ? totals->system_ns : 0);
+    return recorder->sums[event].covered_ns;
+}
+
+static void add_unaccounted(struct recorder *recorder, uint32_t event,
+                            struct recording_totals *totals)
+{
+    const struct event_config *config = &recorder->plan->config.events[event];
+    struct event_stats *sums = &recorder->sums[event];
+    const uint64_t cpu_ns = totals->user_ns + totals->system_ns;
+    const uint64_t accounted_ns = time_accounted(recorder, event, totals),
+                   weight = weight_accounted(recorder, event);
+    sums->covered_ns = MAX(accounted_ns, cpu_ns);
+    if (accounted_ns >= cpu_ns) {
+        totals->user_ns = MAX(totals->user_ns, accounted_ns - totals->system_ns);
+        return;
+    }
+    const double per_ns = config->is_time ? 1
+                          : weight != 0 && accounted_ns != 0
+                              ? (double)weight / (double)accounted_ns
+                              : (double)config->per_cpu_second / SECOND_NS;
+    /* Nothing tells when it was spent, so it is spread over the run, pauses included. */
+    const uint64_t unaccounted = (uint64_t)((double)(cpu_ns - accounted_ns) * per_ns);
+    const double on_share =
+        1 - (double)MIN(totals->paused_ns, totals->elapsed_ns) / (double)totals->elapsed_ns;
+    const uint64_t recorded = (uint64_t)((double)unaccounted * on_share);
+    sums->paused_weight += unaccounted - recorded;
+    /* From outside, no thread tells of its own time in the kernel. */
+    const uint64_t in_kernel =
+        recorder->plan->from_outside && !config->includes_kernel
+            ? MIN((uint64_t)((double)totals->system_ns * per_ns * on_share), recorded)
+            : 0;
+    add_marked(recorder, 0, event, 0, MARKER_KERNEL, in_kernel);
+    add_marked(recorder, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
+    recorder->unaccounted_weight[event] = recorded;
+}
+
 void recorder_add_unaccounted(struct recorder *recorder, struct recording_totals *totals,
                               const struct recording_thread *target)
 {
-    const uint64_t cpu_ns = totals->user_ns + totals->system_ns;
     if (recorder->thread_count == 0)
         writer_add_thread(recorder->writer, target);
-    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
-        const struct event_config *config = &recorder->plan->config.events[event];
-        uint64_t accounted = recorder->sampled_weight[event] + recorder->sums[event].paused_weight;
-        for (size_t cause = 0; cause < REMAINDER_COUNT; cause++)
-            accounted += recorder->sums[event].remainders[cause];
-        if (!config->is_time)
-            continue;
-        if (accounted >= cpu_ns) {
-            totals->user_ns = MAX(totals->user_ns, accounted - totals->system_ns);
-            continue;
-        }
-        /* Nothing tells when it was spent, so it is spread over the run, pauses included. */
-        const uint64_t unaccounted = cpu_ns - accounted;
-        const double on_share =
-            1 - (double)MIN(totals->paused_ns, totals->elapsed_ns) / (double)totals->elapsed_ns;
-        const uint64_t recorded = (uint64_t)((double)unaccounted * on_share);
-        recorder->sums[event].paused_weight += unaccounted - recorded;
-        /* From outside, no thread tells of its own time in the kernel. */
-        const uint64_t in_kernel =
-            recorder->plan->from_outside && !config->includes_kernel
-                ? MIN((uint64_t)((double)totals->system_ns * on_share), recorded)
-                : 0;
-        add_marked(recorder, 0, event, 0, MARKER_KERNEL, in_kernel);
-        add_marked(recorder, 0, event, 0, MARKER_UNPROFILED, recorded - in_kernel);
-    }
+    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++)
+        if (recorder->plan->config.events[event].covers_cpu_time)
+            add_unaccounted(recorder, event, totals);
+}
+
+/* The CPU time that the recorded weight of a profile of cycles stands for; else 0. */
+static uint64_t cpu_time_recorded(const struct recorder *recorder, uint32_t event)
+{
+    const struct event_config *config = &recorder->plan->config.events[event];
+    const struct event_stats *sums = &recorder->sums[event];
+    const uint64_t all = weight_accounted(recorder, event) + recorder->unaccounted_weight[event];
+    return config->covers_cpu_time && !config->is_time && all != 0
+               ? (uint64_t)((double)sums->covered_ns *
+                            (1 - (double)sums->paused_weight / (double)all))
+               : 0;
 }
 
 void recorder_write_totals(struct recorder *recorder, struct recording_totals totals)
@@ -136,6 +179,9 @@ void recorder_write_totals(struct recorder *recorder, struct recording_totals to
             .kernel_throttle_records = sums->throttle_records,
             .threads_unarmed = sums->unarmed + recorder->session->shared->threads_without_ring,
             .threads_fell_back = sums->fell_back,
+            .cpu_ns = cpu_time_recorded(recorder, event),
+            .enabled_ns = sums->enabled_ns,
+            .uncounted_ns = sums->uncounted_ns,
         };
         if (config->is_time)
             totals.paused_cpu_ns = sums->paused_weight;

@@ -41,6 +41,7 @@ struct recorder {
     /* For each event. Collectors add to `sums` themselves, except for the remainders. */
     struct event_stats sums[MAX_EVENTS];
     uint64_t sampled_weight[MAX_EVENTS];
+    uint64_t unaccounted_weight[MAX_EVENTS]; /* What recorder_add_unaccounted() recorded. */
     uint64_t corrupt_rings;
     _Atomic uint64_t context_switches; /* The process tree's; 0 until the run ends. */
     uint32_t thread_count;

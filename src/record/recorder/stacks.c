@@ -106,6 +106,8 @@ bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, 
     memcpy(walk.frames, sample->frames, depth * sizeof(unwind_frame));
     if (has_copy)
         end = finish_walk(stacks, &walk);
+    if (sample->leaf != 0 && walk.depth != 0)
+        walk.frames[0] = sample->leaf;
     *node = stacks_intern(stacks, history, &walk, end);
     return true;
 }

@@ -33,6 +33,7 @@ struct attachments {
     GHashTable *by_tid; /* struct attachment */
     GHashTable *by_id;  /* struct event_descriptor */
     uint64_t periods[MAX_EVENTS];
+    struct counter_times closed_times[MAX_EVENTS];
 };
 
 /* How many bytes of the stack the kernel copies for each sample. */
@@ -43,11 +44,12 @@ static uint32_t stack_size(const struct attachments *attachments)
 }
 
 static struct perf_event_attr attr_for(const struct attachments *attachments, uint32_t event,
-                                       bool from_next_exec)
+                                       unsigned part, bool from_next_exec)
 {
     const struct event_config *config = &attachments->plan->config.events[event];
     struct perf_event_attr attr = cpu_buffers_attr(
-        &config->encoding, config->includes_kernel && config->source == SOURCE_PERF);
+        &config->encoding, part, attachments->plan->events[event].may_count_kernel);
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr.freq = config->follows_rate && config->min_interval_ns != 0;
     attr.sample_period =
         attr.freq ? MAX(1000000000 / config->min_interval_ns, 1) : attachments->periods[event];
@@ -68,11 +70,16 @@ static int open_descriptor(struct attachments *attachments, struct attachment *a
                            struct attached_event what, const struct cpu_buffer *buffer,
                            bool from_next_exec)
 {
-    const struct perf_event_attr attr = attr_for(attachments, what.event, from_next_exec);
+    const struct perf_event_attr attr =
+        attr_for(attachments, what.event, what.part, from_next_exec);
     const int fd =
         (int)syscall(SYS_perf_event_open, &attr, what.tid, buffer->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    /* On a hybrid CPU, each processor refuses the events of the other types of core. */
     if (fd < 0)
-        return errno;
+        return errno == ENOENT &&
+                       attachments->plan->config.events[what.event].encoding.core_type_count != 0
+                   ? 0
+                   : errno;
     struct event_descriptor *descriptor = g_new(struct event_descriptor, 1);
     *descriptor = (struct event_descriptor){.fd = fd, .what = what};
     descriptor->what.fixed_period = attr.freq ? 0 : attr.sample_period;
@@ -85,8 +92,40 @@ static int open_descriptor(struct attachments *attachments, struct attachment *a
     return 0;
 }
 
+/* Each of an event's descriptors is enabled all along, but runs only on its own processor. */
+static void add_times(const struct attachment *attachment, struct counter_times *times)
+{
+    struct counter_times own[MAX_EVENTS] = {0};
+    for (guint i = 0; i < attachment->descriptors->len; i++) {
+        const struct event_descriptor *descriptor = attachment->descriptors->pdata[i];
+        struct {
+            uint64_t count, enabled_ns, running_ns;
+        } reading;
+        if (read(descriptor->fd, &reading, sizeof reading) != sizeof reading)
+            continue;
+        struct counter_times *sum = &own[descriptor->what.event];
+        sum->enabled_ns = MAX(sum->enabled_ns, reading.enabled_ns);
+        sum->running_ns += reading.running_ns;
+    }
+    for (size_t event = 0; event < MAX_EVENTS; event++) {
+        times[event].enabled_ns += own[event].enabled_ns;
+        times[event].running_ns += MIN(own[event].running_ns, own[event].enabled_ns);
+    }
+}
+
+void attachments_read_times(const struct attachments *attachments,
+                            struct counter_times times[MAX_EVENTS])
+{
+    memcpy(times, attachments->closed_times, sizeof attachments->closed_times);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, attachments->by_tid);
+    for (void *attachment; g_hash_table_iter_next(&each, NULL, &attachment);)
+        add_times(attachment, times);
+}
+
 static void close_attachment(struct attachments *attachments, struct attachment *attachment)
 {
+    add_times(attachment, attachments->closed_times);
     for (guint i = 0; i < attachment->descriptors->len; i++) {
         const struct event_descriptor *descriptor = attachment->descriptors->pdata[i];
         g_hash_table_remove(attachments->by_id, &descriptor->id);
@@ -103,10 +142,15 @@ int attachments_add(struct attachments *attachments, uint32_t tid, bool from_nex
     const GArray *buffers = attachments->buffers->each;
     int failure = 0;
     for (uint32_t event = 0; event < attachments->plan->config.event_count; event++)
-        for (guint i = 0; i < buffers->len && failure == 0; i++)
-            failure = open_descriptor(
-                attachments, attachment, (struct attached_event){.tid = tid, .event = event},
-                &g_array_index(buffers, struct cpu_buffer, i), from_next_exec);
+        for (unsigned part = 0;
+             part < encoding_part_count(&attachments->plan->config.events[event].encoding); part++)
+            for (guint i = 0; i < buffers->len && failure == 0; i++)
+                failure = open_descriptor(
+                    attachments, attachment,
+                    (struct attached_event){.tid = tid, .event = event, .part = part},
+                    &g_array_index(buffers, struct cpu_buffer, i), from_next_exec);
+    if (failure == 0 && attachment->descriptors->len == 0)
+        failure = ENOENT;
     if (failure == 0)
         g_hash_table_insert(attachments->by_tid, GUINT_TO_POINTER(tid), attachment);
     else

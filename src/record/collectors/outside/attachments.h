@@ -14,6 +14,7 @@ struct attachments;
 struct attached_event {
     uint32_t tid; /* The thread that we attached to; the record may be from one that it started. */
     uint32_t event;        /* An index into the plan. */
+    unsigned part;         /* As for encoding_attr(). */
     uint64_t fixed_period; /* 0 if the kernel adapts it; each sample then has its own. */
 };
 
@@ -38,6 +39,15 @@ const struct attached_event *attachments_find(const struct attachments *attachme
  */
 void attachments_mark_ended(struct attachments *attachments);
 void attachments_close_ended(struct attachments *attachments);
+
+/* For how long an event should have been counting, and for how much of that it was. */
+struct counter_times {
+    uint64_t enabled_ns, running_ns;
+};
+
+/* Fills in each event's, summed over every thread so far. */
+void attachments_read_times(const struct attachments *attachments,
+                            struct counter_times times[MAX_EVENTS]);
 
 /* How soon the buffers must be read again; UINT64_MAX if nothing is attached. */
 uint64_t attachments_read_interval_ns(const struct attachments *attachments);

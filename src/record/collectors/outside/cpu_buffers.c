@@ -13,9 +13,10 @@ enum {
     LARGEST_RECORD = 1 << 16,
 };
 
-struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding, bool includes_kernel)
+struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding, unsigned part,
+                                        bool includes_kernel)
 {
-    struct perf_event_attr attr = encoding_attr(encoding, 0, includes_kernel);
+    struct perf_event_attr attr = encoding_attr(encoding, part, includes_kernel);
     attr.sample_type = COMMON_SAMPLE_TYPE;
     attr.sample_id_all = attr.use_clockid = attr.disabled = 1;
     attr.clockid = CLOCK_MONOTONIC;
@@ -41,7 +42,7 @@ static bool open_each(struct cpu_buffers *buffers, int cpu_count)
 {
     /* An event of our own that never fires holds each buffer, so that targets can come and go. */
     const struct perf_event_attr attr = cpu_buffers_attr(
-        &(struct event_encoding){PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}, false);
+        &(struct event_encoding){PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}, 0, false);
     for (int cpu = 0; cpu < cpu_count; cpu++) {
         struct cpu_buffer buffer = {cpu, .fd = (int)syscall(SYS_perf_event_open, &attr, getpid(),
                                                             cpu, -1, PERF_FLAG_FD_CLOEXEC)};

@@ -37,7 +37,7 @@ struct cpu_buffers {
 struct cpu_buffers *cpu_buffers_new(void);
 
 /* As encoding_attr(), disabled, and with what an event must have to write to these buffers. */
-struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding,
+struct perf_event_attr cpu_buffers_attr(const struct event_encoding *encoding, unsigned part,
                                         bool includes_kernel);
 
 /* `record` and `id` last only for the call. */

@@ -29,6 +29,7 @@ struct outside_collector {
     /* From the latest samples, to estimate the thread and weight of those that the kernel lost. */
     uint32_t last_thread;
     uint64_t last_periods[MAX_EVENTS];
+    uint64_t weights[MAX_EVENTS]; /* Of all our samples. */
 };
 
 struct lost_record {
@@ -54,6 +55,7 @@ static void take_sample(struct outside_collector *outside, const struct perf_eve
     sums->interrupts++;
     outside->last_thread = task->thread;
     outside->last_periods[event] = weight;
+    outside->weights[event] += weight;
     recorder_note_activity(recorder, id->tid);
     if (recorder->session->published->paused) {
         sums->paused_weight += weight;
@@ -172,7 +174,9 @@ static bool attach_if_unpreloadable(struct outside_collector *outside, uint32_t 
     if (!is_sandboxed && executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
         return false;
     /* If this fails, its time still shows, as unprofiled. */
-    attach(outside, pid, NULL);
+    if (!(outside->follows_unpreloadable && attach(outside, pid, NULL)) && is_sandboxed)
+        for (size_t event = 0; event < MAX_EVENTS; event++)
+            outside->recorder->sums[event].unarmed++;
     return true;
 }
 
@@ -211,8 +215,8 @@ static uint64_t poll_unpreloadable(struct outside_collector *outside, uint64_t n
         if (outside->announced_ns[i] == 0)
             outside->announced_ns[i] = now_ns;
         const uint64_t waited_ns = now_ns - outside->announced_ns[i];
-        if (!outside->follows_unpreloadable || try_attach_unpreloadable(outside, pid) ||
-            waited_ns > EXEC_TIMEOUT_NS) {
+        if ((!outside->follows_unpreloadable && !(pid & UNPRELOADABLE_SANDBOXED)) ||
+            try_attach_unpreloadable(outside, pid) || waited_ns > EXEC_TIMEOUT_NS) {
             outside->announced_ns[i] = 0;
             *slot = 0;
         } else {
@@ -222,7 +226,38 @@ static uint64_t poll_unpreloadable(struct outside_collector *outside, uint64_t n
     return timeout_ns;
 }
 
-static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
+/* The records do not tell when an event had no hardware counter, so all of that is a remainder. */
+static void account_for_counters(struct outside_collector *outside)
+{
+    struct recorder *recorder = outside->recorder;
+    struct counter_times times[MAX_EVENTS];
+    attachments_read_times(outside->attachments, times);
+    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
+        const struct planned_event *planned = &recorder->plan->events[event];
+        const struct counter_times time = times[event];
+        if (!event_is_hardware(&planned->event) || planned->event.encoding.core_type_count == 1)
+            continue;
+        struct event_stats *sums = &recorder->sums[event];
+        const uint64_t uncounted_ns = time.enabled_ns - time.running_ns;
+        const uint64_t per_second = recorder->plan->config.events[event].per_cpu_second;
+        const double per_ns = time.running_ns != 0
+                                  ? (double)outside->weights[event] / (double)time.running_ns
+                                  : (double)per_second / SECOND_NS;
+        const uint64_t missed = (uint64_t)(per_ns * (double)uncounted_ns);
+        sums->enabled_ns += time.enabled_ns;
+        sums->uncounted_ns += uncounted_ns;
+        if (per_second != 0)
+            sums->covered_ns += planned->may_count_kernel
+                                    ? time.enabled_ns
+                                    : (uint64_t)((double)(outside->weights[event] + missed) *
+                                                 SECOND_NS / (double)per_second);
+        if (recorder->thread_count != 0)
+            recorder_add_remainder(recorder, outside->last_thread, event, 0, REMAINDER_NOT_COUNTED,
+                                   missed);
+    }
+}
+
+static uint64_t collect(struct collector *collector, bool is_last)
 {
     struct outside_collector *outside = (struct outside_collector *)collector;
     const uint64_t timeout_ns = poll_unpreloadable(outside, monotonic_ns());
@@ -237,6 +272,8 @@ static uint64_t collect(struct collector *collector, bool is_last G_GNUC_UNUSED)
         attachments_close_ended(outside->attachments);
         outside->swept_ns = now_ns;
     }
+    if (is_last)
+        account_for_counters(outside);
     return MIN(timeout_ns, attachments_read_interval_ns(outside->attachments));
 }
 

@@ -76,6 +76,9 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
     TAKE(withheld_weight);
     TAKE(switches_on_timer);
     TAKE(paused_weight);
+    TAKE(covered_ns);
+    TAKE(enabled_ns);
+    TAKE(uncounted_ns);
 #undef TAKE
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
         recorder_add_remainder(reader->recorder, reader->thread, event,
