@@ -23,11 +23,17 @@ src_librecord_a_SOURCES = \
 	src/record/collectors/wall/thread_state.c src/record/collectors/wall/thread_state.h \
 	src/record/collectors/wall/wall.c src/record/collectors/wall/wall.h \
 	src/record/events/budget.c src/record/events/budget.h \
+	src/record/events/definition.c src/record/events/definition.h \
 	src/record/events/event.c src/record/events/event.h \
+	src/record/events/generic.c src/record/events/generic.h \
+	src/record/events/hybrid.c src/record/events/hybrid.h \
 	src/record/events/machine.c src/record/events/machine.h \
+	src/record/events/modifiers.c src/record/events/modifiers.h \
 	src/record/events/papi_names.c src/record/events/papi_names.h \
 	src/record/events/plan.c src/record/events/plan.h \
+	src/record/events/pmu.c src/record/events/pmu.h \
 	src/record/events/request.c src/record/events/request.h \
+	src/record/events/spelling.c src/record/events/spelling.h \
 	src/record/events/trial.c src/record/events/trial.h \
 	src/record/launch/attached.c src/record/launch/attached.h \
 	src/record/launch/collection.c src/record/launch/collection.h \

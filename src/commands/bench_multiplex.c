@@ -15,6 +15,7 @@
 #include "src/count/counter.h"
 #include "src/count/event_set.h"
 #include "src/record/events/machine.h"
+#include "src/record/events/papi_names.h"
 
 enum {
     MOST_EVENTS = 9,
@@ -54,8 +55,8 @@ static void add_if_countable(const char *name, const char *description G_GNUC_UN
     struct multiplex_bench *bench = context;
     struct counted_event counted;
     if (bench->count < MOST_EVENTS &&
-        counted_event_find(name, true, &counted, NULL) == PAPI_NAME_RESOLVED &&
-        counted.is_hardware && counted.parts.term_count == 1 && counter_try(&counted, NULL) > 0 &&
+        counted_event_find(name, true, &counted, NULL) == EVENT_FOUND && counted.is_hardware &&
+        counted.definition.term_count == 1 && counter_try(&counted, NULL) > 0 &&
         PAPI_add_named_event(bench->set, name) == PAPI_OK)
         bench->names[bench->count++] = g_intern_string(name);
 }

@@ -14,6 +14,7 @@
 #include "src/commands/common/measure_options.h"
 #include "src/count/counter.h"
 #include "src/count/event_set.h"
+#include "src/record/events/papi_names.h"
 
 enum {
     READS = 100000,
@@ -145,7 +146,7 @@ static char *time_counter(json_t *rows, const char *name, const char *papi_name,
     g_autoptr(GError) error = NULL;
     struct counted_event counted;
     struct counter counter;
-    if (counted_event_find(name, true, &counted, &error) != PAPI_NAME_RESOLVED ||
+    if (counted_event_find(name, true, &counted, &error) != EVENT_FOUND ||
         !counter_start(&counter, &counted, COUNT_THIS_THREAD, &error))
         return error_cause(error);
     read_back_to_back(add_counter_row(rows, "perf read", name), read_perf, counter.fds[0], reads);

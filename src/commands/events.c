@@ -158,8 +158,7 @@ static int list_pairs(const struct events_options *options, json_t *events)
         struct counted_event counted;
         g_auto(counter) counter = {0};
         if ((options->words[0] != NULL || !is(event, "kind", "native")) &&
-            counted_event_find(row_text(event, "name"), false, &counted, NULL) ==
-                PAPI_NAME_RESOLVED &&
+            counted_event_find(row_text(event, "name"), false, &counted, NULL) == EVENT_FOUND &&
             counter_start(&counter, &counted, COUNT_THIS_THREAD, NULL)) {
             g_array_append_val(counted_events, counted);
             json_array_append(names, json_object_get(event, "name"));
@@ -174,7 +173,7 @@ static int list_pairs(const struct events_options *options, json_t *events)
     }
     const struct counted_event *all = (const void *)counted_events->data;
     for (guint i = 0; i < counted_events->len; i++) {
-        progress_show((double)i / counted_events->len, all[i].parts.name);
+        progress_show((double)i / counted_events->len, all[i].definition.name);
         json_t *row = json_array();
         for (guint j = 0; j < counted_events->len; j++)
             json_array_append_new(

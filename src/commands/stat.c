@@ -45,7 +45,7 @@ static const struct argp_option OPTIONS[] = {
 
 static void add_names(GPtrArray *names, const char *list)
 {
-    g_auto(GStrv) parts = g_strsplit_set(list, ",\n", -1);
+    g_auto(GStrv) parts = event_split_list(list);
     for (char **part = parts; *part != NULL; part++)
         if (*g_strstrip(*part) != '\0')
             g_ptr_array_add(names, g_strdup(*part));

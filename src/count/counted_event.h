@@ -1,23 +1,27 @@
-/* Maps an event's name to its terms, the perf events behind it, and their counts to its own. */
+/* An event to count: the perf events behind it, and how their counts give its own. */
 #pragma once
 
-#include "src/record/events/papi_names.h"
+#include "src/record/events/definition.h"
 
 struct counted_event {
-    struct papi_definition parts; /* One of perf's own names has a single term. */
+    struct event_definition definition; /* Every term has its modes set. */
     bool is_time;
     bool is_hardware;
+    bool has_one_mode_by_name; /* Its name says user mode alone, or the kernel alone. */
 };
 
 /*
- * Fills in *counted, and sets *error unless the result is PAPI_NAME_RESOLVED. PAPI's names count
- * user code, as in PAPI, unless a modifier says otherwise. perf's include the kernel where this
- * user may count there, unless `only_user`.
+ * Fills in *counted, and sets *error unless the result is EVENT_FOUND. Where no modifier says
+ * otherwise, PAPI's names count user code, as in PAPI, and perf's include the kernel if this user
+ * may count there, unless `only_user`.
  */
-enum papi_name counted_event_find(const char *name, bool only_user, struct counted_event *counted,
-                                  GError **error);
+enum event_lookup counted_event_find(const char *name, bool only_user,
+                                     struct counted_event *counted, GError **error);
 
 bool counted_event_includes_kernel(const struct counted_event *counted);
+
+/* Whether it counts on just one of a hybrid CPU's types of core. */
+bool counted_event_has_one_core_type(const struct counted_event *counted);
 
 /*
  * The event's count, given one for each of its terms. NAN if there is none, as after a division by

@@ -9,31 +9,59 @@
 #include "base/error.h"
 #include "bench/workload/work.h"
 #include "src/record/events/machine.h"
+#include "src/record/events/pmu.h"
 
-/* What read() gives for the read_format that open_term() asks for. */
+enum {
+    ANY_CPU = -1,
+    NO_LEADER = -1,
+};
+
+/* What read() gives for the read_format that open_part() asks for. */
 struct perf_count {
     uint64_t value, enabled_ns, running_ns;
 };
 
-/* A `leader` of -1 starts a group, which is disabled. */
-static int open_term(struct perf_event_attr attr, enum counter_scope scope, int leader)
+/* With NO_LEADER it starts a group, which is disabled. */
+static int open_part(const struct event_encoding *term, unsigned part, enum counter_scope scope,
+                     int cpu, int leader)
 {
-    attr.size = sizeof attr;
+    struct perf_event_attr attr = encoding_attr(term, part, false);
+    /* Some PMUs, such as msr, refuse to exclude anything. */
+    attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    attr.disabled = leader < 0;
+    attr.disabled = leader == NO_LEADER;
     attr.inherit = attr.enable_on_exec = scope == COUNT_CHILDREN;
-    return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attr, 0, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct perf_count read_term(int fd)
+/* Adds up the counts and running times of events that never run at the same time. */
+static struct perf_count read_parts(const int *fds, size_t count)
 {
-    struct perf_count reading;
-    return read(fd, &reading, sizeof reading) == sizeof reading ? reading : (struct perf_count){0};
+    struct perf_count sum = {0}, part;
+    for (size_t i = 0; i < count && read(fds[i], &part, sizeof part) == sizeof part; i++) {
+        sum.value += part.value;
+        sum.running_ns += part.running_ns;
+        sum.enabled_ns = MAX(sum.enabled_ns, part.enabled_ns);
+    }
+    return sum;
+}
+
+static void enable_all(const int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static void close_all(const int *fds, size_t count)
+{
+    while (count > 0)
+        close(fds[--count]);
 }
 
 static bool fail_to_open(const struct counted_event *counted, int failure, GError **error)
 {
-    const char *name = counted->parts.name;
+    const char *name = counted->definition.name;
+    const bool is_lacking = failure == ENOENT || failure == EOPNOTSUPP || failure == EINVAL;
     if (counted->is_hardware && !machine_has_counters())
         return fail(error, "%s is not available: %s.", name, MACHINE_HAS_NO_COUNTERS);
     if (failure == EACCES && counted_event_includes_kernel(counted))
@@ -41,10 +69,51 @@ static bool fail_to_open(const struct counted_event *counted, int failure, GErro
                     "%s is not available: this user may not count in the kernel.\n"
                     "Have root run: sysctl kernel.perf_event_paranoid=1",
                     name);
+    if (is_lacking && counted->definition.terms[0].core_type_count > 1)
+        return fail(error,
+                    "%s is not available: not every type of core has such a counter.\n"
+                    "Name a type that has, as in PMU/EVENT/; `prof-sample doctor` lists them.",
+                    name);
     return fail(error, "%s is not available: %s.", name,
-                failure == ENOENT || failure == EOPNOTSUPP || failure == EINVAL
-                    ? "this processor has no such counter"
-                    : g_strerror(failure));
+                is_lacking ? "this processor has no such counter" : g_strerror(failure));
+}
+
+/* False with errno. */
+static bool open_terms(struct counter *counter, enum counter_scope scope)
+{
+    const struct event_definition *definition = &counter->counted->definition;
+    for (size_t i = 0; i < definition->term_count; i++) {
+        const struct event_encoding *term = &definition->terms[i];
+        for (unsigned part = 0; part < encoding_part_count(term); part++) {
+            /* Group the terms if they fit, so that all are counted over the same spans of time. */
+            int fd = i != 0 ? open_part(term, part, scope, ANY_CPU, counter->fds[part]) : -1;
+            if (fd < 0 && (fd = open_part(term, part, scope, ANY_CPU, NO_LEADER)) < 0)
+                return false;
+            counter->fds[counter->open_count++] = fd;
+        }
+    }
+    return true;
+}
+
+/*
+ * The event's own times do not tell waiting for a counter from running on another type of core. A
+ * software event on each core of its type never waits, so their running times do. False with errno.
+ */
+static bool open_stays(struct counter *counter, enum counter_scope scope)
+{
+    static const struct event_encoding nothing = {PERF_TYPE_SOFTWARE,
+                                                  .config = {PERF_COUNT_SW_DUMMY}};
+    const uint32_t type = counter->counted->definition.terms[0].core_types[0];
+    g_autoptr(GArray) cpus = pmu_parse_ranges(pmu_find_core_type(type)->cpus);
+    counter->stays = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < cpus->len; i++) {
+        const int cpu = (int)g_array_index(cpus, unsigned, i);
+        const int fd = open_part(&nothing, 0, scope, cpu, NO_LEADER);
+        if (fd < 0)
+            return false;
+        g_array_append_val(counter->stays, fd);
+    }
+    return true;
 }
 
 bool counter_start(struct counter *counter, const struct counted_event *counted,
@@ -53,41 +122,55 @@ bool counter_start(struct counter *counter, const struct counted_event *counted,
     *counter = (struct counter){.counted = counted};
     if (!machine_allows_perf(error))
         return false;
-    for (size_t i = 0; i < counted->parts.term_count; i++) {
-        /* Group the terms if they fit, so that all are counted over the same spans of time. */
-        int fd = i != 0 ? open_term(counted->parts.terms[i], scope, counter->fds[0]) : -1;
-        if (fd < 0)
-            fd = open_term(counted->parts.terms[i], scope, -1);
-        if (fd < 0) {
-            const int failure = errno;
-            counter_stop(counter);
-            return fail_to_open(counted, failure, error);
-        }
-        counter->fds[counter->open_count++] = fd;
+    if (!open_terms(counter, scope) ||
+        (counted_event_has_one_core_type(counted) && !open_stays(counter, scope))) {
+        const int failure = errno;
+        counter_stop(counter);
+        return fail_to_open(counted, failure, error);
     }
-    for (size_t i = 0; i < counter->open_count && scope == COUNT_THIS_THREAD; i++)
-        ioctl(counter->fds[i], PERF_EVENT_IOC_ENABLE, 0);
+    if (scope == COUNT_THIS_THREAD)
+        enable_all(counter->fds, counter->open_count);
+    if (scope == COUNT_THIS_THREAD && counter->stays != NULL)
+        enable_all((const void *)counter->stays->data, counter->stays->len);
     return true;
+}
+
+/* The part of the time in which the term should have counted that it did. */
+static double counted_share(const struct counter *counter, struct perf_count reading)
+{
+    if (reading.enabled_ns == 0)
+        return 0;
+    const uint64_t due_ns =
+        counter->stays != NULL
+            ? read_parts((const void *)counter->stays->data, counter->stays->len).running_ns
+            : reading.enabled_ns;
+    return reading.running_ns >= due_ns ? 1 : (double)reading.running_ns / (double)due_ns;
 }
 
 struct count counter_read(const struct counter *counter)
 {
-    double terms[PAPI_MOST_TERMS], least_share = 1;
-    for (size_t i = 0; i < counter->open_count; i++) {
-        const struct perf_count reading = read_term(counter->fds[i]);
-        if (reading.running_ns == 0)
+    const struct event_definition *definition = &counter->counted->definition;
+    double terms[EVENT_MOST_TERMS], least_share = 1;
+    for (size_t i = 0, first = 0; i < definition->term_count; i++) {
+        const unsigned part_count = encoding_part_count(&definition->terms[i]);
+        const struct perf_count reading = read_parts(&counter->fds[first], part_count);
+        const double share = counted_share(counter, reading);
+        if (share == 0)
             return (struct count){NAN, 0};
-        const double share = (double)reading.running_ns / (double)reading.enabled_ns;
         terms[i] = (double)reading.value / share;
         least_share = MIN(least_share, share);
+        first += part_count;
     }
     return (struct count){counted_event_evaluate(counter->counted, terms), least_share};
 }
 
 void counter_stop(struct counter *counter)
 {
-    while (counter->open_count > 0)
-        close(counter->fds[--counter->open_count]);
+    close_all(counter->fds, counter->open_count);
+    counter->open_count = 0;
+    if (counter->stays != NULL)
+        close_all((const void *)counter->stays->data, counter->stays->len);
+    g_clear_pointer(&counter->stays, g_array_unref);
 }
 
 double counter_try(const struct counted_event *counted, GError **error)
@@ -100,23 +183,55 @@ double counter_try(const struct counted_event *counted, GError **error)
     return isnan(value) ? 0 : value;
 }
 
+/* `core` is NULL where the cores are alike. */
+static bool counts_on(const struct event_encoding *term, unsigned part, const struct core_pmu *core)
+{
+    return core == NULL || term->core_type_count == 0 || term->core_types[part] == core->type;
+}
+
+/* Adds to the group in `fds` the parts that count on `core`. */
+static bool join_group(const struct event_definition *definition, const struct core_pmu *core,
+                       int *fds, size_t *count)
+{
+    for (size_t i = 0; i < definition->term_count; i++) {
+        const struct event_encoding *term = &definition->terms[i];
+        for (unsigned part = 0; part < encoding_part_count(term); part++) {
+            if (!counts_on(term, part, core))
+                continue;
+            if ((fds[*count] = open_part(term, part, COUNT_THIS_THREAD, ANY_CPU, fds[0])) < 0)
+                return false;
+            ++*count;
+        }
+    }
+    return true;
+}
+
+static bool fit_on(const struct counted_event *first, const struct counted_event *second,
+                   const struct core_pmu *core)
+{
+    int fds[2 * EVENT_MOST_TERMS] = {NO_LEADER};
+    size_t count = 0;
+    bool fit = join_group(&first->definition, core, fds, &count) &&
+               join_group(&second->definition, core, fds, &count);
+    /*
+     * Opening is no proof: the kernel accepts a group that needs the NMI watchdog's counter. On a
+     * hybrid CPU it has to do, since this thread may be on another type of core.
+     */
+    if (fit && core == NULL) {
+        enable_all(fds, 1);
+        work_floating_point();
+        fit = read_parts(fds, 1).running_ns != 0;
+    }
+    close_all(fds, count);
+    return fit;
+}
+
 bool counter_fit_together(const struct counted_event *first, const struct counted_event *second)
 {
-    const size_t wanted = first->parts.term_count + second->parts.term_count;
-    int fds[2 * PAPI_MOST_TERMS] = {-1};
-    size_t count = 0;
-    for (; count < wanted; count++) {
-        const struct perf_event_attr *term =
-            count < first->parts.term_count ? &first->parts.terms[count]
-                                            : &second->parts.terms[count - first->parts.term_count];
-        if ((fds[count] = open_term(*term, COUNT_THIS_THREAD, fds[0])) < 0)
-            break;
-    }
-    /* Opening is no proof: the kernel accepts a group that needs the NMI watchdog's counter. */
-    ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
-    work_floating_point();
-    const bool fit = count == wanted && read_term(fds[0]).running_ns != 0;
-    while (count > 0)
-        close(fds[--count]);
-    return fit;
+    const struct core_pmu *cores;
+    const size_t count = pmu_core_types(&cores);
+    for (size_t i = 0; i < count; i++)
+        if (!fit_on(first, second, &cores[i]))
+            return false;
+    return count != 0 || fit_on(first, second, NULL);
 }

@@ -1,6 +1,7 @@
 /*
  * Counts an event without interrupts. With more events than hardware counters, the kernel
- * multiplexes them, and each count is scaled up from the time for which it ran.
+ * multiplexes them, and each count is scaled up from the time for which it ran. On a hybrid CPU a
+ * term has a part for each type of core, and the time on other types is not time missed.
  */
 #pragma once
 
@@ -14,7 +15,9 @@ enum counter_scope {
 typedef struct counter {
     const struct counted_event *counted;
     size_t open_count;
-    int fds[PAPI_MOST_TERMS];
+    int fds[EVENT_MOST_TERMS * MAX_CORE_TYPES]; /* Each part of each term, in order. */
+    /* For an event on one type of core: descriptors that time the stay on each such core. */
+    GArray *stays;
 } counter;
 
 struct count {

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "src/count/counter.h"
+#include "src/record/events/generic.h"
+#include "src/record/events/papi_names.h"
 #include "src/record/events/plan.h"
 #include "src/record/events/trial.h"
 
@@ -72,18 +74,18 @@ void event_catalog_try_counting(json_t *event)
     const char *name = row_text(event, "name");
     /* The only counter behind the wall event is that of cpu-time, so try that one. */
     const double count = counted_event_find(strcmp(name, WALL_EVENT) == 0 ? "cpu-time" : name,
-                                            false, &counted, &error) == PAPI_NAME_RESOLVED
+                                            false, &counted, &error) == EVENT_FOUND
                              ? counter_try(&counted, &error)
                              : NAN;
     row_set_text(event, "status", isnan(count) ? "unavailable" : count != 0 ? "counts" : "silent");
     row_set(event, "counts", json_boolean(!isnan(count) && count != 0));
     row_set_number(event, "trial_count", round(count));
     row_take_text(event, "reason", error != NULL ? bare_cause(error) : NULL);
-    const bool is_derived = counted.parts.term_count > 1;
+    const bool is_derived = counted.definition.term_count > 1;
     row_set(event, "derived", json_boolean(is_derived));
     json_t *parts = json_array();
-    for (size_t i = 0; is_derived && i < counted.parts.term_count; i++)
-        json_array_append_new(parts, json_string(counted.parts.term_names[i]));
+    for (size_t i = 0; is_derived && i < counted.definition.term_count; i++)
+        json_array_append_new(parts, json_string(counted.definition.term_names[i]));
     row_set(event, "derived_from", parts);
 }
 

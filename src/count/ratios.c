@@ -27,8 +27,12 @@ static const struct ratio {
     {"back-end stall ratio", {"stalled-cycles-backend"}, {"cycles"}},
 };
 
-static const json_t *find_counted(const json_t *events, const char *name)
+/* A ratio is of two events with the same one of these. */
+static const char *const MODIFIERS[] = {"", ":u", ":k", ":uk"};
+
+static const json_t *find_counted(const json_t *events, const char *bare_name, const char *modifier)
 {
+    g_autofree char *name = g_strconcat(bare_name, modifier, NULL);
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         if (g_strcmp0(row_text(event, "name"), name) == 0 && !isnan(row_get(event, "value")))
@@ -37,18 +41,19 @@ static const json_t *find_counted(const json_t *events, const char *name)
     return NULL;
 }
 
-static json_t *derive(const json_t *events, const struct ratio *ratio)
+static json_t *derive(const json_t *events, const struct ratio *ratio, const char *modifier)
 {
+    g_autofree char *name = g_strconcat(ratio->name, modifier, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(ratio->numerators); i++) {
         for (size_t j = 0; j < G_N_ELEMENTS(ratio->denominators); j++) {
-            const json_t *above = find_counted(events, ratio->numerators[i]);
-            const json_t *below = find_counted(events, ratio->denominators[j]);
+            const json_t *above = find_counted(events, ratio->numerators[i], modifier);
+            const json_t *below = find_counted(events, ratio->denominators[j], modifier);
             if (above != NULL && row_get(below, "value") > 0 &&
                 json_equal(json_object_get(above, "includes_kernel"),
                            json_object_get(below, "includes_kernel")))
-                return json_pack("{ss sf ss ss}", "name", ratio->name, "value",
+                return json_pack("{ss sf ss ss}", "name", name, "value",
                                  row_get(above, "value") / row_get(below, "value"), "numerator",
-                                 ratio->numerators[i], "denominator", ratio->denominators[j]);
+                                 row_text(above, "name"), "denominator", row_text(below, "name"));
         }
     }
     return NULL;
@@ -58,9 +63,11 @@ json_t *ratios_derive(const json_t *events)
 {
     json_t *ratios = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(RATIOS); i++) {
-        json_t *ratio = derive(events, &RATIOS[i]);
-        if (ratio != NULL)
-            json_array_append_new(ratios, ratio);
+        for (size_t j = 0; j < G_N_ELEMENTS(MODIFIERS); j++) {
+            json_t *ratio = derive(events, &RATIOS[i], MODIFIERS[j]);
+            if (ratio != NULL)
+                json_array_append_new(ratios, ratio);
+        }
     }
     return ratios;
 }

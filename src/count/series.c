@@ -25,8 +25,10 @@ static double from_usage(const struct counted_event *counted, const struct rusag
 {
     if (counted->is_time)
         return 1e9 * series_cpu_seconds(usage);
-    switch (counted->parts.terms[0].type == PERF_TYPE_SOFTWARE ? counted->parts.terms[0].config
-                                                               : 0) {
+    const struct event_encoding *term = &counted->definition.terms[0];
+    if (term->type != PERF_TYPE_SOFTWARE || counted->has_one_mode_by_name)
+        return NAN;
+    switch (term->config[0]) {
     case PERF_COUNT_SW_PAGE_FAULTS:
         return (double)(usage->ru_minflt + usage->ru_majflt);
     case PERF_COUNT_SW_PAGE_FAULTS_MIN:
@@ -45,14 +47,15 @@ struct series *series_new(const char *name, bool only_user, GError **error)
     struct series *series = g_new0(struct series, 1);
     series->values = g_array_new(FALSE, FALSE, sizeof(double));
     series->least_share = 1;
-    if (counted_event_find(name, only_user, &series->counted, &series->error) ==
-        PAPI_NAME_UNKNOWN) {
+    const enum event_lookup found =
+        counted_event_find(name, only_user, &series->counted, &series->error);
+    if (found == EVENT_UNKNOWN || found == EVENT_INVALID) {
         g_propagate_error(error, g_steal_pointer(&series->error));
         series_free(series);
         return NULL;
     }
-    series->name =
-        g_strdup(series->counted.parts.name[0] != '\0' ? series->counted.parts.name : name);
+    series->name = g_strdup(
+        series->counted.definition.name[0] != '\0' ? series->counted.definition.name : name);
     return series;
 }
 
@@ -100,7 +103,9 @@ static char *why_no_value(const struct series *series, double mean)
                                "others hold them all. Count fewer events, or a longer run.",
                                series->name);
     /* A driver may accept an event that the processor does not have. */
-    if (mean == 0 && series->counted.is_hardware && counter_try(&series->counted, NULL) == 0)
+    if (mean == 0 && series->counted.is_hardware &&
+        !counted_event_has_one_core_type(&series->counted) &&
+        counter_try(&series->counted, NULL) == 0)
         return g_strdup_printf("%s counted nothing, in the run or in a trial: this processor may "
                                "not have it.",
                                series->name);
@@ -136,7 +141,7 @@ json_t *series_describe(const struct series *series)
             !has_value ? json_null()
                        : json_boolean(series->is_from_usage ||
                                       counted_event_includes_kernel(&series->counted)));
-    row_set(row, "derived", json_boolean(series->counted.parts.term_count > 1));
+    row_set(row, "derived", json_boolean(series->counted.definition.term_count > 1));
     row_set_text(row, "source", !has_value ? NULL : series->is_from_usage ? "rusage" : "perf");
     row_take_text(row, "reason", reason);
     return row;

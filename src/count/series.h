@@ -9,8 +9,8 @@
 struct series;
 
 /*
- * `only_user` is as for counted_event_find(). Fails only if no event has that name; for one that
- * cannot be counted here, series_describe() gives the reason. Free it with series_free().
+ * `only_user` is as for counted_event_find(). Fails only if the name is unknown or invalid; for one
+ * that cannot be counted here, series_describe() gives the reason. Free it with series_free().
  */
 struct series *series_new(const char *name, bool only_user, GError **error);
 void series_free(struct series *series);

@@ -76,7 +76,7 @@ static bool calibrate(struct sweep_state *state, GError **error)
     g_auto(counter) counter = {0};
     if (!is_time &&
         (counted_event_find(plan->events[0].event.name, !plan->config.events[0].includes_kernel,
-                            &counted, error) != PAPI_NAME_RESOLVED ||
+                            &counted, error) != EVENT_FOUND ||
          !counter_start(&counter, &counted, COUNT_CHILDREN, error)))
         return false;
     g_clear_pointer(&state->baseline, runner_free);

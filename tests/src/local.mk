@@ -15,6 +15,7 @@ SANITIZED_TESTS += tests/src/record/faults.sh tests/src/record/real_programs.sh 
 	tests/src/record/outside/attach.sh tests/src/record/outside/go.sh \
 	tests/src/record/outside/static.sh tests/src/record/outside/wall.sh
 OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
+	tests/src/count/modifiers.sh \
 	tests/src/count/stat.sh tests/src/record/budget.sh tests/src/record/command_line.sh \
 	tests/src/record/jobs/launchers.sh tests/src/record/jobs/mpich.sh \
 	tests/src/record/jobs/openmpi.sh tests/src/sweep/throttle.sh

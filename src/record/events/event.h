@@ -1,47 +1,35 @@
-/* From the name that a user types to what the kernel and PAPI call that event. */
+/* An event to sample: from the name that a user types to what the kernel and PAPI call it. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "sampler/handler/encoding.h"
+#include "src/record/events/definition.h"
 
 struct event {
-    char name[256]; /* As we spell it. */
-    char papi_name[256];
-    bool named_by_papi; /* A preset or a native name, not one of perf's generic ones. */
-    bool is_wall;       /* Sampled as CPU time, to which the launcher adds the waits. */
+    char name[EVENT_NAME_SIZE];      /* As we spell it, with its modifiers. */
+    char papi_name[EVENT_NAME_SIZE]; /* "" if PAPI cannot sample just this. */
+    bool named_by_papi;              /* A preset or a native name, which PAPI can sample. */
+    bool is_wall; /* Sampled as CPU time, to which the launcher adds the waits. */
     struct event_encoding encoding;
 };
 
-/* An event that perf knows by the same name on every processor. */
-struct generic_event {
-    const char *name;
-    const char *alias; /* Or NULL. */
-    const char *papi_name;
-    uint32_t perf_type;
-    uint64_t perf_config;
-    const char *description;
-};
-
-#define WALL_EVENT "wall"
-
-/* Ends with an entry whose name is NULL. */
-extern const struct generic_event GENERIC_EVENTS[];
+/* Splits a list at its commas, but not at those between a PMU's slashes. To g_strfreev(). */
+char **event_split_list(const char *list);
 
 /*
- * Fills in *event for `name`, whose letter case does not matter. The error suggests near names, or
- * says why the event cannot be sampled.
+ * Fills in *event for any name that event_define() takes. The error suggests near names, or says
+ * why the event cannot be sampled.
  */
 bool event_resolve(const char *name, struct event *event, GError **error);
 
-/* Whether it is a CPU clock, and so counts nanoseconds. */
-bool event_is_time(const struct event *event);
+/* False, with the cause and the remedy, if the event has no papi_name. */
+bool event_check_papi_can_sample(const struct event *event, GError **error);
 
-/* Whether it needs one of the processor's counters. */
-bool event_is_hardware(const struct event *event);
+/* Whether both count the same thing in the same way, however they are spelt. Ignores is_wall. */
+bool event_is_same(const struct event *left, const struct event *right);
+
+/* Whether it counts cycles in user mode, and so advances steadily while a program computes. */
 bool event_is_cycles(const struct event *event);
 
-/* Whether it never occurs in user mode, as with context switches and tracepoints. */
+/* As for its encoding. */
+bool event_is_time(const struct event *event);
+bool event_is_hardware(const struct event *event);
 bool event_is_only_in_kernel(const struct event *event);

@@ -1,7 +1,6 @@
 #include "src/record/events/machine.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <linux/perf_event.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -10,10 +9,10 @@
 
 #include "base/error.h"
 #include "base/proc.h"
+#include "src/record/events/pmu.h"
 
-int machine_try_event(const struct event *event, bool include_kernel)
+static int try_opening(struct perf_event_attr attr)
 {
-    struct perf_event_attr attr = encoding_attr(&event->encoding, 0, include_kernel);
     attr.sample_period = 1 << 30;
     attr.disabled = 1;
     /* In a child, because a seccomp filter may answer by killing. */
@@ -27,6 +26,14 @@ int machine_try_event(const struct event *event, bool include_kernel)
     if (child < 0 || waitpid(child, &status, 0) != child)
         return errno;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
+int machine_try_event(const struct event *event, bool include_kernel)
+{
+    int failure = 0;
+    for (unsigned part = 0; part < encoding_part_count(&event->encoding) && failure == 0; part++)
+        failure = try_opening(encoding_attr(&event->encoding, part, include_kernel));
+    return failure;
 }
 
 /* *failure caches the answer, and is -1 until there is one. */
@@ -70,10 +77,6 @@ bool machine_has_counters(void)
 
 bool machine_has_unlike_cores(void)
 {
-    /* Only a PMU that serves some of the cores lists which. */
-    glob_t found;
-    const bool several =
-        glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found) == 0 && found.gl_pathc > 1;
-    globfree(&found);
-    return several;
+    const struct core_pmu *pmus;
+    return pmu_core_types(&pmus) != 0;
 }

@@ -30,12 +30,52 @@ bool papi_open(GError **error)
     return true;
 }
 
-static bool encode_for_perf(const char *native_name, struct perf_event_attr *attr)
+static bool ask_libpfm(const char *native_name, int default_modes, struct perf_event_attr *attr)
 {
     *attr = (struct perf_event_attr){.size = sizeof *attr};
     pfm_perf_encode_arg_t encoding = {.attr = attr, .size = sizeof encoding};
-    return pfm_get_os_event_encoding(native_name, PFM_PLM3, PFM_OS_PERF_EVENT_EXT, &encoding) ==
-           PFM_SUCCESS;
+    return pfm_get_os_event_encoding(native_name, default_modes, PFM_OS_PERF_EVENT_EXT,
+                                     &encoding) == PFM_SUCCESS;
+}
+
+/* Refuses those of libpfm4's modifiers that say when or where to count, rather than what. */
+static bool check_modifiers(const char *native_name, GError **error)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("[:.]((h|mg|excl|pinned)(=[1yt])?|mh=[0nf]|(cpu|period|freq)=\\w+)(?=[:.]|$)",
+                    G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, native_name, 0, &match))
+        return true;
+    g_autofree char *modifier = g_match_info_fetch(match, 1);
+    return fail(error,
+                "%s has the modifier '%s', which prof-sample cannot honour.\n"
+                "Leave it out. A period goes after an @, and a rate after -F.",
+                native_name, modifier);
+}
+
+static bool fail_not_perf(const char *name, GError **error)
+{
+    return fail(error,
+                "%s is no counter of a thread's own.\n"
+                "`prof-sample events` lists those that are; PAPI's own tools read the others.",
+                name);
+}
+
+static bool encode_native(const char *name, struct event_encoding *encoding, GError **error)
+{
+    struct perf_event_attr attr, other;
+    if (!ask_libpfm(name, PFM_PLM3, &attr) || !ask_libpfm(name, PFM_PLM0, &other))
+        return fail_not_perf(name, error);
+    if (!check_modifiers(name, error))
+        return false;
+    if (attr.exclude_user && attr.exclude_kernel)
+        return fail(error, "%s counts in neither user nor kernel mode.\nAdd :u=1 or :k=1.", name);
+    *encoding = encoding_of(&attr);
+    /* The default has no effect if the name gives the modes. */
+    if (attr.exclude_kernel && other.exclude_kernel)
+        encoding->modes = MODE_USER;
+    return true;
 }
 
 static bool check_defined(const PAPI_event_info_t *info, GError **error)
@@ -51,7 +91,7 @@ static bool check_defined(const PAPI_event_info_t *info, GError **error)
 }
 
 /* PAPI gives a formula only for its POSTFIX kinds. "#" is the processor's rate in hertz. */
-static void write_formula(const PAPI_event_info_t *info, struct papi_definition *definition)
+static void write_formula(const PAPI_event_info_t *info, struct event_definition *definition)
 {
     g_autoptr(GString) formula = g_string_new("N0|");
     const char *operation = strcmp(info->derived, "DERIVED_ADD") == 0   ? "+"
@@ -67,61 +107,39 @@ static void write_formula(const PAPI_event_info_t *info, struct papi_definition 
               sizeof definition->formula);
 }
 
-enum papi_name papi_define(const char *name, struct papi_definition *definition, GError **error)
+bool papi_is_preset(const char *name)
 {
-    const bool is_preset = g_ascii_strncasecmp(name, "PAPI_", strlen("PAPI_")) == 0;
+    return g_ascii_strncasecmp(name, "PAPI_", strlen("PAPI_")) == 0;
+}
+
+enum event_lookup papi_define(const char *name, struct event_definition *definition, GError **error)
+{
+    const bool is_preset = papi_is_preset(name);
     const bool is_surely_papi = is_preset || strstr(name, "::") != NULL;
     if (!papi_open(is_surely_papi ? error : NULL))
-        return is_surely_papi ? PAPI_NAME_UNUSABLE : PAPI_NAME_UNKNOWN;
+        return is_surely_papi ? EVENT_UNUSABLE : EVENT_UNKNOWN;
 
     g_autofree char *spelling = is_preset ? g_ascii_strup(name, -1) : g_strdup(name);
     g_autofree PAPI_event_info_t *info = g_new0(PAPI_event_info_t, 1);
     int code;
-    if (strlen(name) >= sizeof definition->name ||
-        PAPI_event_name_to_code(spelling, &code) != PAPI_OK ||
+    if (PAPI_event_name_to_code(spelling, &code) != PAPI_OK ||
         PAPI_get_event_info(code, info) != PAPI_OK)
-        return PAPI_NAME_UNKNOWN;
-    *definition =
-        (struct papi_definition){.term_count = is_preset ? info->count : 1, .formula = "N0|"};
+        return EVENT_UNKNOWN;
+    *definition = (struct event_definition){
+        .is_papi_spelling = true, .term_count = is_preset ? info->count : 1, .formula = "N0|"};
     g_strlcpy(definition->name, spelling, sizeof definition->name);
+    g_strlcpy(definition->papi_name, spelling, sizeof definition->papi_name);
     if (is_preset && !check_defined(info, error))
-        return PAPI_NAME_UNUSABLE;
+        return EVENT_UNUSABLE;
     if (is_preset)
         write_formula(info, definition);
 
-    bool is_perf = is_preset || PAPI_get_event_component(code) == papi_cpu_component();
-    for (size_t i = 0; i < definition->term_count && is_perf; i++) {
+    for (size_t i = 0; i < definition->term_count; i++) {
         definition->term_names[i] = g_intern_string(is_preset ? info->name[i] : spelling);
-        is_perf = encode_for_perf(definition->term_names[i], &definition->terms[i]);
+        if (!encode_native(definition->term_names[i], &definition->terms[i], error))
+            return is_preset ? EVENT_UNUSABLE : EVENT_INVALID;
     }
-    if (is_perf)
-        return PAPI_NAME_RESOLVED;
-    fail(error,
-         "%s is no counter of a thread's own.\n"
-         "`prof-sample events` lists those that are; PAPI's own tools read the others.",
-         spelling);
-    return PAPI_NAME_UNUSABLE;
-}
-
-enum papi_name papi_resolve(const char *name, struct event *event, GError **error)
-{
-    struct papi_definition definition;
-    const enum papi_name found = papi_define(name, &definition, error);
-    if (found != PAPI_NAME_RESOLVED)
-        return found;
-    if (definition.term_count > 1) {
-        g_autofree char *parts = g_strjoinv(" -e ", (char **)definition.term_names);
-        fail(error,
-             "%s is derived from %zu counters here, and only a single one can overflow.\n"
-             "Count it with `prof-sample stat`, or sample its parts: -e %s",
-             definition.name, definition.term_count, parts);
-        return PAPI_NAME_UNUSABLE;
-    }
-    event->named_by_papi = true;
-    event->encoding = encoding_of(&definition.terms[0]);
-    g_strlcpy(event->name, definition.name, sizeof event->name);
-    g_strlcpy(event->papi_name, definition.name, sizeof event->papi_name);
-    return PAPI_NAME_RESOLVED;
+    return EVENT_FOUND;
 }
 
 static void visit(int code, enum papi_kind kind, papi_visitor *visitor, void *context)

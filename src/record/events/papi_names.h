@@ -1,9 +1,7 @@
 /* PAPI's names for events, as the launcher looks them up. */
 #pragma once
 
-#include <linux/perf_event.h>
-
-#include "src/record/events/event.h"
+#include "src/record/events/definition.h"
 
 /* Starts PAPI in this process, once. False, with the reason, if it has no counters to offer. */
 bool papi_open(GError **error);
@@ -11,30 +9,15 @@ bool papi_open(GError **error);
 /* After papi_open(): the index of the component that counts on the CPU. */
 int papi_cpu_component(void);
 
-enum papi_name {
-    PAPI_NAME_UNKNOWN,  /* *error is not set. */
-    PAPI_NAME_UNUSABLE, /* *error says why. */
-    PAPI_NAME_RESOLVED,
-};
+/* Whether the name has the form of a preset's, in any letter case. */
+bool papi_is_preset(const char *name);
 
-enum {
-    PAPI_MOST_TERMS = 12
-};
-
-/* What PAPI counts for a name: one native event, or a formula over several. */
-struct papi_definition {
-    char name[256];
-    size_t term_count;
-    const char *term_names[PAPI_MOST_TERMS + 1]; /* Ends with NULL; never freed. */
-    struct perf_event_attr terms[PAPI_MOST_TERMS];
-    char formula[256]; /* In postfix, as in "N0|N1|-|". */
-};
-
-/* Looks up a preset or native name, starting PAPI if need be, and fills in *definition. */
-enum papi_name papi_define(const char *name, struct papi_definition *definition, GError **error);
-
-/* Likewise, but fills in *event for sampling. A name with several terms is unusable for that. */
-enum papi_name papi_resolve(const char *name, struct event *event, GError **error);
+/*
+ * Looks up a preset or a native name, starting PAPI if need be, and fills in *definition. A native
+ * name may have libpfm4's unit masks and modifiers. *error is not set for EVENT_UNKNOWN.
+ */
+enum event_lookup papi_define(const char *name, struct event_definition *definition,
+                              GError **error);
 
 enum papi_kind {
     PAPI_KIND_PRESET,

@@ -2,6 +2,7 @@
 
 #include "base/arguments.h"
 #include "base/quantity.h"
+#include "src/record/events/event.h"
 
 enum {
     OPTION_SOURCE = 0x100,
@@ -20,7 +21,7 @@ static void add_events(struct argp_state *state, char *list)
 {
     struct request *request = state->input;
     /* A copy, so that `ps` and the recording show the command line as it was typed. */
-    g_auto(GStrv) events = g_strsplit(list, ",", -1);
+    g_auto(GStrv) events = event_split_list(list);
     if (events[0] == NULL)
         argp_error(state, "-e needs an event, such as cpu-time");
     for (char **event = events; *event != NULL; event++) {
