@@ -7,6 +7,7 @@ SPAWN_SOURCES = \
 	sampler/setup/environment.c sampler/setup/environment.h \
 	sampler/setup/executable.c sampler/setup/executable.h
 UNKNOWN_CPU_SOURCES = sampler/papi/unknown_cpu.c
+PAPI_START_SOURCES = sampler/papi/library.c sampler/papi/library.h
 
 # What a signal handler can reach. It must call nothing behind our back, not even memcpy().
 noinst_LTLIBRARIES += libhandler.la
@@ -65,6 +66,7 @@ libprof_sample_preload_la_LIBADD = libhandler.la
 EXTRA_DIST += sampler/wrap/versions.map
 
 libprof_sample_papi_la_SOURCES = \
+	$(PAPI_START_SOURCES) \
 	$(UNKNOWN_CPU_SOURCES) \
 	sampler/handler/papi/dispatch.c \
 	sampler/handler/papi/state.h \

@@ -4,6 +4,7 @@ src/record/session/helper_path.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' 
 # All but the subcommands, so that tests can link it.
 noinst_LIBRARIES += src/librecord.a
 src_librecord_a_SOURCES = \
+	$(PAPI_START_SOURCES) \
 	$(SPAWN_SOURCES) \
 	src/count/counted_event.c src/count/counted_event.h \
 	src/count/counter.c src/count/counter.h \

@@ -6,9 +6,11 @@
 #include <malloc.h>
 #include <papi.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "sampler/handler/papi/state.h"
+#include "sampler/papi/library.h"
 
 /* What each thread's copy of libpapi's thread-local storage starts as. */
 static struct {
@@ -45,8 +47,8 @@ static bool initialise(void)
         return true;
     /* This C library is never told that a thread has ended, so it would keep an arena for each. */
     mallopt(M_ARENA_MAX, 1);
-    is_initialised = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
-                     PAPI_thread_init(thread_id) == PAPI_OK;
+    is_initialised =
+        papi_start_library() == PAPI_VER_CURRENT && PAPI_thread_init(thread_id) == PAPI_OK;
     /* The target's C library may free the array that this one was given. */
     if (is_initialised)
         environ = NULL;
@@ -69,7 +71,11 @@ static bool start_event_set(int event_set, const struct papi_counter *counters, 
     bool all_mapped = papi_calls.opened == count;
     for (size_t i = 0; i < papi_calls.opened; i++)
         all_mapped &= counters[i].mapping != NULL;
-    return all_mapped && PAPI_start(event_set) == PAPI_OK;
+    bool started = all_mapped && PAPI_start(event_set) == PAPI_OK;
+    /* PAPI has enabled only the first, which it takes for the leader of a group. */
+    for (size_t i = 1; i < count && started; i++)
+        started = ioctl(counters[i].descriptor, PERF_EVENT_IOC_ENABLE, 0) == 0;
+    return started;
 }
 
 static void release_thread(void)

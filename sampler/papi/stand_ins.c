@@ -28,26 +28,40 @@ int own_sigaction(int number, const struct sigaction *action)
     return 0;
 }
 
-long own_syscall(long number, long a, long b, long c, long d, long e, long f)
+/*
+ * PAPI asks for one group with a pinned leader. A pinned event that loses its counter never gets it
+ * back, and the kernel throttles a group as a whole, so we open each event on its own, unpinned.
+ */
+static long open_event(const struct perf_event_attr *asked, pid_t tid, int cpu, int leader,
+                       long flags)
 {
-    if (number != SYS_perf_event_open)
-        return with_errno(raw_syscall6(number, a, b, c, d, e, f));
+    struct perf_event_attr attr = {0};
+    const size_t size = asked->size != 0 ? asked->size : PERF_ATTR_SIZE_VER0;
+    raw_copy(&attr, asked, size < sizeof attr ? size : sizeof attr);
+    attr.size = sizeof attr;
+    attr.pinned = 0;
+    /* No leader holds it back now, and it must not overflow before its signal is set. */
+    attr.disabled |= leader != -1;
 
     /* "This thread" is the one that we arm, not the task that does it. */
-    const long fd = SYSCALL(perf_event_open, a, (pid_t)b == 0 ? papi_calls.tid : b, c, d, e);
-    if ((int)d == -1)
+    const long fd =
+        SYSCALL(perf_event_open, &attr, tid == 0 ? papi_calls.tid : tid, cpu, -1, flags);
+    if (leader == -1)
         papi_calls.opened = 0;
     if (fd >= 0 && papi_calls.opened < papi_calls.capacity) {
         struct papi_counter *counter = &papi_calls.counters[papi_calls.opened++];
-        const struct perf_event_attr *attr = (const void *)a;
-        const size_t size = attr->size != 0 ? attr->size : PERF_ATTR_SIZE_VER0;
-        counter->attr = (struct perf_event_attr){0};
-        raw_copy(&counter->attr, attr, size < sizeof *attr ? size : sizeof *attr);
-        counter->attr.size = sizeof *attr;
+        counter->attr = attr;
         counter->descriptor = (int)fd;
         counter->mapping = NULL;
     }
-    return with_errno(fd);
+    return fd;
+}
+
+long own_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    return with_errno(number == SYS_perf_event_open
+                          ? open_event((const void *)a, (pid_t)b, (int)c, (int)d, e)
+                          : raw_syscall6(number, a, b, c, d, e, f));
 }
 
 long own_mmap(long address, size_t size, int protection, int flags, int fd, long offset)

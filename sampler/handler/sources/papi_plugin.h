@@ -19,7 +19,7 @@ struct papi_counter {
     const char *name;
     int threshold;
 
-    /* Filled in: the perf event that PAPI opened for it. Unmapping it ends it. */
+    /* Filled in: the perf event opened for it, unpinned and in no group. Unmapping it ends it. */
     struct perf_event_attr attr;
     int descriptor; /* The number that PAPI knows it by. It is already closed. */
     void *mapping;

@@ -7,11 +7,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "sampler/papi/library.h"
 #include "src/record/events/machine.h"
 
 int papi_cpu_component(void)
 {
-    return PAPI_get_component_index("perf_event");
+    return PAPI_get_component_index(PAPI_CPU_COMPONENT);
 }
 
 bool papi_open(GError **error)
@@ -19,7 +20,7 @@ bool papi_open(GError **error)
     /* PAPI calls perf_event_open() as it starts, and a seccomp filter may kill for that. */
     if (!machine_allows_perf(error))
         return false;
-    const int status = PAPI_library_init(PAPI_VER_CURRENT);
+    const int status = papi_start_library();
     if (status != PAPI_VER_CURRENT)
         return fail(error, "PAPI did not start (%s).\nRebuild prof-sample against this PAPI.",
                     status > 0 ? "it is another version" : PAPI_strerror(status));
@@ -114,6 +115,11 @@ bool papi_is_preset(const char *name)
 
 enum event_lookup papi_define(const char *name, struct event_definition *definition, GError **error)
 {
+    /* Such a name starts with that of a component, and no other than the CPU's is started. */
+    if (strstr(name, ":::") != NULL) {
+        fail_not_perf(name, error);
+        return EVENT_UNUSABLE;
+    }
     const bool is_preset = papi_is_preset(name);
     const bool is_surely_papi = is_preset || strstr(name, "::") != NULL;
     if (!papi_open(is_surely_papi ? error : NULL))
