@@ -10,6 +10,7 @@
 #include "src/commands/common/measure_options.h"
 #include "src/record/events/machine.h"
 #include "src/record/events/plan.h"
+#include "src/record/events/pmu.h"
 
 enum {
     USUAL_SAMPLE_RATE = 100000,
@@ -53,6 +54,25 @@ static bool check_sampling(json_t *checks, const char *name, enum source_id sour
     return true;
 }
 
+static void check_core_types(json_t *checks)
+{
+    const struct core_pmu *pmus;
+    const size_t count = pmu_core_types(&pmus);
+    if (count == 0)
+        return;
+    GString *finding = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(finding, "%s%s (CPUs %s)", i != 0 ? ", " : "", pmus[i].name,
+                               pmus[i].cpus);
+    struct event cycles;
+    const bool works =
+        event_resolve("cycles", &cycles, NULL) && machine_try_event(&cycles, false) == 0;
+    add(checks, "all core types", works, g_string_free(finding, FALSE),
+        works ? NULL
+              : g_strdup("An event cannot cover them all here. Use cpu-time, or name one type, as "
+                         "in PMU/event=0x11/."));
+}
+
 static void check_counters(json_t *checks)
 {
     if (!machine_has_counters()) {
@@ -62,17 +82,18 @@ static void check_counters(json_t *checks)
         return;
     }
     add(checks, "hardware counters", true, g_strdup("`prof-sample events` tries each"), NULL);
-    if (machine_has_unlike_cores())
-        add(checks, "alike cores", false,
-            g_strdup("the cores are of several types, and an event counts on only one"),
-            g_strdup("Use cpu-time, or keep the program on one type with taskset."));
+    check_core_types(checks);
     if (proc_sysctl("kernel/nmi_watchdog", 0) != 0)
         add(checks, "all counters free", false, g_strdup("the kernel's watchdog may hold one"),
             g_strdup("Have root run: sysctl kernel.nmi_watchdog=0"));
 
     g_autoptr(GError) error = NULL;
     struct event event;
-    if (event_resolve("PAPI_TOT_CYC", &event, &error))
+    if (machine_has_unlike_cores())
+        add(checks, "PAPI presets", false,
+            g_strdup("on a hybrid CPU, only those for cycles, instructions and branches work"),
+            g_strdup("For the rest, use perf's names, such as cache-misses."));
+    else if (event_resolve("PAPI_TOT_CYC", &event, &error))
         add(checks, "PAPI presets", true, g_strdup("PAPI knows this processor"), NULL);
     else
         add(checks, "PAPI presets", false, error_cause(error),

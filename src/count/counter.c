@@ -95,24 +95,34 @@ static bool open_terms(struct counter *counter, enum counter_scope scope)
     return true;
 }
 
-/*
- * The event's own times do not tell waiting for a counter from running on another type of core. A
- * software event on each core of its type never waits, so their running times do. False with errno.
- */
-static bool open_stays(struct counter *counter, enum counter_scope scope)
+/* False with errno. */
+static bool open_stay(struct counter *counter, enum counter_scope scope, int cpu)
 {
     static const struct event_encoding nothing = {PERF_TYPE_SOFTWARE,
                                                   .config = {PERF_COUNT_SW_DUMMY}};
-    const uint32_t type = counter->counted->definition.terms[0].core_types[0];
-    g_autoptr(GArray) cpus = pmu_parse_ranges(pmu_find_core_type(type)->cpus);
-    counter->stays = g_array_new(FALSE, FALSE, sizeof(int));
-    for (guint i = 0; i < cpus->len; i++) {
-        const int cpu = (int)g_array_index(cpus, unsigned, i);
-        const int fd = open_part(&nothing, 0, scope, cpu, NO_LEADER);
-        if (fd < 0)
-            return false;
+    const int fd = open_part(&nothing, 0, scope, cpu, NO_LEADER);
+    if (fd >= 0)
         g_array_append_val(counter->stays, fd);
-    }
+    return fd >= 0;
+}
+
+/*
+ * On a hybrid CPU, a part's enabled time includes that on other types of core, and may lack that of
+ * a child in which it never ran. A software event never waits for a counter, so its running time on
+ * the event's cores is the time that was due. False with errno.
+ */
+static bool open_stays(struct counter *counter, enum counter_scope scope)
+{
+    const struct event_encoding *term = &counter->counted->definition.terms[0];
+    if (term->core_type_count == 0)
+        return true;
+    counter->stays = g_array_new(FALSE, FALSE, sizeof(int));
+    if (!counted_event_has_one_core_type(counter->counted))
+        return open_stay(counter, scope, ANY_CPU);
+    g_autoptr(GArray) cpus = pmu_parse_ranges(pmu_find_core_type(term->core_types[0])->cpus);
+    for (guint i = 0; i < cpus->len; i++)
+        if (!open_stay(counter, scope, (int)g_array_index(cpus, unsigned, i)))
+            return false;
     return true;
 }
 
@@ -122,8 +132,7 @@ bool counter_start(struct counter *counter, const struct counted_event *counted,
     *counter = (struct counter){.counted = counted};
     if (!machine_allows_perf(error))
         return false;
-    if (!open_terms(counter, scope) ||
-        (counted_event_has_one_core_type(counted) && !open_stays(counter, scope))) {
+    if (!open_terms(counter, scope) || !open_stays(counter, scope)) {
         const int failure = errno;
         counter_stop(counter);
         return fail_to_open(counted, failure, error);
@@ -138,12 +147,11 @@ bool counter_start(struct counter *counter, const struct counted_event *counted,
 /* The part of the time in which the term should have counted that it did. */
 static double counted_share(const struct counter *counter, struct perf_count reading)
 {
-    if (reading.enabled_ns == 0)
-        return 0;
+    if (counter->stays == NULL)
+        return reading.running_ns != 0 ? (double)reading.running_ns / (double)reading.enabled_ns
+                                       : 0;
     const uint64_t due_ns =
-        counter->stays != NULL
-            ? read_parts((const void *)counter->stays->data, counter->stays->len).running_ns
-            : reading.enabled_ns;
+        read_parts((const void *)counter->stays->data, counter->stays->len).running_ns;
     return reading.running_ns >= due_ns ? 1 : (double)reading.running_ns / (double)due_ns;
 }
 

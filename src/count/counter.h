@@ -16,7 +16,7 @@ typedef struct counter {
     const struct counted_event *counted;
     size_t open_count;
     int fds[EVENT_MOST_TERMS * MAX_CORE_TYPES]; /* Each part of each term, in order. */
-    /* For an event on one type of core: descriptors that time the stay on each such core. */
+    /* On a hybrid CPU, descriptors that time the stay on the cores where the event counts. */
     GArray *stays;
 } counter;
 

@@ -15,10 +15,14 @@ SANITIZED_TESTS += tests/src/record/faults.sh tests/src/record/real_programs.sh 
 	tests/src/record/outside/attach.sh tests/src/record/outside/go.sh \
 	tests/src/record/outside/static.sh tests/src/record/outside/wall.sh
 OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
-	tests/src/count/modifiers.sh \
+	tests/src/count/hybrid.sh tests/src/count/modifiers.sh \
+	tests/src/record/events/descriptions.sh tests/src/record/events/papi.sh \
+	tests/src/record/events/presets.sh \
 	tests/src/count/stat.sh tests/src/record/budget.sh tests/src/record/command_line.sh \
 	tests/src/record/jobs/launchers.sh tests/src/record/jobs/mpich.sh \
 	tests/src/record/jobs/openmpi.sh tests/src/sweep/throttle.sh
+EXTRA_DIST += tests/src/record/events/components.c tests/src/record/events/fake_pmu.c \
+	tests/src/record/events/fake_pmu.sh
 EXTRA_DIST += tests/src/commands/type.py tests/src/record/jobs/imbalance.c \
 	tests/src/record/jobs/mpi_job.sh tests/src/record/outside/expect_split.sh \
 	tests/src/record/outside/programs tests/src/record/programs
