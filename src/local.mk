@@ -12,7 +12,10 @@ src_librecord_a_SOURCES = \
 	src/count/event_set.c src/count/event_set.h \
 	src/count/formula.c src/count/formula.h \
 	src/count/ratios.c src/count/ratios.h \
+	src/count/recorded_run.c src/count/recorded_run.h \
+	src/count/self_count.c src/count/self_count.h \
 	src/count/series.c src/count/series.h \
+	src/count/totals.c src/count/totals.h \
 	src/record/collectors/collector.h \
 	src/record/collectors/outside/attachments.c src/record/collectors/outside/attachments.h \
 	src/record/collectors/outside/cpu_buffers.c src/record/collectors/outside/cpu_buffers.h \

@@ -10,12 +10,15 @@
 #include "base/error.h"
 #include "base/json_table.h"
 #include "base/message.h"
-#include "base/proc.h"
+#include "base/text.h"
 #include "bench/workload/scenarios.h"
 #include "bench/workload/trial.h"
 #include "report/profile/profile.h"
 #include "src/commands/bench.h"
 #include "src/commands/common/measure_options.h"
+#include "src/count/recorded_run.h"
+#include "src/count/totals.h"
+#include "src/record/events/machine.h"
 #include "src/record/events/plan.h"
 #include "src/record/session/helper_path.h"
 
@@ -23,10 +26,11 @@ enum {
     MOST_THREADS = 16,
     SHARE_TOLERANCE = 8, /* Points either side of scenario_first()'s 75%. */
     FEWEST_SAMPLES = 10, /* In one scenario. The slowest timer, at 100 Hz, gives twice that. */
+    TOTAL_TOLERANCE_PERCENT = 5,
+    OPTION_OWN_WORK = 0x200,
 };
 
-/* A scenario that takes longer than this is taken to be stuck. */
-static const char MOST_SECONDS[] = "20";
+static const char TOTAL_CHECK[] = "samples add up to the count";
 
 /* The first event's samples in one thread, between two execs. */
 struct scenario_weights {
@@ -135,47 +139,124 @@ static const struct check {
     {"progress under a slow handler", "deep", "100k", false, verify_progress},
 };
 
-static struct profile *record_scenario(const struct check *check, const struct plan *plan,
-                                       const char *folder, GError **error)
+struct overflow_bench {
+    struct measure_options measure;
+    GPtrArray *events;     /* Whose totals to check; empty for the usual ones. */
+    const char *own_event; /* If this process is the target of totals_measure(). */
+    char *folder;
+    json_t *rows;
+    unsigned failures;
+};
+
+static struct profile *record_scenario(const struct overflow_bench *bench,
+                                       const struct check *check, const struct plan *plan,
+                                       GError **error)
 {
     const enum source_id source = plan->config.events[0].source;
-    g_autofree char *self = proc_own_program();
     g_autofree char *program = helper_path(WORKLOAD_PROGRAM);
-    g_autofree char *path = g_build_filename(folder, "scenario.prof", NULL);
     g_autofree char *events = g_strconcat(plan->events[0].event.name,
                                           !check->adds_event       ? ""
                                           : source == SOURCE_TIMER ? ",cpu-clock"
                                                                    : ",page-faults@50",
                                           NULL);
-    const char *argv[] = {
-        "timeout", "-k1",      MOST_SECONDS,        self, "record", "-q", "-o",
-        path,      "--source", source_name(source), "-e", events,   "-F", check->rate,
-        program,   "scenario", check->scenario,     NULL};
-    int status;
-    g_autofree char *stderr_text = NULL;
-    struct profile *profile = NULL;
-    if (g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &stderr_text,
-                     &status, error) &&
-        g_spawn_check_wait_status(status, error))
-        profile = profile_load((const char *[]){path, NULL},
-                               &(struct profile_request){.with_lines = true}, error);
-    else if (stderr_text != NULL)
-        g_prefix_error(error, "%s", stderr_text);
-    g_unlink(path);
-    return profile;
+    const char *const arguments[] = {"-e",       events,          "-F", check->rate, program,
+                                     "scenario", check->scenario, NULL};
+    return recorded_run(bench->folder, source, arguments, NULL, error);
 }
 
-static void add_row(json_t *rows, enum source_id source, const char *event, const char *check,
-                    const char *result, char *seen)
+enum result {
+    RESULT_PASS,
+    RESULT_FAIL,
+    RESULT_SKIP,
+};
+
+/* Frees `seen`. Returns the row, which the bench owns. */
+static json_t *add_row(struct overflow_bench *bench, enum source_id source, const char *event,
+                       const char *check, enum result result, char *seen)
 {
+    static const char *const names[] = {"pass", "FAIL", "skip"};
     json_t *row = json_pack("{ss ss? ss ss}", "source", source_name(source), "event", event,
-                            "check", check, "result", result);
+                            "check", check, "result", names[result]);
     row_take_text(row, "seen", seen);
-    json_array_append_new(rows, row);
+    json_array_append_new(bench->rows, row);
+    bench->failures += result == RESULT_FAIL;
+    return row;
 }
 
-/* Returns how many checks failed. */
-static unsigned check_source(enum source_id source, const char *folder, json_t *rows)
+static char *describe_totals(const struct totals *totals, double error_percent)
+{
+    g_autofree char *sampled =
+        totals->is_time ? text_seconds(totals->sampled / 1e9) : text_count(totals->sampled);
+    g_autofree char *counted =
+        totals->is_time ? text_seconds(totals->counted / 1e9) : text_count(totals->counted);
+    return g_strdup_printf("%s sampled, %s counted (%+.1f%%)", sampled, counted, error_percent);
+}
+
+static void check_total(struct overflow_bench *bench, enum source_id source, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    double threshold;
+    if (!totals_choose_threshold(name, source, &threshold, &error)) {
+        add_row(bench, source, name, TOTAL_CHECK, RESULT_SKIP, error_cause(error));
+        return;
+    }
+    struct totals totals;
+    if (!totals_measure(name, source, threshold, bench->folder, &totals, &error)) {
+        add_row(bench, source, name, TOTAL_CHECK, RESULT_FAIL, error_cause(error));
+        return;
+    }
+    const double error_percent = 100 * (totals.sampled / totals.counted - 1);
+    json_t *row =
+        add_row(bench, source, name, TOTAL_CHECK,
+                fabs(error_percent) <= TOTAL_TOLERANCE_PERCENT ? RESULT_PASS : RESULT_FAIL,
+                describe_totals(&totals, error_percent));
+    row_set_number(row, "sampled", totals.sampled);
+    row_set_number(row, "counted", totals.counted);
+}
+
+/* In user mode, where the count and every source agree on what is covered. */
+static const char *usual_events(enum source_id source)
+{
+    if (source == SOURCE_TIMER)
+        return "cpu-time";
+    if (!machine_has_counters())
+        return "cpu-time,page-faults:u";
+    return source == SOURCE_PAPI ? "cpu-time,page-faults:u,PAPI_TOT_CYC:u,PAPI_TOT_INS:u,PAPI_BR_"
+                                   "INS:u,PAPI_BR_MSP:u,PAPI_L1_DCM:u"
+                                 : "cpu-time,page-faults:u,cycles:u,instructions:u,branches:u,"
+                                   "branch-misses:u,L1-dcache-load-misses:u";
+}
+
+static void show_progress(enum source_id source, double share_of_source, const char *what)
+{
+    progress_show((source - 1 + share_of_source) / (SOURCE_COUNT - 1), what);
+}
+
+static void check_totals(struct overflow_bench *bench, enum source_id source, const char *list)
+{
+    g_auto(GStrv) names = event_split_list(list);
+    for (guint i = 0; names[i] != NULL; i++) {
+        show_progress(source, 0.5 + 0.5 * i / g_strv_length(names), names[i]);
+        check_total(bench, source, g_strstrip(names[i]));
+    }
+}
+
+static void check_scenario(struct overflow_bench *bench, const struct check *check,
+                           const struct plan *plan)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = record_scenario(bench, check, plan, &error);
+    char *seen = profile == NULL ? error_cause(error) : NULL;
+    bool passes = false;
+    if (profile != NULL) {
+        const struct scenario_samples sampled = sum_samples(profile);
+        passes = check->verify(&sampled, &seen);
+    }
+    add_row(bench, plan->config.events[0].source, plan->events[0].event.name, check->name,
+            passes ? RESULT_PASS : RESULT_FAIL, seen);
+}
+
+static void check_source(struct overflow_bench *bench, enum source_id source)
 {
     g_autoptr(GError) unusable = NULL;
     struct plan plan;
@@ -183,58 +264,112 @@ static unsigned check_source(enum source_id source, const char *folder, json_t *
     if ((source != SOURCE_PERF ||
          !plan_make(&(struct request){{"cycles"}, 1, .source = source}, NULL, &plan, NULL)) &&
         !plan_make(&(struct request){.source = source}, NULL, &plan, &unusable)) {
-        add_row(rows, source, NULL, "all", "skip", error_cause(unusable));
-        return 0;
+        add_row(bench, source, NULL, "all", RESULT_SKIP, error_cause(unusable));
+        return;
     }
-    unsigned failures = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
-        const size_t count = G_N_ELEMENTS(CHECKS);
-        progress_show((double)((source - 1) * count + i) / (double)((SOURCE_COUNT - 1) * count),
-                      CHECKS[i].name);
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) profile = record_scenario(&CHECKS[i], &plan, folder, &error);
-        char *seen = profile == NULL ? error_cause(error) : NULL;
-        bool passes = false;
-        if (profile != NULL) {
-            const struct scenario_samples sampled = sum_samples(profile);
-            passes = CHECKS[i].verify(&sampled, &seen);
-        }
-        add_row(rows, source, plan.events[0].event.name, CHECKS[i].name, passes ? "pass" : "FAIL",
-                seen);
-        failures += !passes;
+    const size_t count = G_N_ELEMENTS(CHECKS);
+    for (size_t i = 0; i < count; i++) {
+        show_progress(source, 0.5 * (double)i / (double)count, CHECKS[i].name);
+        check_scenario(bench, &CHECKS[i], &plan);
     }
-    return failures;
+    check_totals(bench, source, usual_events(source));
+}
+
+/* Each through the source that a run would use, and in user mode unless it says otherwise. */
+static bool check_named_events(struct overflow_bench *bench, GError **error)
+{
+    for (guint i = 0; i < bench->events->len; i++) {
+        const char *name = bench->events->pdata[i];
+        struct plan plan;
+        progress_show((double)i / bench->events->len, name);
+        if (!plan_make(&(struct request){{name}, 1, .source = SOURCE_NONE}, NULL, &plan, error))
+            return false;
+        const struct event *event = &plan.events[0].event;
+        const bool leaves_modes_open =
+            event->encoding.modes == 0 && !event_is_time(event) && !event_is_only_in_kernel(event);
+        g_autofree char *exact = g_strconcat(event->name, leaves_modes_open ? ":u" : "", NULL);
+        check_total(bench, plan.config.events[0].source, exact);
+    }
+    return true;
+}
+
+static bool check_sources(struct overflow_bench *bench, GError **error)
+{
+    struct plan usual;
+    if (!plan_make(&(struct request){0}, NULL, &usual, error))
+        return false;
+    for (enum source_id source = SOURCE_NONE + 1; source <= SOURCE_TIMER; source++)
+        if (!bench->measure.quick || source == usual.config.events[0].source)
+            check_source(bench, source);
+    return true;
+}
+
+static const struct argp_option OPTIONS[] = {
+    {"event", 'e', "EVENT,...", 0, "Only compare these events' sampled totals with their counts.",
+     0},
+    {TOTALS_TARGET_OPTION, OPTION_OWN_WORK, "EVENT", OPTION_HIDDEN, NULL, 0},
+    {0},
+};
+
+static void add_events(struct argp_state *state, const char *list)
+{
+    struct overflow_bench *bench = state->input;
+    g_auto(GStrv) names = event_split_list(list);
+    if (names[0] == NULL || strchr(list, '@') != NULL)
+        argp_error(state, "-e takes events without thresholds, such as cycles,page-faults");
+    for (char **name = names; *name != NULL; name++)
+        g_ptr_array_add(bench->events, g_strdup(g_strstrip(*name)));
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type.
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct overflow_bench *bench = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &bench->measure;
+    else if (key == 'e')
+        add_events(state, argument);
+    else if (key == OPTION_OWN_WORK)
+        bench->own_event = argument;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
 }
 
 int bench_overflow(int argc, char **argv)
 {
-    const struct measure_options options = measure_options_parse(
-        argc, argv, OPTIONS_JSON_AND_QUICK,
-        "Checks that each source interrupts where and when it should. Exits with 1 if one fails. "
-        "--quick checks only the source that a run would use.");
+    static const struct argp argp = {OPTIONS, parse_option, NULL,
+                                     "Checks that each source interrupts where and when it should, "
+                                     "and that each event's samples "
+                                     "add up to its count. Exits with 1 if a check fails. --quick "
+                                     "checks only the source that a run would use.",
+                                     .children = OPTIONS_JSON_AND_QUICK};
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
+    struct overflow_bench bench = {.events = events};
+    argp_parse(&argp, argc, argv, 0, NULL, &bench);
     g_autoptr(GError) error = NULL;
-    struct plan usual;
-    g_autofree char *folder = NULL;
-    if (!plan_make(&(struct request){0}, NULL, &usual, &error) ||
-        (folder = g_dir_make_tmp("prof-sample-XXXXXX", &error)) == NULL)
+    if (bench.own_event != NULL)
+        return totals_run_target(bench.own_event, &error) ? EXIT_SUCCESS : print_failure(error);
+
+    g_autofree char *folder = bench.folder = g_dir_make_tmp("prof-sample-XXXXXX", &error);
+    if (folder == NULL)
         return print_failure(error);
-    json_t *rows = json_array();
-    unsigned failures = 0;
-    for (enum source_id source = SOURCE_NONE + 1; source <= SOURCE_TIMER; source++)
-        if (!options.quick || source == usual.config.events[0].source)
-            failures += check_source(source, folder, rows);
+    g_autoptr(Json) rows = bench.rows = json_array();
+    const bool ran = (events->len != 0 ? check_named_events : check_sources)(&bench, &error);
     g_rmdir(folder);
     progress_end();
+    if (!ran)
+        return print_failure(error);
 
     static const struct json_column columns[] = {
         {"source", "source", COLUMN_TEXT}, {"event", "event", COLUMN_TEXT},
         {"check", "check", COLUMN_TEXT},   {"result", "result", COLUMN_TEXT},
         {"seen", "seen", COLUMN_NOTE},     {0},
     };
-    g_autoptr(Json) result = json_pack("{sb so}", "passed", failures == 0, "rows", rows);
-    if (options.json)
+    g_autoptr(Json) result = json_pack("{sb sO}", "passed", bench.failures == 0, "rows", rows);
+    if (bench.measure.json)
         print_json(result, stdout);
     else
         json_table_print(rows, columns, stdout);
-    return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return bench.failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

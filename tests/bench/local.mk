@@ -1,1 +1,1 @@
-OTHER_TESTS += tests/bench/modes.sh
+OTHER_TESTS += tests/bench/modes.sh tests/bench/totals.sh

@@ -8,7 +8,8 @@ refuses "no mode 'trottle'" bench trottle
 expect_match stderr '^  throttle '
 
 prof-sample bench overflow --quick --json >overflow.json || fail "$(cat overflow.json)"
-expect_true overflow.json '.passed and (.rows | length == 6 and all(.result == "pass"))'
+expect_true overflow.json '.passed and (.rows[:7] | length == 7 and all(.result == "pass"))'
+expect_true overflow.json '.rows[6] | .event == "cpu-time" and .counted >= 0.5e9 and .sampled > 0'
 
 # With a target that does not do what the checks expect, they have to fail.
 mkdir broken
@@ -19,7 +20,7 @@ cat >broken/prof-sample-workload <<END
 END
 chmod +x broken/prof-sample-workload
 expect_status 1 ./deny errno broken/prof-sample bench overflow --json
-expect_true stdout '[.rows[].result] == ["skip", "skip"] + [range(6) | "FAIL"]'
+expect_true stdout '[.rows[].result] == ["skip", "skip"] + [range(6) | "FAIL"] + ["pass"]'
 
 prof-sample bench timers --quick --json >timers.json
 expect_true timers.json '.clocks | INDEX(.name) | .getrusage.smallest_step_seconds >= 1e-6 and
