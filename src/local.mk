@@ -4,6 +4,7 @@ src/record/session/helper_path.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' 
 # All but the subcommands, so that tests can link it.
 noinst_LIBRARIES += src/librecord.a
 src_librecord_a_SOURCES = \
+	$(PAPI_START_SOURCES) \
 	$(SPAWN_SOURCES) \
 	src/count/counted_event.c src/count/counted_event.h \
 	src/count/counter.c src/count/counter.h \
@@ -11,7 +12,10 @@ src_librecord_a_SOURCES = \
 	src/count/event_set.c src/count/event_set.h \
 	src/count/formula.c src/count/formula.h \
 	src/count/ratios.c src/count/ratios.h \
+	src/count/recorded_run.c src/count/recorded_run.h \
+	src/count/self_count.c src/count/self_count.h \
 	src/count/series.c src/count/series.h \
+	src/count/totals.c src/count/totals.h \
 	src/record/collectors/collector.h \
 	src/record/collectors/outside/attachments.c src/record/collectors/outside/attachments.h \
 	src/record/collectors/outside/cpu_buffers.c src/record/collectors/outside/cpu_buffers.h \
@@ -23,11 +27,17 @@ src_librecord_a_SOURCES = \
 	src/record/collectors/wall/thread_state.c src/record/collectors/wall/thread_state.h \
 	src/record/collectors/wall/wall.c src/record/collectors/wall/wall.h \
 	src/record/events/budget.c src/record/events/budget.h \
+	src/record/events/definition.c src/record/events/definition.h \
 	src/record/events/event.c src/record/events/event.h \
+	src/record/events/generic.c src/record/events/generic.h \
+	src/record/events/hybrid.c src/record/events/hybrid.h \
 	src/record/events/machine.c src/record/events/machine.h \
+	src/record/events/modifiers.c src/record/events/modifiers.h \
 	src/record/events/papi_names.c src/record/events/papi_names.h \
 	src/record/events/plan.c src/record/events/plan.h \
+	src/record/events/pmu.c src/record/events/pmu.h \
 	src/record/events/request.c src/record/events/request.h \
+	src/record/events/spelling.c src/record/events/spelling.h \
 	src/record/events/trial.c src/record/events/trial.h \
 	src/record/launch/attached.c src/record/launch/attached.h \
 	src/record/launch/collection.c src/record/launch/collection.h \
