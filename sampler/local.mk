@@ -77,8 +77,8 @@ libprof_sample_preload_la_LIBADD = libhandler.la
 EXTRA_DIST += sampler/wrap/versions.map
 
 libprof_sample_papi_la_SOURCES = \
-	$(PAPI_START_SOURCES) \
 	$(UNKNOWN_CPU_SOURCES) \
+	$(PAPI_START_SOURCES) \
 	sampler/handler/papi/dispatch.c \
 	sampler/handler/papi/state.h \
 	sampler/papi/plugin.c \

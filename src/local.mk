@@ -4,7 +4,6 @@ src/record/session/helper_path.$(OBJEXT): AM_CPPFLAGS += -DBINDIR='"$(bindir)"' 
 # All but the subcommands, so that tests can link it.
 noinst_LIBRARIES += src/librecord.a
 src_librecord_a_SOURCES = \
-	$(PAPI_START_SOURCES) \
 	$(SPAWN_SOURCES) \
 	src/count/counted_event.c src/count/counted_event.h \
 	src/count/counter.c src/count/counter.h \
@@ -67,6 +66,7 @@ RECORD_LIBS = src/librecord.a bench/libbench.a region/libshared.la $(PAPI_LIBS) 
 bin_PROGRAMS = prof-sample
 prof_sample_SOURCES = \
 	$(UNKNOWN_CPU_SOURCES) \
+	$(PAPI_START_SOURCES) \
 	src/commands/annotate.c \
 	src/commands/bench.c src/commands/bench.h \
 	src/commands/bench_flush.c \

@@ -14,12 +14,16 @@ static bool matches(const char *item, const char *name, const uint32_t *id)
 
 int filter_find(const char *list, const char *name, const uint32_t *id)
 {
-    if (strcmp(list, name) == 0) /* The name may hold a comma. */
-        return 0;
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
-    for (int i = 0; items[i] != NULL; i++)
-        if (matches(g_strstrip(items[i]), name, id))
+    const size_t length = strlen(name);
+    for (int i = 0; items[i] != NULL; i++) {
+        /* The name may hold commas itself. */
+        const bool starts_here =
+            strncmp(list, name, length) == 0 && (list[length] == ',' || list[length] == '\0');
+        list += strlen(items[i]) + 1;
+        if (starts_here || matches(g_strstrip(items[i]), name, id))
             return i;
+    }
     return -1;
 }
 

@@ -91,6 +91,7 @@ struct sampled_thread {
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
+    uint64_t helper_ns; /* CPU time that with_private_fds() took, and that has no weight yet. */
     uint32_t last_depth;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     const volatile uint32_t *region;
@@ -105,7 +106,8 @@ struct sampled_thread {
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
     int tick_timer;
     uint64_t tick_user_ns, tick_system_ns;
-    uint32_t user_only_ticks; /* In a row. */
+    uint64_t overflow_registers; /* A digest of them at the last overflow. */
+    uint32_t user_only_ticks;    /* In a row. */
 
     /* See signals/guard.h. */
     bool is_signalled_in_kernel; /* A source can send its signal in the middle of a system call. */

@@ -134,7 +134,7 @@ void thread_restart_after_fork(struct sampled_thread *thread)
     thread->armed = false;
     thread->region = NULL;
     thread->start_routine = NULL;
-    thread->mappings_sent = thread->sample_count = 0;
+    thread->mappings_sent = thread->sample_count = thread->helper_ns = 0;
     start_sampling(thread, 0, true);
 }
 
@@ -151,7 +151,10 @@ static uint64_t account(bool then_disarm)
             counter_account_until(counter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
                                   cpu_ns);
             counter->accounted_at_ns = 0;
+            if (counter->config->is_time)
+                counter_add_remainder(counter, REMAINDER_START_UP, thread->helper_ns);
         }
+        thread->helper_ns = 0;
         refresh_thread_name(thread);
         ring_touch(thread->ring);
         if (then_disarm) {

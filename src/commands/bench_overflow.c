@@ -122,7 +122,8 @@ static bool verify_progress(const struct scenario_samples *sampled, char **seen)
     const struct profile *profile = sampled->profile;
     *seen = g_strdup_printf("finished, with %.0f%% overhead and %.0f%% throttled",
                             profile->overhead_percent, profile->throttle_percent);
-    return sampled->sum.samples >= FEWEST_SAMPLES && profile->overhead_percent < 99;
+    return sampled->sum.samples >= FEWEST_SAMPLES && sampled->sum.first > 0 &&
+           profile->overhead_percent < 99;
 }
 
 static const struct check {

@@ -41,15 +41,13 @@ static bool check_sampling(json_t *checks, const char *name, enum source_id sour
     }
     const struct planned_event *event = &plan.events[0];
     g_autofree char *cost = text_seconds((double)event->interrupt_cost_ns / 1e9);
-    const bool is_old = source == SOURCE_PERF && !plan.config.may_use_sigtrap;
+    const bool is_old = source != SOURCE_TIMER && !plan.config.samples_ticks;
     add(checks, name, true,
         source == SOURCE_NONE
             ? g_strdup_printf("%s through %s: %s", event->event.name,
                               source_name(plan.config.events[0].source), event->reason)
             : g_strdup_printf("%s at %s an interrupt%s", event->event.name, cost,
-                              source == SOURCE_TIMER ? ", no faster than the kernel's tick"
-                              : is_old               ? ", without sigtrap and so in user code only"
-                                                     : ""),
+                              is_old ? ", with no stacks for kernel time" : ""),
         NULL);
     return true;
 }

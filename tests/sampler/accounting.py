@@ -49,9 +49,27 @@ def short_processes(setting, count=40):
     return f"{profile.remainders['unprofiled'] / profile.cpu_ms:.1%} unprofiled"
 
 
+def need_fine_timer(setting):
+    if setting.source == "timer" and os.uname().machine != "x86_64":
+        raise Skip("on this processor a timer fires at the kernel's tick")
+
+
+def in_step_with_tick(setting):
+    need_fine_timer(setting)
+    output, profile = setting.record([setting.target, "in_step_with_tick"], *DEFAULT_RATE)
+    expect_near("share", 100 * profile.ms(";late_phase") / profile.ms("_phase"), float(output), 5)
+
+
+def mostly_in_kernel(setting):
+    _, profile = setting.record([setting.target, "mostly_in_kernel"], *DEFAULT_RATE)
+    place = r";read_zeros;.*read$|\[kernel time\]"
+    expect_near("kernel", 100 * profile.ms(place) / profile.cpu_ms, 75, 5)
+    if profile.event["includes_kernel"]:
+        assert profile.remainders["kernel"] < 0.1 * profile.cpu_ms, profile.remainders
+
+
 def in_step_with_period(setting):
-    if setting.source == "timer":
-        raise Skip("a timer fires at the kernel's tick, whatever its period")
+    need_fine_timer(setting)
     _, profile = setting.record([setting.target, "in_step", "1"], *DEFAULT_RATE)
     expect_near("share", 100 * profile.ms(";short_phase") / profile.ms("_phase"), 25, 5)
 
@@ -94,4 +112,4 @@ def every_page_fault(setting):
 
 if __name__ == "__main__":
     main([one_long_call, short_threads, live_threads, short_processes, in_step_with_period,
-          frequent_switches, absurd_thresholds, every_page_fault])
+          in_step_with_tick, mostly_in_kernel, frequent_switches, absurd_thresholds, every_page_fault])

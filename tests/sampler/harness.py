@@ -113,9 +113,10 @@ class Setting:
     source: str
     user: str | None
     folder: Path
+    counts_kernel: bool = False  # A second event occurs there, so the sampler's signal is SIGTRAP.
 
     def __str__(self):
-        return f"{self.source} {self.user or 'self'}"
+        return f"{'sigtrap' if self.counts_kernel else self.source} {self.user or 'self'}"
 
     @property
     def target(self):
@@ -127,6 +128,8 @@ class Setting:
 
     def profiler(self, *options):
         rate = [] if {"-F", "-e"} & set(options) else ["-F", RATE]
+        if self.counts_kernel:
+            rate += ["-e", "cpu-time,page-faults:k@1M"]
         self.recording.unlink(missing_ok=True)
         return [self.folder / "prof-sample", "record", "-q", "--source", self.source, *rate,
                 "-o", self.recording, *options, "--"]
@@ -220,13 +223,22 @@ def usable_settings(folder):
                 print(f"SKIP all under {setting}: {errors}")
 
 
+def sigtrap_settings(folder):
+    setting = Setting("perf", None, folder, counts_kernel=True)
+    if setting.run(setting.profiler() + ["true"])[0] == 0 and (
+            setting.profile().event["source"] == "perf"):
+        return [setting]
+    print(f"SKIP all under {setting}: it takes Linux 6.11, and the right to sample the kernel")
+    return []
+
+
 def settings_of_round(settings, turn):
     users = list(dict.fromkeys(setting.user for setting in settings))
     return [setting for setting in settings
             if ROUNDS == 1 or setting.user == users[turn % len(users)]]
 
 
-def main(checks):
+def main(checks, with_sigtrap=False):
     """`checks` maps names to functions of a Setting, or lists such functions."""
     if not isinstance(checks, dict):
         checks = {check.__name__: check for check in checks}
@@ -238,6 +250,7 @@ def main(checks):
     with tempfile.TemporaryDirectory() as folder:
         copy_build(Path(folder))
         settings = list(usable_settings(Path(folder)))
+        settings += sigtrap_settings(Path(folder)) if with_sigtrap else []
         for turn, (name, check) in itertools.product(range(ROUNDS), checks.items()):
             users = set()
             for setting in settings_of_round(settings, turn):

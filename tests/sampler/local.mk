@@ -1,13 +1,16 @@
 check_PROGRAMS += sampler-target
 sampler_target_SOURCES = \
 	tests/sampler/targets/calls.c \
+	tests/sampler/targets/interruptions.c \
 	tests/sampler/targets/libraries.c \
 	tests/sampler/targets/main.c \
 	tests/sampler/targets/processes.c \
+	tests/sampler/targets/restrictions.c \
 	tests/sampler/targets/signals.c \
 	tests/sampler/targets/stacks.c \
 	tests/sampler/targets/target.h \
-	tests/sampler/targets/threads.c
+	tests/sampler/targets/threads.c \
+	tests/sampler/targets/timing.c
 KEEP_FRAMES = -fno-optimize-sibling-calls -U_FORTIFY_SOURCE
 sampler_target_CFLAGS = -std=gnu11 -Wall $(KEEP_FRAMES)
 # Lazy binding would not fit on its smallest stacks.

@@ -21,7 +21,21 @@ sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal
 sigset sigignore sigaltstack
 pthread_sigmask sigprocmask sigblock sigsetmask sighold sigrelse
 sigsuspend sigtimedwait sigwait sigwaitinfo GLIBC_2.34 pthread_kill@@GLIBC_2.34
-prctl setuid seteuid setreuid setresuid
+siginterrupt signalfd prctl mlockall setuid seteuid setreuid setresuid
+poll __poll_chk ppoll __ppoll_chk select pselect epoll_wait epoll_pwait epoll_pwait2
+sleep usleep nanosleep clock_nanosleep thrd_sleep pause sem_timedwait sem_clockwait
+semop semtimedop msgrcv msgsnd aio_suspend aio_suspend64
+read __read_chk pread pread64 __pread_chk __pread64_chk readv write writev getrandom
+recv __recv_chk recvfrom __recvfrom_chk recvmsg recvmmsg send sendto sendmsg sendmmsg
+sendfile sendfile64 splice copy_file_range fallocate fallocate64 posix_fallocate posix_fallocate64
+ioctl tcdrain accept accept4 connect setsockopt
+LIBURING_2.0 LIBURING_2.2 LIBURING_2.3 LIBURING_2.8 LIBURING_2.9
+__io_uring_get_cqe@LIBURING_2.0 __io_uring_sqring_wait@LIBURING_2.0 io_uring_submit@LIBURING_2.0
+io_uring_submit_and_wait@LIBURING_2.0 io_uring_wait_cqe_timeout@LIBURING_2.0
+io_uring_wait_cqes@LIBURING_2.0 io_uring_submit_and_wait_timeout@LIBURING_2.2
+io_uring_enter@LIBURING_2.3 io_uring_enter2@LIBURING_2.3
+io_uring_submit_and_wait_min_timeout@LIBURING_2.8 io_uring_wait_cqes_min_timeout@LIBURING_2.8
+io_uring_submit_and_wait_reg@LIBURING_2.9
 END
 ) || fail "the sampler's exported names have changed"
 

@@ -35,6 +35,8 @@ def row(command, stacks=None, status=0, preload=None, **allowances):
 
 # The kernel's work to end a process comes after anything that runs inside it.
 MOSTLY_EXITS = 0.6
+# The launcher takes over a moment later, if perf events are in use, and with smaller buffers.
+SANDBOXED = {"unprofiled": 0.6, "unarmed": True, "lost": True}
 
 ROWS = dict([
     row("plain"),
@@ -51,6 +53,7 @@ ROWS = dict([
     row("prints_environment", preload="jemalloc"),
 
     row("on_fibres", {";fibre_body;work": 3}),
+    row("on_guarded_fibre", {";long_reach$": 1}),
     row("on_smallest_stacks", {";fill_stack;work": 1, ";start_children;work": 1, ";plain;work": 1}),
     row("on_altstacks", {";work_on_altstack;work": 2, ";main;on_altstacks;.*;work": SOME}),
     row("reuses_altstack", {";main;reuses_altstack;work": 2}),
@@ -65,9 +68,24 @@ ROWS = dict([
     row("expects_lowest_descriptor", unprofiled=MOSTLY_EXITS),
     row("takes_all_descriptors", {";takes_all_descriptors;work": 2, ";just_work;work": 1}),
     row("fears_interruption"),
-    row("confines_itself", unprofiled=0.6, unarmed=True),
-    row("confines_itself by-seccomp", unprofiled=0.6, unarmed=True),
+    row("fears_short_transfers"),
+    row("fears_short_transfers timeouts"),
+    row("is_stopped_in_waits"),
+    row("sleeps_past_the_library"),
+    row("reads_signalfd", {";reads_signalfd;work": 2}),
+    row("wakes_an_old_wait"),
+
+    row("confines_itself", **SANDBOXED),
+    row("confines_itself by-seccomp", **SANDBOXED),
+    row("confines_all_threads", **SANDBOXED),
+    row("confines_vfork_child", {";just_work;work": 1}, unarmed=True),
     row("confines_itself_loosely", {";work": 2}),
+    *(row(f"forbids {call}", **SANDBOXED) for call in (
+        "shared-mmap", "thread-name", "untraced-clone", "unshare", "sigqueue", "ioctl", "read")),
+    row("locks_memory", {";just_work;work": 1}, unprofiled=MOSTLY_EXITS),
+    row("locks_memory all", {";just_work;work": 1}, unprofiled=MOSTLY_EXITS),
+    row("forbids_time_stamps", {";work": 2}),
+    row("checks_alignment", {";main;checks_alignment": 1}),
 
     row("blocks_all", {";work_while_blocked;work": 2, ";inherits_signals;work": 1}),
     row("ignores_all", {";ignores_all;work": 1, ";inherits_signals;work": 1}),
@@ -103,4 +121,4 @@ ROWS = dict([
 ])
 
 if __name__ == "__main__":
-    main(ROWS)
+    main(ROWS, with_sigtrap=True)

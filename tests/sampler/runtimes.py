@@ -87,6 +87,31 @@ def under_gdb(setting):
     setting.profile().expect(";plain;work", WORK_MS)
 
 
+def gdb_attaches_later(setting):
+    need("gdb")
+    launcher = setting.start(setting.profiler() + [setting.target, "obeys"])
+    pid = launcher.stdout.readline().split()[1]
+    gdb = subprocess.Popen(["gdb", "-q", "-nx", "-batch", "--readnever", "-p", pid,
+                            "-ex", "echo attached\\n", "-ex", "continue"],
+                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    said = "".join(iter(gdb.stdout.readline, "attached\n"))
+    launcher.communicate("1\n")
+    said += gdb.communicate()[0]
+    if "ptrace: Operation not permitted" in said:
+        raise Skip("ptrace is forbidden here")
+    assert "exited normally" in said and "signal SIG" not in said, said
+    setting.profile().expect(";first", WORK_MS)
+
+
+def io_uring(setting):
+    if not os.path.exists("/usr/include/liburing.h"):
+        raise Skip("liburing is not installed")
+    program = setting.compile("uring", HERE / "uring.c", "-luring")
+    if setting.run([program])[0] == 2:
+        raise Skip("io_uring is forbidden here")
+    unchanged(setting, [program], ";main;.*io_uring_submit_and_wait")
+
+
 def go_library_in_python(setting):
     need("go", "/usr/bin/python3")
     library = setting.folder / "libgo.so"
@@ -100,4 +125,4 @@ def go_library_in_python(setting):
 
 if __name__ == "__main__":
     main([bash, git, node, jvm, openmp, address_sanitizer, thread_sanitizer, own_papi, under_gdb,
-          go_library_in_python])
+          gdb_attaches_later, io_uring, go_library_in_python])

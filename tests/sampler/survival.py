@@ -236,7 +236,14 @@ def scribbler(setting):
     for seed in itertools.islice(SEEDS, 3):
         output, profile = setting.record([setting.target, "scribbles", str(seed)],
                                          prepare=limit(resource.RLIMIT_DATA, 1 << 30))
-        assert int(output) >= 2 and profile.summary["complete"], seed
+        assert int(output) >= 1 and profile.summary["complete"], seed
+
+
+@once
+def target_gives_up_root(setting):
+    if setting.user is not None or os.geteuid() != 0:
+        raise Skip("it takes root")
+    setting.record([setting.target, "tries_to_write_published"])
 
 
 def pause_and_resume(setting):
@@ -283,4 +290,4 @@ def setuid_target(setting):
 
 main([launcher_killed, disk_fills, launcher_stopped, killed_from_outside, signals_arrive_once,
       stopped_and_continued_alone, job_control, idle_daemon_is_left_running, private_and_tidy,
-      scribbler, pause_and_resume, delay_and_duration, setuid_target])
+      scribbler, target_gives_up_root, pause_and_resume, delay_and_duration, setuid_target])

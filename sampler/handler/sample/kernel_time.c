@@ -11,8 +11,7 @@ enum {
 enum {
     USER_TICKS_BEFORE_SLOWING = 64,
     SLOWDOWN = 8,
-    /* Kernel time beyond so many ticks' worth is not being met by ticks, so no tick speaks for it.
-     */
+    /* Kernel time that waits for a tick. More than this is not being met by ticks. */
     POOLED_TICKS = 4,
     SAMPLES_PER_CHECK = 16,     /* Without the timer, how often cycles look at the system time. */
     TRIAL_WEIGHT_NS = 16000000, /* The trial's rate of cycles counts as if seen for this long. */
@@ -64,7 +63,21 @@ static uint64_t growth(uint64_t now, uint64_t *seen)
     return grown;
 }
 
-struct tick tick_timer_read(struct sampled_thread *thread)
+static uint64_t digest_registers(const ucontext_t *context)
+{
+    uint64_t registers[REGISTER_COUNT], digest = 0;
+    arch_read_context(context, registers);
+    for (size_t i = 0; i < REGISTER_COUNT; i++)
+        digest = digest * UINT64_C(0x9e3779b97f4a7c15) + registers[i];
+    return digest;
+}
+
+void tick_timer_note_overflow(struct sampled_thread *thread, const ucontext_t *context)
+{
+    thread->overflow_registers = digest_registers(context);
+}
+
+struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context)
 {
     const struct tick_times times = read_tick_times();
     const uint64_t user_ns = growth(times.user_ns, &thread->tick_user_ns);
@@ -76,7 +89,8 @@ struct tick tick_timer_read(struct sampled_thread *thread)
     else if (++thread->user_only_ticks == USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, SLOWDOWN);
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
-    return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns};
+    return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,
+                         digest_registers(context) == thread->overflow_registers};
 }
 
 static uint64_t cycles_in(const struct thread_counter *counter, uint64_t ns)
@@ -121,18 +135,22 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
     counter->accounted_ns += unseen_ns;
     /* The next overflow may be for one of those periods, so it has to look at the clock. */
     counter->accounted_at_ns = 0;
-    const uint64_t weight = counter->kernel.pooled_weight + unseen_ns;
-    const uint64_t most =
-        tick->new_system_ns + POOLED_TICKS * process.config.tick_ns + counter->period;
-    counter->kernel.pooled_weight = 0;
-    counter_add_remainder(counter, REMAINDER_KERNEL, weight > most ? weight - most : 0);
-    return weight > most ? most : weight;
+    /* A tick speaks for little more than its own length, or it would take an earlier phase's time.
+     */
+    const uint64_t most = tick->new_system_ns + process.config.tick_ns / 2 + counter->period - 1;
+    uint64_t *pooled = &counter->kernel.pooled_weight;
+    *pooled += unseen_ns;
+    const uint64_t weight = !tick->fell_in_kernel || tick->fell_in_sample ? 0
+                            : *pooled < most                              ? *pooled
+                                             : most - most % counter->period;
+    *pooled -= weight;
+    return weight;
 }
 
 uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *tick)
 {
     if (counter->config->is_time)
-        return tick->fell_in_kernel ? clock_at_tick(counter, tick) : 0;
+        return tick->new_system_ns != 0 ? clock_at_tick(counter, tick) : 0;
     const uint64_t weight =
         advance_cycles(counter, safe_clock_ns(CLOCK_THREAD_CPUTIME_ID), tick->system_ns);
     update_rate(&counter->kernel);

@@ -33,9 +33,13 @@ struct tick {
     uint64_t system_ns; /* The thread's, in all. */
     uint64_t new_system_ns;
     bool fell_in_kernel;
+    /* The thread has not moved since an overflow. A clock's periods already hold that time. */
+    bool fell_in_sample;
 };
 
-struct tick tick_timer_read(struct sampled_thread *thread);
+/* Each takes the signal's `context`. The first is for the signals that were no tick. */
+void tick_timer_note_overflow(struct sampled_thread *thread, const ucontext_t *context);
+struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context);
 
 /* Returns the weight for the interrupted stack, which may be 0, and counts any remainder. */
 uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *tick);

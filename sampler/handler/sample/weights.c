@@ -14,11 +14,16 @@ void counter_add_remainder(struct thread_counter *counter, enum remainder cause,
 
 /*
  * The thread's clock costs a system call, so it is read only if an overflow may have been missed.
+ * Delays add up until then, or they would all be blamed on whatever runs at the next look.
  */
-static uint64_t periods_elapsed(const struct thread_counter *counter, uint64_t now_ns)
+static uint64_t periods_elapsed(struct thread_counter *counter, uint64_t now_ns)
 {
-    if (now_ns - counter->accounted_at_ns < counter->period + counter->period / 2)
+    const int64_t delay_ns = (int64_t)(now_ns - counter->accounted_at_ns - counter->period);
+    if (delay_ns < (int64_t)counter->period / 2) {
+        counter->accounted_at_ns = delay_ns > 0 ? now_ns - (uint64_t)delay_ns : now_ns;
         return 1;
+    }
+    counter->accounted_at_ns = now_ns;
     const uint64_t rounded_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID) + counter->period / 2;
     return rounded_ns > counter->accounted_ns
                ? (rounded_ns - counter->accounted_ns) / counter->period
@@ -29,11 +34,10 @@ static uint64_t periods_elapsed(const struct thread_counter *counter, uint64_t n
 static uint64_t weigh_clock(struct sampled_thread *thread, struct thread_counter *counter,
                             struct overflow *overflow, uint64_t now_ns)
 {
+    const uint64_t elapsed_ns = now_ns - counter->accounted_at_ns;
     const uint64_t elapsed =
         overflow->periods_are_exact ? overflow->periods : periods_elapsed(counter, now_ns);
-    const uint64_t elapsed_ns = now_ns - counter->accounted_at_ns;
     counter->accounted_ns += elapsed * counter->period;
-    counter->accounted_at_ns = now_ns;
     const uint64_t periods = elapsed < overflow->periods ? elapsed : overflow->periods;
     const uint64_t unseen = elapsed - periods;
     if (overflow->throttled_periods >= unseen) {

@@ -12,15 +12,17 @@ extern int __clone(int (*function)(void *), void *stack, int flags, void *argume
 struct call {
     void (*job)(void *);
     void *argument;
+    uint64_t cpu_ns;
 };
 
 static int run_with_private_fds(void *argument)
 {
-    const struct call *call = argument;
+    struct call *call = argument;
     /* close_range() spares copying the program's table; kernels before 5.9 lack it. */
     if (SYSCALL(close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE) == 0 ||
         SYSCALL(unshare, CLONE_FILES) == 0)
         call->job(call->argument);
+    call->cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return 0;
 }
 
@@ -32,10 +34,11 @@ void with_private_fds(struct sampled_thread *thread, bool is_single_threaded, vo
         return;
     }
     const int saved_errno = errno;
-    struct call call = {job, argument};
+    struct call call = {job, argument, 0};
     __clone(run_with_private_fds, thread_helper_stack_top(thread),
             CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                 CLONE_VFORK | CLONE_UNTRACED,
             &call);
+    thread->helper_ns += call.cpu_ns;
     errno = saved_errno;
 }

@@ -42,24 +42,13 @@ static bool has_safe_sigtrap(void)
     return kernel_is_at_least("6.11");
 }
 
-/* A clock with :uk is a plain clock. */
 static bool needs_kernel(const struct event *event)
 {
-    return event_is_only_in_kernel(event) ||
-           (event->encoding.modes & MODE_KERNEL && !event_is_time(event));
+    return event_is_only_in_kernel(event) || event->encoding.modes & MODE_KERNEL;
 }
 
 static bool check_openable(const struct event *event, enum source_id source, GError **error)
 {
-    if (event_is_time(event) && event->encoding.modes == MODE_KERNEL)
-        return fail(error,
-                    "%s cannot be sampled: a clock accounts for all the CPU time.\nUse -e cpu-time "
-                    "--kernel.",
-                    event->name);
-    if (source == SOURCE_TIMER && event->encoding.modes == MODE_USER)
-        return fail(error,
-                    "the timer source cannot leave the kernel out, as %s asks.\nDrop the modifier.",
-                    event->name);
     if (source == SOURCE_TIMER)
         return event_is_time(event) ||
                fail(error, "the timer source measures only cpu-time, not %s.\nLeave --source out.",
@@ -71,6 +60,8 @@ static bool check_openable(const struct event *event, enum source_id source, GEr
                     "%s occurs in the kernel, where PAPI's signal would cut system calls short.\n"
                     "Use --source perf.",
                     event->name);
+    if (source == SOURCE_PAPI && !event_check_papi_can_sample(event, error))
+        return false;
     const int failure = event_is_time(event) ? 0 : machine_try_event(event, needs_kernel(event));
     if (failure == EACCES && needs_kernel(event))
         return fail(error,
@@ -188,10 +179,9 @@ static void plan_kernel_share(const struct plan *plan, const struct event *event
                               bool may_count_kernel, struct event_config *config)
 {
     const struct event_encoding *encoding = &event->encoding;
-    /* One that names a type of core stands still on the others. */
+
     config->covers_cpu_time =
-        config->is_time ||
-        (event_is_cycles(event) && encoding->modes != MODE_USER && encoding->core_type_count != 1);
+        config->is_time || (event_is_cycles(event) && encoding->modes != MODE_USER);
     config->adds_kernel_time = config->covers_cpu_time && !config->needs_kernel &&
                                encoding->modes != MODE_USER && !plan->from_outside;
     config->includes_kernel =
@@ -207,7 +197,7 @@ static bool add_event(struct plan *plan, const struct request *request, const st
                       GError **error)
 {
     for (uint32_t i = 0; i < plan->config.event_count; i++)
-        if (g_ascii_strcasecmp(plan->events[i].event.papi_name, event->papi_name) == 0 &&
+        if (event_is_same(&plan->events[i].event, event) &&
             (plan->events[i].event.is_wall == event->is_wall || source == SOURCE_PAPI))
             return fail(error, "%s is named twice.\nGive each event once.", event->name);
     struct event_config config = {
@@ -256,14 +246,17 @@ static const char *add_cycles(struct plan *plan, const struct request *request, 
     struct event event;
     if (!machine_has_counters())
         return "there are no hardware counters here";
-    if (machine_has_unlike_cores())
-        return "this CPU's cores are of several types";
+
     if (uses_papi(program))
         return "the program needs the counters for its own PAPI";
     if (!event_resolve("PAPI_TOT_CYC", &event, NULL))
         return "PAPI has no PAPI_TOT_CYC for this CPU";
-    if (!add_event(plan, request, &event, NULL, SOURCE_PAPI, "the default with hardware counters",
-                   NULL))
+    /* PAPI would count on one type of core only. */
+    const bool is_hybrid = machine_has_unlike_cores();
+    if (is_hybrid && request->source == SOURCE_PAPI)
+        return "this CPU's cores are of several types";
+    if (!add_event(plan, request, &event, NULL, is_hybrid ? SOURCE_PERF : SOURCE_PAPI,
+                   "the default with hardware counters", NULL))
         return "PAPI_TOT_CYC did not interrupt in a trial";
     return NULL;
 }

@@ -52,12 +52,6 @@ static int work_under_lock(struct dl_phdr_info *info, size_t size, void *unused)
     return 1;
 }
 
-FRAME static void *just_work(void *unused)
-{
-    work();
-    return NULL;
-}
-
 static int wait_under_lock(struct dl_phdr_info *info, size_t size, void *unused)
 {
     in_threads(1, just_work);

@@ -54,6 +54,12 @@ FRAME void work(void)
     burn(WORK_MS);
 }
 
+FRAME void *just_work(void *unused)
+{
+    work();
+    return NULL;
+}
+
 void meet_a_tick(void)
 {
     /* The coarse clock moves at a tick. Each look is quick unless we were off the processor. */

@@ -175,7 +175,8 @@ PROGRAM(deep_and_finite)
 }
 
 /* Each counts its argument down. */
-void no_cfi(long rounds), wrong_cfi(long rounds), wild_registers(long rounds);
+void no_cfi(long rounds), wrong_cfi(long rounds), wild_registers(long rounds),
+    long_reach(long rounds);
 extern const char no_cfi_end[];
 
 #define FUNCTION(name, body)                                                                       \
@@ -197,6 +198,8 @@ FUNCTION(no_cfi, COUNT_DOWN "ret");
 FUNCTION(wrong_cfi,
          ".cfi_startproc\n.cfi_def_cfa_offset 0x7000000\n" COUNT_DOWN "ret\n.cfi_endproc");
 
+FUNCTION(long_reach, ".cfi_startproc\n.cfi_def_cfa_offset 0x4000\n" COUNT_DOWN "ret\n.cfi_endproc");
+
 static void repeat(void (*count_down)(long))
 {
     FOR_CPU_MS (WORK_MS)
@@ -208,6 +211,21 @@ PROGRAM(in_assembly)
     repeat(no_cfi);
     repeat(wrong_cfi);
     repeat(wild_registers);
+}
+
+static void reach_often(void)
+{
+    repeat(long_reach);
+}
+
+/* The fibre and the guard above it are part of the thread's own stack, and the rule leads there. */
+PROGRAM(on_guarded_fibre)
+{
+    char area[3 * PAGE];
+    char *const guard = (char *)((uintptr_t)memset(area, 0, sizeof area) & -PAGE) + 2 * PAGE;
+    CHECK(mprotect(guard, PAGE, PROT_NONE) == 0);
+    run_fibre(guard - PAGE, PAGE, reach_often);
+    CHECK(mprotect(guard, PAGE, PROT_READ | PROT_WRITE) == 0);
 }
 
 PROGRAM(in_generated_code)

@@ -50,6 +50,7 @@ double cpu_ms(void);
 void spin(unsigned rounds);
 void burn(double ms); /* CPU time, nearly all in user mode. */
 void work(void);      /* Burns WORK_MS. */
+void *just_work(void *unused);
 
 /* After short bursts: a timer gives the time of those that no tick met to its next sample. */
 void meet_a_tick(void);

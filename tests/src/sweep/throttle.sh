@@ -12,8 +12,8 @@ refuses 'cannot write' bench throttle --plot missing/plot.svg
 refuses 'false failed \(exit status 1\)' bench throttle false
 refuses 'Give it more work' bench throttle true
 
-# A timer fires at the tick, 1,000 times a second at most, so nine in ten are missing at 100 us.
-prof-sample bench throttle --json --time 0.5 --threads 2 --source timer -e cpu-time@100us >timer.json
+# Interrupts are kept 10 us apart, so nine in ten are missing at 1 us.
+prof-sample bench throttle --json --time 0.5 --threads 2 --source timer -e cpu-time@1us >timer.json
 expect_between "throttling of a timer" "$(jq '.rows[0].throttle_percent' timer.json)" 85 99.9
 expect_true timer.json '.threads == 2 and .advice[1].threshold == null'
 
