@@ -53,13 +53,13 @@ libprof_sample_preload_la_SOURCES = \
 	sampler/setup/process.c sampler/setup/process.h \
 	sampler/setup/session.c sampler/setup/session.h \
 	sampler/setup/thread.c sampler/setup/thread.h \
-	sampler/wrap/calls/guarded.c sampler/wrap/calls/guarded.h \
 	sampler/wrap/calls/transfers.c \
 	sampler/wrap/calls/uring.c \
 	sampler/wrap/calls/waits.c \
 	sampler/wrap/exec.c sampler/wrap/exec.h \
 	sampler/wrap/filter.c sampler/wrap/filter.h \
 	sampler/wrap/fork.c \
+	sampler/wrap/guard/guarded.c sampler/wrap/guard/guarded.h \
 	sampler/wrap/hooks.c sampler/wrap/hooks.h \
 	sampler/wrap/loader.c \
 	sampler/wrap/mlock.c \

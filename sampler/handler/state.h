@@ -187,6 +187,9 @@ static inline uint64_t safe_clock_ns(clockid_t clock)
     for (struct thread_counter *counter = (thread)->counters;                                      \
          counter < (thread)->counters + (thread)->counter_count; counter++)
 
+/* The call that this thread has our signal blocked for, or NULL. See signals/guard.h. */
+extern THREAD_LOCAL const void *volatile guarded_function;
+
 /* As process.is_sandboxed, for a vfork child, which must leave its parent's sampling alone. */
 extern THREAD_LOCAL bool is_sandboxed_child;
 

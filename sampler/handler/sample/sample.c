@@ -7,7 +7,6 @@
 #include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/sample/weights.h"
-#include "sampler/handler/signals/guard.h"
 
 enum {
     PREEMPTED_NS = 500000

@@ -1,7 +1,5 @@
 #include "sampler/handler/signals/guard.h"
 
-THREAD_LOCAL const void *volatile guarded_function;
-
 const void *guard_begin(const void *function)
 {
     const void *outer_function = guarded_function;

@@ -13,9 +13,6 @@
 
 #include "sampler/handler/state.h"
 
-/* The call that the signal is blocked for, or NULL. */
-extern THREAD_LOCAL const void *volatile guarded_function;
-
 /* The calling thread, if its calls are to be guarded; else NULL. */
 static inline struct sampled_thread *thread_to_guard(void)
 {

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 
 #include "sampler/handler/signals/restart.h"
-#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/guard/guarded.h"
 #include "sampler/wrap/signals/masks.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <link.h>
 
 #include "sampler/setup/process.h"
-#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/guard/guarded.h"
 
 /* Its user may have been loaded with RTLD_LOCAL. The handle stays open, as we keep the address. */
 static void *find_anywhere(const char *name)

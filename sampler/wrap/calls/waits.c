@@ -3,7 +3,7 @@
 #include <sys/time.h>
 
 #include "sampler/handler/signals/restart.h"
-#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/guard/guarded.h"
 
 #define WAITS(name, mask_index)                                                                    \
     WRAPPER(name)                                                                                  \

@@ -13,7 +13,7 @@
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"
 #include "sampler/setup/thread.h"
-#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/guard/guarded.h"
 #include "sampler/wrap/signals/actions.h"
 
 WRAPS(pthread_sigmask);

@@ -20,12 +20,14 @@ expect_counted() {
 
 # expect_sampled EVENT CODE: by the launcher's probe, by its trial and in the target, through PAPI.
 expect_sampled() {
-    local program
+    local program codes
     expect_counted "$@"
     faked prof-sample -q -o run.prof -e "$1@1M" ./split 0.05 >/dev/null
     for program in prof-sample prof-sample-workload split; do
-        expect_equal "$LIBPFM_FORCE_PMU: $1 in $program" \
-            "$(opened ".program == \"$program\" and .type == 4 and .period != 0" "$FORMAT")" "4:$2:u"
+        codes=$(opened ".program == \"$program\" and .type == 4 and .period != 0" "$FORMAT")
+        # The launcher also asks whether it could count the kernel from outside.
+        [[ $program != prof-sample ]] || codes=${codes% "4:$2:uk"}
+        expect_equal "$LIBPFM_FORCE_PMU: $1 in $program" "$codes" "4:$2:u"
     done
     expect_equal source "$(json run.prof .source)" papi
     expect_between "samples of $1" "$(json run.prof '.events[0].samples')" 10 1000

@@ -1,4 +1,4 @@
-#include "sampler/wrap/calls/guarded.h"
+#include "sampler/wrap/guard/guarded.h"
 
 #include "sampler/handler/signals/masks.h"
 
