@@ -1,0 +1,67 @@
+"""The rows of tests/sampler/programs.py under the default event, each judged by its own check."""
+
+import dataclasses
+import shlex
+from pathlib import Path
+
+from guest import Check, Results
+from harness import RATE, Profile, Skip, expect_equal
+from programs import ROWS
+
+TARGET = "/bin/sampler-target"
+CYCLES_PER_SECOND = 1e9
+
+
+class CycleProfile(Profile):
+    """A recording of cycles, in the units of a clock's."""
+
+    def __init__(self, path):
+        super().__init__(path)
+        expect_equal("event", self.event["name"], "PAPI_TOT_CYC")
+        for field in ("threshold", "total"):
+            self.event[field] /= CYCLES_PER_SECOND
+        self.remainders = {key: value / CYCLES_PER_SECOND for key, value in self.remainders.items()}
+        self.stacks = [(stack, value / CYCLES_PER_SECOND) for stack, value in self.stacks]
+
+
+@dataclasses.dataclass
+class Replay:
+    """Stands in for the harness's Setting, with the runs that the guest has made."""
+
+    results: Results
+    target = TARGET
+
+    def record_unchanged(self, _command, status, **_how):
+        expected = self.results.outcome("unprofiled")
+        if expected[0] == 77:
+            raise Skip(expected[2].strip())
+        assert expected[0] == status, f"even unprofiled, it gives {expected}"
+        expect_equal("behaviour", self.results.outcome("profiled"), expected)
+        return CycleProfile(self.results.folder / "record.prof")
+
+
+def skipped(name, reason):
+    def judge(_results):
+        raise Skip(reason)
+
+    return Check(name, "", judge)
+
+
+def check_of_row(name, row, root: Path):
+    variables = []
+    if row.preload:
+        library = min(root.glob(f"lib/lib{row.preload}.so.*"), default=None)
+        if library is None:
+            return skipped(name, f"the guest has no lib{row.preload}: add it in sysroot.sh")
+        variables = [f"LD_PRELOAD={library.name}"]
+    if "throw" in name and not (root / "bin/plugins/sampler-throw.so").exists():
+        return skipped(name, "aarch64-linux-gnu-g++ is not installed")
+    profiler = ["prof-sample", "record", "-q", "-F", RATE, "-o", "record.prof", "--"]
+    lines = (["run", "unprofiled", *variables, TARGET, *row.words],
+             ["run", "profiled", *variables, *profiler, TARGET, *row.words])
+    return Check(name, "\n".join(map(shlex.join, lines)), lambda results: row(Replay(results)))
+
+
+def checks(root):
+    """`root` holds the guest's files."""
+    return [check_of_row(name, row, root) for name, row in ROWS.items()]
