@@ -57,7 +57,9 @@ def check_of_row(name, row, root: Path):
     if "throw" in name and not (root / "bin/plugins/sampler-throw.so").exists():
         return skipped(name, "aarch64-linux-gnu-g++ is not installed")
     profiler = ["prof-sample", "record", "-q", "-F", RATE, "-o", "record.prof", "--"]
-    lines = (["run", "unprofiled", *variables, TARGET, *row.words],
+    # QEMU starts a process a third faster at the same addresses. The other checks keep them random.
+    lines = (["sysctl", "-qw", "kernel.randomize_va_space=0"],
+             ["run", "unprofiled", *variables, TARGET, *row.words],
              ["run", "profiled", *variables, *profiler, TARGET, *row.words])
     return Check(name, "\n".join(map(shlex.join, lines)), lambda results: row(Replay(results)))
 

@@ -256,7 +256,9 @@ def bench_throttle(results):
 def doctor(results):
     report = results.json("doctor")
     expect_equal("can sample", report["can_sample"], True)
-    expect_equal("what does not work", [row for row in report["checks"] if not row["works"]], [])
+    forbidden = [] if results.user == "root" else ["kernel time"]  # By perf_event_paranoid.
+    expect_equal("what does not work", [row for row in report["checks"]
+                                        if not row["works"] and row["name"] not in forbidden], [])
 
 
 @check("run events prof-sample events --json PAPI_TOT_CYC PAPI_L1_DCM PAPI_L3_TCM")

@@ -10,6 +10,8 @@ from typing import Callable
 
 USERS = {"root": 0, "user": 1000}
 PATIENCE_S = 900
+# With page-table isolation, which KASLR turns on too, QEMU flushes its TLB at every system call.
+KERNEL_OPTIONS = "console=ttyAMA0 quiet panic=-1 mitigations=off nokaslr"
 
 
 @dataclasses.dataclass
@@ -31,6 +33,7 @@ class Results:
     """The files that one script left behind."""
 
     folder: Path
+    user: str
 
     def text(self, name):
         assert (self.folder / name).exists(), f"the guest left no {name}: {self.text('log')}"
@@ -88,7 +91,7 @@ class Guest:
         folder.mkdir()
         subprocess.run(["tar", "-xzm", "-C", folder, "--no-same-owner"],
                        input=base64.b64decode(archive), check=True)
-        return Results(folder)
+        return Results(folder, self.user)
 
     def boot(self):
         """Yields each check with its Results as they come, and with None if they never do."""
@@ -98,8 +101,7 @@ class Guest:
                    "-M", "virt", "-cpu", "cortex-a57", "-m", "1024", "-icount", "shift=0,sleep=off",
                    "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio",
                    "-no-reboot", "-kernel", self.work / f"linux-{self.kernel}" / "vmlinuz",
-                   "-initrd", initrd,
-                   "-append", f"console=ttyAMA0 quiet panic=-1 CHECK_UID={USERS[self.user]}"]
+                   "-initrd", initrd, "-append", f"{KERNEL_OPTIONS} CHECK_UID={USERS[self.user]}"]
         awaited = dict(enumerate(self.checks))
         with (open(self.folder / "console", "w", buffering=1) as console,
               subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
