@@ -23,7 +23,8 @@ fi
 rm -rf "$guest"
 for goals in pmu-targets "install-exec install-helperPROGRAMS"; do
     # shellcheck disable=SC2086 # A list.
-    make -s -j"$(nproc)" $goals DESTDIR="$guest" >make.log 2>&1 || { tail -n 40 make.log && exit 1; }
+    make -s -j"$(nproc)" $goals DESTDIR="$guest" >make.log 2>&1 ||
+        { tail -n 40 make.log && exit 1; }
 done
 
 cd "$guest"

@@ -208,8 +208,9 @@ def stat_of_ten_events(results):
     expect_between("instructions per cycle", stat["ratios"][0]["value"], 0.98, 1.02)
 
 
-@check("run bench prof-sample bench multiplex --quick --json")
+@check("run bench prof-sample bench multiplex --quick --json", once=True)
 def bench_multiplex(results):
+    """By far the slowest check. The one above tries each kernel's multiplexing."""
     bench = results.json("bench")
     expect_equal("results", [row["result"] for row in bench["rows"]], ["pass"] * 18)
     expect_equal("passed", bench["passed"], True)

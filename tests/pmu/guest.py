@@ -11,7 +11,7 @@ from typing import Callable
 USERS = {"root": 0, "user": 1000}
 PATIENCE_S = 900
 # With page-table isolation, which KASLR turns on too, QEMU flushes its TLB at every system call.
-KERNEL_OPTIONS = "console=ttyAMA0 quiet panic=-1 mitigations=off nokaslr"
+KERNEL_OPTIONS = "console=ttyAMA0 quiet panic=-1 nmi_watchdog=0 mitigations=off nokaslr"
 
 
 @dataclasses.dataclass

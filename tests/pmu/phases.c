@@ -17,9 +17,6 @@
 
 #define FRAME __attribute__((noinline))
 
-/* Repeats the statement until this thread has used that much more CPU time. */
-#define FOR_CPU_MS(ms) for (const double end_ms = cpu_ms() + (ms); cpu_ms() < end_ms;)
-
 enum {
     PMU_COUNTERS = 7, /* A Cortex-A57 has six, and one for cycles. */
 };
@@ -61,7 +58,7 @@ FRAME static void spin(unsigned turns)
 
 FRAME static void compute(double ms)
 {
-    FOR_CPU_MS (ms)
+    for (const double end_ms = cpu_ms() + ms; cpu_ms() < end_ms;)
         spin(10000);
 }
 
@@ -70,7 +67,7 @@ FRAME static void read_zeros(double ms)
     static char buffer[1 << 20];
     const int zeros = open_file("/dev/zero", O_RDONLY);
     unsigned short_reads = 0;
-    FOR_CPU_MS (ms)
+    for (const double end_ms = cpu_ms() + ms; cpu_ms() < end_ms;)
         short_reads += read(zeros, buffer, sizeof buffer) != sizeof buffer;
     printf("%u short reads\n", short_reads);
 }
@@ -85,7 +82,7 @@ static void mostly_kernel(void)
 static void sleeps_often(void)
 {
     unsigned sleeps = 0, interrupted = 0;
-    FOR_CPU_MS (200) {
+    for (const double end_ms = cpu_ms() + 200; cpu_ms() < end_ms;) {
         spin(sleeps++ * 37 % 401);
         interrupted += ppoll(NULL, 0, &(struct timespec){.tv_nsec = 20000}, NULL) < 0;
     }
