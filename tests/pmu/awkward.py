@@ -33,8 +33,6 @@ class Replay:
 
     def record_unchanged(self, _command, status, **_how):
         expected = self.results.outcome("unprofiled")
-        if expected[0] == 77:
-            raise Skip(expected[2].strip())
         assert expected[0] == status, f"even unprofiled, it gives {expected}"
         expect_equal("behaviour", self.results.outcome("profiled"), expected)
         return CycleProfile(self.results.folder / "record.prof")

@@ -42,6 +42,7 @@ compile split-static split.c -static
 compile phases phases.c
 compile capture capture.c -static
 
+# Each is in one of the two places, by release. The brackets let the other drop out.
 shopt -s nullglob
 cp -a "$sysroot"/{,usr/}lib/$triplet/*.so* lib
 cp "$sysroot"/{,usr/}bin/busybo[x] bin
