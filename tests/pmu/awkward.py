@@ -57,6 +57,7 @@ def check_of_row(name, row, root: Path):
     profiler = ["prof-sample", "record", "-q", "-F", RATE, "-o", "record.prof", "--"]
     # QEMU starts a process a third faster at the same addresses. The other checks keep them random.
     lines = (["sysctl", "-qw", "kernel.randomize_va_space=0"],
+             ["ulimit", "-l", "8192"],  # The usual limit, and the default from Linux 5.16.
              ["run", "unprofiled", *variables, TARGET, *row.words],
              ["run", "profiled", *variables, *profiler, TARGET, *row.words])
     return Check(name, "\n".join(map(shlex.join, lines)), lambda results: row(Replay(results)))
