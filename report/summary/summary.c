@@ -99,6 +99,9 @@ static const char *remedy_for(enum marker marker)
         return "end the other users of the hardware counters, or use -e cpu-time";
     case MARKER_PREEMPTED:
         return "run where a processor is free";
+    case MARKER_UNPROFILED:
+        return "the sampler never entered it, left it for a seccomp filter, or it ended within a "
+               "period";
     default:
         return "for threads and processes that end within a period, sample faster with -F HZ";
     }

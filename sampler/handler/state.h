@@ -20,6 +20,7 @@ struct kernel_time {
     /* User time and the cycles counted in it, which give their rate; and the same, of late. */
     int64_t user_ns, recent_user_ns;
     uint64_t weight, recent_weight;
+    uint64_t user_only_looks; /* How often in a row the system time was found unchanged. */
 };
 
 /* The state of sources/timer.c. */
@@ -113,7 +114,12 @@ struct sampled_thread {
     bool is_signalled_in_kernel; /* A source can send its signal in the middle of a system call. */
 
     volatile bool is_leaving_guard;
-    volatile bool ran_program_handler; /* Since our last signal. */
+    /* See signals/restart.h. */
+    volatile bool
+        sampled_at_return;         /* Our signal came as a call returned, and may have ended it. */
+    volatile bool wrapper_repeats; /* The wrapper knows how much of the call's timeout is left. */
+    volatile uint32_t program_handlers_run;
+    uint64_t interrupted_site; /* Where one of the program's signals last made a call fail. */
 
     uint32_t counter_count;
     struct thread_counter counters[MAX_COUNTERS];
@@ -152,7 +158,7 @@ struct process {
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
     bool program_reads_signal; /* From a signalfd. */
-    bool has_socket_timeouts;
+
     bool has_bare_calls; /* It makes system calls past the C library, where no guard is. */
     bool forbids_tsc;    /* So the vDSO's clocks would fault. */
     bool locks_memory;   /* By mlockall(MCL_FUTURE). */
@@ -183,9 +189,11 @@ static inline uint64_t safe_clock_ns(clockid_t clock)
 }
 
 /* Loops over the counters of a thread. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument. */
 #define FOR_EACH_COUNTER(counter, thread)                                                          \
     for (struct thread_counter *counter = (thread)->counters;                                      \
          counter < (thread)->counters + (thread)->counter_count; counter++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The call that this thread has our signal blocked for, or NULL. See signals/guard.h. */
 extern THREAD_LOCAL const void *volatile guarded_function;

@@ -151,8 +151,8 @@ static uint64_t account(bool then_disarm)
             counter_account_until(counter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
                                   cpu_ns);
             counter->accounted_at_ns = 0;
-            if (counter->config->is_time)
-                counter_add_remainder(counter, REMAINDER_START_UP, thread->helper_ns);
+            if (counter->config->is_time && !is_paused())
+                counter->stats->helper_ns += thread->helper_ns;
         }
         thread->helper_ns = 0;
         refresh_thread_name(thread);

@@ -4,8 +4,9 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <string.h>
+
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"
@@ -33,34 +34,47 @@ static uint64_t library_end(uint64_t address)
                                                                      : 0;
 }
 
-static bool lock_mapping(uint64_t start, uint64_t end, int flags)
-{
-    if (session_is_attached_at((const void *)start))
-        return true;
-    /* The kernel may have merged a mapping of the program's with one of ours. */
-    const uint64_t ours_until = thread_block_end(start) | library_end(start);
-    if (ours_until != 0)
-        start = (ours_until + process.page_size - 1) & -process.page_size;
-    /* Pages that cannot be filled fail the first call; only the limit fails the second. */
-    return start >= end || (!(flags & MCL_ONFAULT) && mlock((void *)start, end - start) == 0) ||
-           mlock2((void *)start, end - start, MLOCK_ONFAULT) == 0;
-}
-
-static int lock_current(FILE *maps, int flags)
+/* Reads the next of the program's own mappings. */
+static bool next_mapping(FILE *maps, unsigned long *start, unsigned long *end)
 {
     char rest[PATH_MAX + 128];
-    unsigned long start = 0, end = 0;
     /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers. */
-    while (fscanf(maps, "%lx-%lx", &start, &end) == 2 && fgets(rest, sizeof rest, maps) != NULL) {
-        /* Another thread may have unmapped it meanwhile. */
-        if (strstr(rest, " [v") != NULL || lock_mapping(start, end, flags) ||
-            msync((void *)start, end - start, MS_ASYNC) != 0)
-            continue;
-        const int error = errno;
-        munlockall();
-        return error;
+    while (fscanf(maps, "%lx-%lx", start, end) == 2 && fgets(rest, sizeof rest, maps) != NULL) {
+        /* The kernel may have merged a mapping of the program's with one of ours. */
+        const uint64_t ours_until = thread_block_end(*start) | library_end(*start);
+        if (ours_until != 0)
+            *start = (ours_until + process.page_size - 1) & -process.page_size;
+        if (*start < *end && !session_is_attached_at((const void *)*start))
+            return true;
     }
-    return 0;
+    return false;
+}
+
+static bool may_lock(size_t size)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    if (size <= limit.rlim_cur)
+        return true;
+    /* Only the kernel knows whether the process may pass the limit. Nothing fills this mapping. */
+    void *probe = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, size) == 0;
+}
+
+/* As the kernel does, it fails by the total size alone, and then changes nothing. */
+static bool lock_current(FILE *maps, int flags)
+{
+    unsigned long start = 0, end = 0, size = 0;
+    while (next_mapping(maps, &start, &end))
+        size += end - start;
+    if (!may_lock(size))
+        return false;
+    /* That is the only way to end an earlier MCL_FUTURE. */
+    if (process.locks_memory && !(flags & MCL_FUTURE))
+        munlockall();
+    for (rewind(maps); next_mapping(maps, &start, &end);)
+        mlock2((void *)start, end - start, flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+    return true;
 }
 
 EXPORT int mlockall(int flags)
@@ -69,20 +83,19 @@ EXPORT int mlockall(int flags)
     if (!process_start() || flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
         return NEXT(mlockall)(flags);
     FILE *maps = flags & MCL_CURRENT ? fopen("/proc/self/maps", "re") : NULL;
-    if (maps == NULL && flags & MCL_CURRENT) {
-        process.locks_memory |= (flags & MCL_FUTURE) != 0;
-        return NEXT(mlockall)(flags);
-    }
-    if (flags & MCL_FUTURE)
-        session_attach_ahead();
-    else if (maps != NULL && process.locks_memory)
-        munlockall();
-    const int error = maps != NULL ? lock_current(maps, flags) : 0;
-    if (maps != NULL)
+    if (maps != NULL) {
+        const bool is_locked = lock_current(maps, flags);
         fclose(maps);
-    errno = error != 0 ? error : saved_errno;
-    if (error != 0)
-        return -1;
-    process.locks_memory = flags & MCL_FUTURE;
-    return maps == NULL || flags & MCL_FUTURE ? NEXT(mlockall)(flags & ~MCL_CURRENT) : 0;
+        errno = is_locked ? saved_errno : ENOMEM;
+        if (!is_locked)
+            return -1;
+        flags &= ~MCL_CURRENT;
+        process.locks_memory &= (flags & MCL_FUTURE) != 0;
+        if (!(flags & MCL_FUTURE))
+            return 0;
+    }
+    if (flags & MCL_FUTURE && !(flags & MCL_CURRENT))
+        session_attach_ahead();
+    process.locks_memory |= (flags & MCL_FUTURE) != 0;
+    return NEXT(mlockall)(flags);
 }

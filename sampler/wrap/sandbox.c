@@ -17,7 +17,7 @@
 
 WRAPS(prctl);
 
-/* Leaves the process as if we had never been in it, and to the launcher. */
+/* Leaves the process to the launcher. Other threads keep the masks and stacks that we gave them. */
 static void withdraw(void)
 {
     if (!is_own_process()) {

@@ -115,9 +115,15 @@ static void check_perf(json_t *checks)
     check_counters(checks);
 
     const bool kernel = machine_allows_kernel();
-    add(checks, "kernel time", kernel,
-        g_strdup(kernel ? "goes to the stack that made the system call"
-                        : "shows as [kernel], without a stack; context switches cannot be sampled"),
+    const bool has_stacks = plan_defers_cpu_timers();
+    add(checks, "kernel time", has_stacks,
+        g_strdup(has_stacks
+                     ? "goes to the stack that entered the kernel"
+                     : "shows as [kernel time], without a stack: this Linux is too old for more"),
+        has_stacks ? NULL : g_strdup("Use --source timer."));
+    add(checks, "kernel events", kernel,
+        g_strdup(kernel ? "can be sampled, and so can the kernel's frames"
+                        : "context switches, :k and --kernel cannot be sampled"),
         kernel ? NULL : g_strdup("Have root run: sysctl kernel.perf_event_paranoid=1"));
 
     const long rate = proc_sysctl("kernel/perf_event_max_sample_rate", USUAL_SAMPLE_RATE);

@@ -1,15 +1,17 @@
 """The rows of tests/sampler/programs.py under the default event, each judged by its own check."""
 
 import dataclasses
+import math
 import shlex
 from pathlib import Path
 
 from guest import Check, Results
-from harness import RATE, Profile, Skip, expect_equal
+from harness import RATE, Profile, Skip, expect_equal, expect_near
 from programs import ROWS
 
 TARGET = "/bin/sampler-target"
 CYCLES_PER_SECOND = 1e9
+TICK_MS = 4
 
 
 class CycleProfile(Profile):
@@ -22,6 +24,12 @@ class CycleProfile(Profile):
             self.event[field] /= CYCLES_PER_SECOND
         self.remainders = {key: value / CYCLES_PER_SECOND for key, value in self.remainders.items()}
         self.stacks = [(stack, value / CYCLES_PER_SECOND) for stack, value in self.stacks]
+        expect_near("the total, in ms", 1000 * self.event["total_seconds"], self.cpu_ms,
+                    0.01 * self.cpu_ms)
+
+    def total_margin_ms(self):
+        """The kernel's cycles are estimated by ticks, so three binomial deviations are added."""
+        return super().total_margin_ms() + 3 * math.sqrt(self.cpu_ms * TICK_MS / 4)
 
 
 @dataclasses.dataclass

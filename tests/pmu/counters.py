@@ -257,7 +257,8 @@ def bench_throttle(results):
 def doctor(results):
     report = results.json("doctor")
     expect_equal("can sample", report["can_sample"], True)
-    forbidden = [] if results.user == "root" else ["kernel time"]  # By perf_event_paranoid.
+    forbidden = [] if results.user == "root" else ["kernel events"]  # By perf_event_paranoid.
+    forbidden += ["kernel time"] if results.kernel == "5.10" else []
     expect_equal("what does not work", [row for row in report["checks"]
                                         if not row["works"] and row["name"] not in forbidden], [])
 

@@ -33,6 +33,7 @@ class Results:
     """The files that one script left behind."""
 
     folder: Path
+    kernel: str
     user: str
 
     def text(self, name):
@@ -91,7 +92,7 @@ class Guest:
         folder.mkdir()
         subprocess.run(["tar", "-xzm", "-C", folder, "--no-same-owner"],
                        input=base64.b64decode(archive), check=True)
-        return Results(folder, self.user)
+        return Results(folder, self.kernel, self.user)
 
     def boot(self):
         """Yields each check with its Results as they come, and with None if they never do."""

@@ -94,7 +94,12 @@ static void holds_counters(void)
 {
     for (int i = 0; i < 2 * PMU_COUNTERS - 1; i++)
         open_cycle_counter((struct perf_event_attr){.exclude_kernel = 1}, 0, -1);
-    compute(400);
+    /*
+     * Among so many counters QEMU notices an overflow only at the next system call, and the kernel
+     * forgets one that is still unnoticed at the end of a turn. So the calls come often.
+     */
+    for (const double end_ms = cpu_ms() + 400; cpu_ms() < end_ms;)
+        spin(1500);
 }
 
 FRAME static void first(void)

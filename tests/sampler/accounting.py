@@ -56,8 +56,10 @@ def need_fine_timer(setting):
 
 def in_step_with_tick(setting):
     need_fine_timer(setting)
-    output, profile = setting.record([setting.target, "in_step_with_tick"], *DEFAULT_RATE)
-    expect_near("share", 100 * profile.ms(";late_phase") / profile.ms("_phase"), float(output), 5)
+    for words in (["in_step_with_tick"], ["in_step_with_tick", "waiting"]):
+        output, profile = setting.record([setting.target, *words], *DEFAULT_RATE)
+        expect_near(f"share in {words}", 100 * profile.ms(";late_phase") / profile.ms("_phase"),
+                    float(output), 5)
 
 
 def mostly_in_kernel(setting):
@@ -71,7 +73,8 @@ def mostly_in_kernel(setting):
 def in_step_with_period(setting):
     need_fine_timer(setting)
     _, profile = setting.record([setting.target, "in_step", "1"], *DEFAULT_RATE)
-    expect_near("share", 100 * profile.ms(";short_phase") / profile.ms("_phase"), 25, 5)
+    # The phases also read their clock in the kernel, which is sampled at the tick.
+    expect_near("share", 100 * profile.ms(";short_phase;spin") / profile.ms("_phase;spin"), 25, 5)
 
 
 @once

@@ -83,12 +83,18 @@ class Profile:
         if self.event["source"] == "timer":
             grain_ms = max(grain_ms, 1000 * time.clock_getres(6))  # CLOCK_MONOTONIC_COARSE
         stretches = max(1, ms / WORK_MS)
+        # Kernel time comes a tick at a time, so one sample of the loop's clock would outweigh it.
+        seen_ms = sum(each for stack, each in self.stacks
+                      if re.search(pattern, stack) and ";cpu_ms;" not in stack)
         try:
-            expect_near(pattern, self.ms(pattern), ms, 0.15 * ms + 2 * grain_ms * stretches)
+            expect_near(pattern, seen_ms, ms, 0.15 * ms + 2 * grain_ms * stretches)
         except AssertionError as error:
             heaviest = sorted(self.stacks, key=lambda item: -item[1])[:8]
             lines = [f"{ms:8.1f} {stack[-200:]}" for stack, ms in heaviest]
             raise AssertionError("\n".join([str(error), *lines])) from None
+
+    def total_margin_ms(self):
+        return 0.03 * self.cpu_ms + 2000 * self.event["threshold"]
 
     def expect_whole(self, unprofiled=0.1, unarmed=False, lost=False):
         """Nothing is lost, and all adds up without leaning on [unprofiled], the catch-all."""
@@ -99,7 +105,7 @@ class Profile:
         expect_equal("corrupt rings", self.event["rings_corrupt"], 0)
         if not unarmed:
             expect_equal("unarmed threads", self.event["threads_unarmed"], 0)
-        margin = 0.03 * self.cpu_ms + 2000 * self.event["threshold"]
+        margin = self.total_margin_ms()
         expect_near("the summary's total", 1000 * self.event["total"], self.cpu_ms, margin)
         expect_near("the folded total", self.ms(), self.cpu_ms, margin)
         # A killed thread's last tick is among it.

@@ -70,6 +70,9 @@ ROWS = dict([
     row("fears_interruption"),
     row("fears_short_transfers"),
     row("fears_short_transfers timeouts"),
+    row("awaits_whole_answers terminal"),
+    row("awaits_whole_answers socket"),
+    row("polls_with_timeouts"),
     row("is_stopped_in_waits"),
     row("sleeps_past_the_library"),
     row("reads_signalfd", {";reads_signalfd;work": 2}),
@@ -84,6 +87,7 @@ ROWS = dict([
         "shared-mmap", "thread-name", "untraced-clone", "unshare", "sigqueue", "ioctl", "read")),
     row("locks_memory", {";just_work;work": 1}, unprofiled=MOSTLY_EXITS),
     row("locks_memory all", {";just_work;work": 1}, unprofiled=MOSTLY_EXITS),
+    row("locks_too_much", unprofiled=MOSTLY_EXITS),
     row("forbids_time_stamps", {";work": 2}),
     row("checks_alignment", {";main;checks_alignment": 1}),
 

@@ -15,6 +15,8 @@ enum {
     POOLED_TICKS = 4,
     SAMPLES_PER_CHECK = 16,     /* Without the timer, how often cycles look at the system time. */
     TRIAL_WEIGHT_NS = 16000000, /* The trial's rate of cycles counts as if seen for this long. */
+    LOOKS_BEFORE_TRUST = 8,
+    MIXED_DISCOUNT = 64,
     MOST_SILENT_PERIODS = 4,
 };
 
@@ -74,7 +76,8 @@ static uint64_t digest_registers(const ucontext_t *context)
 
 void tick_timer_note_overflow(struct sampled_thread *thread, const ucontext_t *context)
 {
-    thread->overflow_registers = digest_registers(context);
+    /* All that a guard has held back comes at the same place. */
+    thread->overflow_registers = thread->is_leaving_guard ? 0 : digest_registers(context);
 }
 
 struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context)
@@ -88,9 +91,11 @@ struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *con
         thread->user_only_ticks = 0;
     else if (++thread->user_only_ticks == USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, SLOWDOWN);
+    const bool fell_in_sample = digest_registers(context) == thread->overflow_registers;
+    thread->overflow_registers = 0;
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
     return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,
-                         digest_registers(context) == thread->overflow_registers};
+                         fell_in_sample};
 }
 
 static uint64_t cycles_in(const struct thread_counter *counter, uint64_t ns)
@@ -111,6 +116,7 @@ static uint64_t advance_cycles(struct thread_counter *counter, uint64_t cpu_ns, 
     const uint64_t new_ns = growth(cpu_ns, &counter->accounted_ns);
     const uint64_t new_system_ns = growth(system_ns, &kernel->system_ns);
     counter->stats->covered_ns += new_ns;
+    kernel->user_only_looks = new_system_ns == 0 ? kernel->user_only_looks + 1 : 0;
     kernel->recent_user_ns += (int64_t)(new_ns - new_system_ns);
     return counter->config->adds_kernel_time ? cycles_in(counter, new_system_ns) : 0;
 }
@@ -121,8 +127,10 @@ static void update_rate(struct kernel_time *kernel)
 {
     if (kernel->recent_weight == 0)
         return;
-    kernel->user_ns += kernel->recent_user_ns;
-    kernel->weight += kernel->recent_weight;
+    /* Ticks tell user time only roughly where it is mixed with kernel time. */
+    const int64_t discount = kernel->user_only_looks >= LOOKS_BEFORE_TRUST ? 1 : MIXED_DISCOUNT;
+    kernel->user_ns += kernel->recent_user_ns / discount;
+    kernel->weight += kernel->recent_weight / (uint64_t)discount;
     kernel->recent_user_ns = 0;
     kernel->recent_weight = 0;
 }
@@ -154,7 +162,7 @@ uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *
     const uint64_t weight =
         advance_cycles(counter, safe_clock_ns(CLOCK_THREAD_CPUTIME_ID), tick->system_ns);
     update_rate(&counter->kernel);
-    if (tick->fell_in_kernel)
+    if (tick->fell_in_kernel && !tick->fell_in_sample)
         return weight;
     counter_add_remainder(counter, REMAINDER_KERNEL, weight);
     return 0;

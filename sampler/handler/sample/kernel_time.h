@@ -33,7 +33,7 @@ struct tick {
     uint64_t system_ns; /* The thread's, in all. */
     uint64_t new_system_ns;
     bool fell_in_kernel;
-    /* The thread has not moved since an overflow. A clock's periods already hold that time. */
+    /* The thread has not moved since an overflow, so that time is the sampler's own. */
     bool fell_in_sample;
 };
 

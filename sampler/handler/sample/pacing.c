@@ -8,6 +8,7 @@ enum {
     /* How many interrupts the rate is judged by. A burst has this long before any back-off. */
     LONG_WINDOW = 4096,
     SHORT_WINDOW = 64,
+    COSTLY_WINDOW_NS = 4000000, /* Slow handlers are judged after this much time in them. */
     LARGEST_STEP = 64,
     SWITCH_WINDOW_NS = 20000000,
     SWITCH_SHARE = 10, /* Context switches may cost one part in this many of a thread's time. */
@@ -54,7 +55,8 @@ static uint64_t period_for_rate(struct thread_counter *counter, uint64_t now_ns)
         !config->follows_rate && period == counter->base_period && !is_costly;
     if (config->min_interval_ns == 0 ||
         (++counter->window_interrupts < (waits_out_burst ? LONG_WINDOW : SHORT_WINDOW) &&
-         (waits_out_burst || window_ns < SECOND_NS / 4)))
+         (waits_out_burst || (window_ns < SECOND_NS / 4 &&
+                              !(is_costly && counter->window_handler_ns > COSTLY_WINDOW_NS)))))
         return period;
 
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);

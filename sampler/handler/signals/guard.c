@@ -1,5 +1,7 @@
 #include "sampler/handler/signals/guard.h"
 
+#include "sampler/handler/signals/restart.h"
+
 const void *guard_begin(const void *function)
 {
     const void *outer_function = guarded_function;
@@ -22,16 +24,19 @@ static void unblock(struct sampled_thread *thread)
 
 void guard_end(struct sampled_thread *thread, const void *outer_function)
 {
+    /* A handler may have forked, and the child got no ring. */
+    if (thread->ring != NULL)
+        thread->ring->stats[0].handler_ns += process.config.guard_cost_ns;
     unblock(thread);
     guarded_function = outer_function;
 }
 
-void guard_enter_handler(void)
+void guard_enter_handler(ucontext_t *context)
 {
     struct sampled_thread *thread = this_thread;
     if (thread == NULL)
         return;
-    thread->ran_program_handler = true;
+    note_program_handler(thread, context);
     thread->is_leaving_guard = false;
     if (guarded_function != NULL)
         unblock(thread);

@@ -1,13 +1,15 @@
 /*
- * Keeps our signal from ending the program's system calls, by one rule: it is never pending and
- * unblocked while the thread is in a call that it could cut short.
+ * Keeps our signal from ending the program's system calls.
  *
- * Most sources keep that rule by themselves, since they signal from user mode only, or on the
- * return to it. But a hardware counter's skid can carry an overflow into a call; a call that waits
- * on io_uring, or is stopped and continued, takes a signal that was held for its return; and the
- * fine timer fires in sleeps. So sampler/wrap/calls/ blocks the signal across each call of the C
- * library that could suffer. A sample that falls due meanwhile is taken as the call returns, and
- * belongs to it. restart.h deals with the calls that pass by the C library.
+ * Most sources signal from user mode only, or on the return to it. But a hardware counter's skid
+ * can carry an overflow into a call; a call that waits on io_uring, or is stopped and continued,
+ * takes a signal that was held for its return; and the fine timer fires in sleeps. Against all of
+ * those there is the guard: the signal is blocked across a call. A sample that falls due meanwhile
+ * is taken as the call returns, and belongs to it.
+ *
+ * A guard costs two system calls. So sampler/wrap/calls/ first attempts a frequent call without
+ * one, and only finishes it under a guard if our signal has cut it short. restart.h has that, and
+ * deals with the calls that pass by the wrappers.
  */
 #pragma once
 
@@ -34,4 +36,4 @@ const void *guard_begin(const void *function);
 void guard_end(struct sampled_thread *thread, const void *outer_function);
 
 /* As one of the program's handlers starts: it is sampled even if it interrupts a guarded call. */
-void guard_enter_handler(void);
+void guard_enter_handler(ucontext_t *context);

@@ -7,7 +7,7 @@ struct program_handler program_handlers[NSIG];
 void enter_program_handler(int number, siginfo_t *info, void *context)
 {
     const struct program_handler *program = &program_handlers[number];
-    guard_enter_handler();
+    guard_enter_handler(context);
     /* Tail calls, so that the program's backtraces show nothing of this. */
     if (program->wants_altstack)
         call_on_program_altstack(program->handler, number, info, context);

@@ -9,8 +9,6 @@ enum {
     FIRST_QUEUED_SIGNAL = 32
 };
 
-THREAD_LOCAL volatile bool sampled_at_return;
-
 static bool is_at_call_instruction(const struct saved_syscall *call)
 {
     bool is = is_readable((uint64_t)*call->pc);
@@ -72,10 +70,31 @@ static void note_if_bare(long number, uint64_t pc)
     process.has_bare_calls = !is_known;
 }
 
+/* Tells one call of the program's from another, even if both go through the C library. */
+static uint64_t site_of(const ucontext_t *context)
+{
+    uint64_t registers[REGISTER_COUNT];
+    arch_read_context(context, registers);
+    return registers[REGISTER_PC] ^ registers[REGISTER_SP] << 16;
+}
+
+void note_program_handler(struct sampled_thread *thread, ucontext_t *context)
+{
+    thread->program_handlers_run++;
+    thread->wrapper_repeats = false;
+    if (context != NULL && *arch_saved_syscall(context).result == -EINTR)
+        thread->interrupted_site = site_of(context);
+}
+
+/* A connection goes on being made, so a second connect() would fail. */
+static bool can_repeat(long number)
+{
+    return number == SYS_futex || is_wait_call(number) ||
+           (is_restartable_call(number) && number != SYS_connect);
+}
+
 bool repair_call(struct sampled_thread *thread, ucontext_t *context)
 {
-    const bool ran_program_handler = thread->ran_program_handler;
-    thread->ran_program_handler = false;
     if (thread->is_leaving_guard)
         return false;
     const struct saved_syscall call = arch_saved_syscall(context);
@@ -89,9 +108,9 @@ bool repair_call(struct sampled_thread *thread, ucontext_t *context)
     note_if_bare(number, (uint64_t)*call.pc);
     const bool has_failed = *call.result == -EINTR;
     /* The program's own signal may be the cause too, whether it has been handled yet or not. */
-    if (!has_failed || ran_program_handler || has_deferred_signal ||
-        !(number == SYS_futex || is_wait_call(number)) || deliverable_signals(context) != 0 ||
-        !arch_repeat_syscall(context, number))
-        sampled_at_return = true;
+    if (!has_failed || thread->wrapper_repeats || !can_repeat(number) ||
+        site_of(context) == thread->interrupted_site || has_deferred_signal ||
+        deliverable_signals(context) != 0 || !arch_repeat_syscall(context, number))
+        thread->sampled_at_return = true;
     return has_failed;
 }

@@ -3,15 +3,43 @@
 
 #include "sampler/handler/state.h"
 
-/* Set when our signal comes as a call returns, and so may have ended it early. */
-extern THREAD_LOCAL volatile bool sampled_at_return;
-
 /*
  * Changes the handler's `context` to what it would be without our signal, in two cases. If ours
- * ended a wait with EINTR, the call is made again, where the processor lets us tell which it was.
- * If one of the program's ended a call and ours came first, the kernel has gone by our SA_RESTART,
- * and the call is made to fail after all. A call from outside the C library sets
- * process.has_bare_calls, which stops the sources that would meet the next. Returns whether the
- * signal cut into a call.
+ * made a call fail with EINTR, the call is made again, where the processor lets us tell which it
+ * was. If one of the program's ended a call and ours came first, the kernel has gone by our
+ * SA_RESTART, and the call is made to fail after all. A call from outside the C library sets
+ * process.has_bare_calls, which stops the timers that would meet the next. Returns whether the
+ * signal woke the thread from a wait.
  */
 bool repair_call(struct sampled_thread *thread, ucontext_t *context);
+
+/* As one of the program's handlers starts. Its `context` may be NULL. */
+void note_program_handler(struct sampled_thread *thread, ucontext_t *context);
+
+/* A wrapper's call without a guard. It costs nothing, unless our signal does meet it. */
+struct attempt {
+    struct sampled_thread *thread; /* Or NULL. */
+    uint32_t program_handlers_run;
+    int saved_errno;
+};
+
+static inline struct attempt attempt_begin(void)
+{
+    struct sampled_thread *thread = this_thread;
+    if (thread == NULL)
+        return (struct attempt){NULL, 0, 0};
+    thread->sampled_at_return = false;
+    thread->wrapper_repeats = true;
+    return (struct attempt){thread, thread->program_handlers_run, errno};
+}
+
+/* Whether our signal, and none of the program's, came as the call returned. */
+static inline bool attempt_end(struct attempt attempt)
+{
+    struct sampled_thread *thread = attempt.thread;
+    if (thread == NULL)
+        return false;
+    thread->wrapper_repeats = false;
+    return thread->sampled_at_return &&
+           thread->program_handlers_run == attempt.program_handlers_run && !is_sandboxed();
+}

@@ -7,8 +7,9 @@
  * preempted meanwhile, no sample is due when it fires, and it is set again for the rest.
  *
  * That timer also fires while the thread sleeps. A guarded call holds it back until the thread
- * wakes (see signals/guard.h). If it does wake the thread, or keeps firing in vain, it is stopped,
- * and the CPU timer samples alone for a while: the longer, the sooner that happens again.
+ * wakes (see signals/guard.h); any other wait is woken, and goes on. If it keeps firing in vain, it
+ * is stopped, and the CPU timer samples alone for a while: the longer, the sooner that happens
+ * again.
  */
 
 #include "sampler/handler/sources/source.h"
@@ -103,11 +104,10 @@ bool timer_arm(struct sampled_thread *thread, struct thread_counter *counter)
 }
 
 /* Whether the fine timer, which has just fired, is to run on. */
-static bool keeps_running(struct thread_counter *counter, const struct interrupt *interrupt,
-                          bool found_sample)
+static bool keeps_running(struct thread_counter *counter, bool found_sample)
 {
     struct counter_timers *timers = &counter->timers;
-    if (interrupt->woke_thread || !may_use_fine_timer(counter) || timers->spare_firings-- == 0)
+    if (!may_use_fine_timer(counter) || timers->spare_firings-- == 0)
         return false;
     const uint32_t spare =
         timers->spare_firings + (found_sample ? 1 + SPARE_FIRINGS_PER_SAMPLE : 0U);
@@ -126,15 +126,23 @@ static struct overflow weigh(struct sampled_thread *thread, struct thread_counte
                      now_ns < timers->fine_due_ns + process.config.tick_ns))
         return (struct overflow){0};
 
+    /* The thread is not running here, so whatever is due waits for the next firing. */
+    if (is_fine && interrupt->woke_thread) {
+        if (keeps_running(counter, false))
+            set_fine_timer(thread, counter, period, now_ns);
+        else
+            stop_fine_timer(timers, now_ns);
+        return (struct overflow){0};
+    }
+
     /* A sample may be taken a little early, but not where the thread has been waiting. */
-    const bool has_waited = is_fine && (interrupt->woke_thread || thread->is_leaving_guard);
-    const uint64_t early_ns = has_waited ? 0 : period / (is_fine ? 4 : 2);
+    const uint64_t early_ns = is_fine && thread->is_leaving_guard ? 0 : period / (is_fine ? 4 : 2);
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t periods = cpu_ns + early_ns > counter->accounted_ns
                                  ? (cpu_ns + early_ns - counter->accounted_ns) / period
                                  : 0;
 
-    if (is_fine ? keeps_running(counter, interrupt, periods != 0)
+    if (is_fine ? keeps_running(counter, periods != 0)
                 : may_use_fine_timer(counter) &&
                       (timers->ticks_to_wait == 0 || --timers->ticks_to_wait == 0))
         set_fine_timer(thread, counter, counter->accounted_ns + (periods + 1) * period - cpu_ns,

@@ -30,8 +30,10 @@ static void *find_anywhere(const char *name)
     __asm__(".symver wrapper_of_" #name ", " #name "@LIBURING_" version);                          \
     long wrapper_of_##name(PARAMETERS)                                                             \
     {                                                                                              \
-        static void *_Atomic next;                                                                 \
-        if (next == NULL && (next = find_anywhere(#name)) == NULL)                                 \
+        static void *next;                                                                         \
+        if (next == NULL)                                                                          \
+            next = find_anywhere(#name);                                                           \
+        if (next == NULL)                                                                          \
             return -ENOSYS;                                                                        \
         return call_guarded(thread, next, (long[]){ARGUMENTS}, mask_index);                        \
     }

@@ -1,60 +1,83 @@
 /* The C library's waits that any handled signal would end with EINTR. */
 
-#include <sys/time.h>
+#include <limits.h>
 
-#include "sampler/handler/signals/restart.h"
 #include "sampler/wrap/guard/guarded.h"
 
-#define WAITS(name, mask_index)                                                                    \
-    WRAPPER(name)                                                                                  \
-    {                                                                                              \
-        return call_guarded(thread_to_guard(), NEXT_ANY(name), (long[]){ARGUMENTS}, mask_index);   \
-    }
+/* How a call takes its timeout. */
+enum timeout_form {
+    MILLISECONDS,
+    TIMESPEC,
+    SELF_UPDATING, /* The call leaves in it what is left. */
+};
 
-/* A busy loop's polls are spared the guard's two system calls, unless our signal did end one. */
-#define POLLS(name, is_instant, mask_index)                                                        \
-    WRAPPER(name)                                                                                  \
-    {                                                                                              \
-        struct sampled_thread *thread = thread_to_guard();                                         \
-        if (thread != NULL && (is_instant)) {                                                      \
-            const int saved_errno = errno;                                                         \
-            sampled_at_return = false;                                                             \
-            const long result = NEXT_ANY(name)(ARGUMENTS);                                         \
-            if ((int)result != -1 || errno != EINTR || !sampled_at_return)                         \
-                return result;                                                                     \
-            errno = saved_errno;                                                                   \
-        }                                                                                          \
-        return call_guarded(thread, NEXT_ANY(name), (long[]){ARGUMENTS}, mask_index);              \
-    }
-
-/* For a struct timespec or timeval, which are laid out alike. */
-static bool is_zero(long timeout)
+static bool is_worth_timing(enum timeout_form form, long timeout)
 {
-    const struct timespec *time = (const struct timespec *)timeout;
-    return time != NULL && time->tv_sec == 0 && time->tv_nsec == 0;
+    return form == MILLISECONDS ? (int)timeout > 0 : form == TIMESPEC && timeout != 0;
 }
 
-POLLS(poll, (int)c == 0, NO_MASK)
-POLLS(__poll_chk, (int)c == 0, NO_MASK)
-POLLS(ppoll, d == 0 && is_zero(c), 3)
-POLLS(__ppoll_chk, d == 0 && is_zero(c), 3)
-POLLS(select, is_zero(e), NO_MASK)
-POLLS(pselect, f == 0 && is_zero(e), 5)
-POLLS(epoll_wait, (int)d == 0, NO_MASK)
-POLLS(epoll_pwait, e == 0 && (int)d == 0, 4)
-POLLS(epoll_pwait2, e == 0 && is_zero(d), 4)
+/* An event loop's polls mostly return at once, so they start without a guard. */
+static inline long poll_through(any_function *function, long arguments[ARGUMENT_COUNT],
+                                enum timeout_form form, int timeout_index, int mask_index)
+{
+    const long timeout = arguments[timeout_index];
+    const bool is_timed = this_thread != NULL && !is_sandboxed() && is_worth_timing(form, timeout);
+    const uint64_t start_ns = is_timed ? safe_clock_ns(CLOCK_MONOTONIC) : 0;
+    struct timespec left;
+    for (struct sampled_thread *guarded = NULL;; guarded = thread_to_guard()) {
+        const struct attempt attempt = attempt_begin();
+        const long result = call_guarded(guarded, function, arguments, mask_index);
+        if (!attempt_was_interrupted(attempt, result))
+            return result;
+        if (!is_timed)
+            continue;
+        const uint64_t passed_ns = safe_clock_ns(CLOCK_MONOTONIC) - start_ns;
+        if (form == MILLISECONDS) {
+            const long passed_ms = (long)(passed_ns / 1000000);
+            arguments[timeout_index] = passed_ms < (int)timeout ? (int)timeout - passed_ms : 0;
+        } else if (((const struct timespec *)timeout)->tv_sec < INT_MAX) {
+            const uint64_t whole_ns = timespec_ns(*(const struct timespec *)timeout);
+            left = timespec_from_ns(passed_ns < whole_ns ? whole_ns - passed_ns : 0);
+            arguments[timeout_index] = (long)&left;
+        }
+    }
+}
 
-WAITS(sleep, NO_MASK)
-WAITS(usleep, NO_MASK)
-WAITS(nanosleep, NO_MASK)
-WAITS(clock_nanosleep, NO_MASK)
-WAITS(thrd_sleep, NO_MASK)
-WAITS(pause, NO_MASK)
-WAITS(sem_timedwait, NO_MASK)
-WAITS(sem_clockwait, NO_MASK)
-WAITS(semop, NO_MASK)
-WAITS(semtimedop, NO_MASK)
-WAITS(msgrcv, NO_MASK)
-WAITS(msgsnd, NO_MASK)
-WAITS(aio_suspend, NO_MASK)
-WAITS(aio_suspend64, NO_MASK)
+#define POLLS(name, form, timeout_index, mask_index)                                               \
+    WRAPPER(name)                                                                                  \
+    {                                                                                              \
+        return poll_through(NEXT_ANY(name), (long[]){ARGUMENTS}, form, timeout_index, mask_index); \
+    }
+
+POLLS(poll, MILLISECONDS, 2, NO_MASK)
+POLLS(__poll_chk, MILLISECONDS, 2, NO_MASK)
+POLLS(ppoll, TIMESPEC, 2, 3)
+POLLS(__ppoll_chk, TIMESPEC, 2, 3)
+POLLS(select, SELF_UPDATING, 4, NO_MASK)
+POLLS(pselect, TIMESPEC, 4, 5)
+POLLS(epoll_wait, MILLISECONDS, 3, NO_MASK)
+POLLS(epoll_pwait, MILLISECONDS, 3, 4)
+POLLS(epoll_pwait2, TIMESPEC, 3, 4)
+
+#define WAITS(name)                                                                                \
+    WRAPPER(name)                                                                                  \
+    {                                                                                              \
+        return call_guarded(thread_to_guard(), NEXT_ANY(name), (long[]){ARGUMENTS}, NO_MASK);      \
+    }
+
+WAITS(sleep)
+WAITS(usleep)
+WAITS(nanosleep)
+WAITS(clock_nanosleep)
+WAITS(thrd_sleep)
+WAITS(pause)
+WAITS(semtimedop)
+WAITS(aio_suspend)
+WAITS(aio_suspend64)
+
+/* These often need not wait, and have no timeout or an absolute one. */
+REPEATS(sem_timedwait)
+REPEATS(sem_clockwait)
+REPEATS(semop)
+REPEATS(msgsnd)
+REPEATS(msgrcv)

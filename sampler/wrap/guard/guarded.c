@@ -2,19 +2,23 @@
 
 #include "sampler/handler/signals/masks.h"
 
-long call_guarded(struct sampled_thread *thread, void *function, long arguments[ARGUMENT_COUNT],
-                  int mask_index)
+#define SPREAD(list) (list)[0], (list)[1], (list)[2], (list)[3], (list)[4], (list)[5]
+
+long call_guarded(struct sampled_thread *thread, void *function,
+                  const long arguments[ARGUMENT_COUNT], int mask_index)
 {
+    any_function *const call = function;
+    if (thread == NULL)
+        return call(SPREAD(arguments));
+    long given[ARGUMENT_COUNT] = {SPREAD(arguments)};
     sigset_t mask;
-    if (thread != NULL && mask_index != NO_MASK && arguments[mask_index] != 0) {
+    if (mask_index != NO_MASK && given[mask_index] != 0) {
         sigemptyset(&mask);
-        *bits_of(&mask) = *(const signal_bits *)arguments[mask_index] | signal_bit(process.signal);
-        arguments[mask_index] = (long)&mask;
+        *bits_of(&mask) = *(const signal_bits *)given[mask_index] | signal_bit(process.signal);
+        given[mask_index] = (long)&mask;
     }
-    const void *outer_function = thread != NULL ? guard_begin(function) : NULL;
-    const long result = ((any_function *)function)(arguments[0], arguments[1], arguments[2],
-                                                   arguments[3], arguments[4], arguments[5]);
-    if (thread != NULL)
-        guard_end(thread, outer_function);
+    const void *outer_function = guard_begin(function);
+    const long result = call(SPREAD(given));
+    guard_end(thread, outer_function);
     return result;
 }

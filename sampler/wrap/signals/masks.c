@@ -127,16 +127,15 @@ EXPORT int sigrelse(int sig)
     return change_one(SIG_UNBLOCK, sig);
 }
 
-/* If a sample came first, the old mask was back before the awaited signal had its turn. */
+/* If a sample comes first, the old mask is back before the awaited signal has had its turn. */
 static int suspend(const sigset_t *set)
 {
-    sigset_t pending;
-    int result;
-    do {
-        sampled_at_return = false;
-        result = NEXT(sigsuspend)(set);
-    } while (sampled_at_return && sigpending(&pending) == 0 && *bits_of(&pending) & ~*bits_of(set));
-    return result;
+    for (;;) {
+        const struct attempt attempt = attempt_begin();
+        const int result = NEXT(sigsuspend)(set);
+        if (!attempt_end(attempt))
+            return result;
+    }
 }
 
 EXPORT int sigsuspend(const sigset_t *set)

@@ -42,6 +42,11 @@ static bool has_safe_sigtrap(void)
     return kernel_is_at_least("6.11");
 }
 
+bool plan_defers_cpu_timers(void)
+{
+    return kernel_is_at_least(ARCH_DEFERS_CPU_TIMERS_SINCE);
+}
+
 static bool needs_kernel(const struct event *event)
 {
     return event_is_only_in_kernel(event) || event->encoding.modes & MODE_KERNEL;
@@ -300,9 +305,10 @@ bool plan_make(const struct request *request, const char *program, struct plan *
     *plan = (struct plan){.from_outside = request->from_outside,
                           .has_kernel_frames = request->kernel_frames};
     plan->config.may_use_sigtrap = has_safe_sigtrap();
-    plan->config.defers_cpu_timers = kernel_is_at_least(ARCH_DEFERS_CPU_TIMERS_SINCE);
+    plan->config.defers_cpu_timers = plan_defers_cpu_timers();
     plan->config.samples_ticks = plan->config.defers_cpu_timers;
     plan->config.tick_ns = kernel_tick_ns();
+    plan->config.guard_cost_ns = trial_guard_cost();
     if (request->event_count == 0 && !add_default(plan, request, program, error))
         return false;
     for (size_t i = 0; i < request->event_count; i++) {

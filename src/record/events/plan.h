@@ -19,6 +19,9 @@ struct plan {
     bool from_outside, has_kernel_frames;
 };
 
+/* As sampler_config.defers_cpu_timers, on which the stacks of kernel time depend. */
+bool plan_defers_cpu_timers(void);
+
 /* Whether an event occurs in the kernel, and this one cannot signal that without harm. */
 bool plan_needs_outside(const struct request *request);
 

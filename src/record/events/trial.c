@@ -17,6 +17,7 @@ enum {
     CYCLES_PERIOD = 250007,
     IDLE_PERIOD = 1 << 30,
     FEWEST_INTERRUPTS = 3,
+    GUARD_ROUNDS = 8,
 };
 
 struct trial {
@@ -151,4 +152,16 @@ bool trial_together(const struct sampler_config *config, GError **error)
                         "these events cannot be counted at the same time.\n"
                         "Sample fewer in a run; `prof-sample events --pairs` shows which fit.");
     return true;
+}
+
+uint64_t trial_guard_cost(void)
+{
+    uint64_t least_ns = UINT64_MAX;
+    for (int round = 0; round < GUARD_ROUNDS; round++) {
+        const uint64_t start_ns = monotonic_ns();
+        change_mask(SIG_SETMASK, change_mask(SIG_BLOCK, signal_bit(SIGURG)));
+        const uint64_t taken_ns = monotonic_ns() - start_ns;
+        least_ns = MIN(least_ns, taken_ns);
+    }
+    return least_ns;
 }

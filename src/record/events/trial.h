@@ -32,3 +32,6 @@ bool trial_overflows(const struct sampler_config *config);
 
 /* Fails if the events cannot all be armed in one thread. */
 bool trial_together(const struct sampler_config *config, GError **error);
+
+/* What it takes to block a signal and unblock it again. */
+uint64_t trial_guard_cost(void);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,30 +120,21 @@ static const struct image *image_of(struct module *module)
 }
 
 /*
- * Makes the module from what a target wrote of it in shared memory. NULL if there is nothing yet.
- */
-/*
- * A target that has given up root must not have us read a file that it cannot. To know the build id
- * shows that it can. Any other file has to be readable by all, or else mapped in the target.
+ * A target that has given up root must not have us take names from a private file. So it has to
+ * know the file's build id, or the file's own mode has to let all read it.
  */
 static bool may_open_for_target(const struct module *module)
 {
     enum {
-        NOBODY = 65534,
-        SHORTEST_BUILD_ID = 8,
+        SHORTEST_BUILD_ID = 8
     };
-    if (geteuid() != 0 || module->build_id_size >= SHORTEST_BUILD_ID)
-        return true;
-    /* These change the calling thread alone. */
-    const gid_t group = (gid_t)setfsgid(NOBODY);
-    setfsuid(NOBODY);
-    struct elf_file *file = elf_file_open(module->path, -1);
-    setfsuid(0);
-    setfsgid(group);
-    elf_file_close(file);
-    return file != NULL;
+    struct stat status;
+    return geteuid() != 0 || module->build_id_size >= SHORTEST_BUILD_ID ||
+           (stat(module->path, &status) == 0 && status.st_mode & S_IROTH);
 }
 
+/* Makes the module from what a target wrote of it in shared memory. NULL if there is nothing yet.
+ */
 static struct module *load_described(const struct shared_state *shared, uint32_t number)
 {
     /* Acquire: the description was written before its offset. */

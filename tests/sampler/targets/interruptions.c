@@ -9,7 +9,9 @@
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <time.h>
 
 PROGRAM(fears_interruption)
@@ -42,6 +44,8 @@ static void *receive_slowly(void *unused)
     char message[MESSAGE_SIZE];
     for (int i = 0; i < MESSAGES; i++) {
         CHECK(recv(ends[1], message, sizeof message, MSG_WAITALL) == sizeof message);
+        for (size_t at = 0; at < sizeof message; at++)
+            CHECK(message[at] == (char)(at + i));
         spin(i * 37 % 20000);
     }
     return NULL;
@@ -60,9 +64,77 @@ PROGRAM(fears_short_transfers)
     char message[MESSAGE_SIZE], noise[1 << 13];
     for (int i = 0; i < MESSAGES; i++) {
         CHECK(i % 8 != 0 || getrandom(noise, sizeof noise, 0) == sizeof noise);
-        CHECK(write(ends[0], memset(message, i, sizeof message), sizeof message) == sizeof message);
+        for (size_t at = 0; at < sizeof message; at++)
+            message[at] = (char)(at + i);
+        const struct iovec parts[] = {{message, 100},
+                                      {message + 100, 0},
+                                      {message + 100, MESSAGE_SIZE - 200},
+                                      {message + MESSAGE_SIZE - 100, 100}};
+        CHECK((i % 2 ? write(ends[0], message, sizeof message) : writev(ends[0], parts, 4)) ==
+              sizeof message);
     }
     pthread_join(receiver, NULL);
+    meet_a_tick();
+    work();
+}
+
+static void *answer_in_halves(void *unused)
+{
+    for (char question; read(ends[1], &question, 1) == 1 && question != '.';) {
+        CHECK(write(ends[1], "123", 3) == 3);
+        usleep(3000);
+        CHECK(write(ends[1], "45\n", 3) == 3);
+    }
+    return NULL;
+}
+
+/* From a raw terminal, or through stdio, whose reads pass by any wrapper, from a socket with a
+ * timeout. */
+PROGRAM(awaits_whole_answers)
+{
+    const bool is_terminal = strcmp(argument, "terminal") == 0;
+    if (is_terminal) {
+        struct termios modes;
+        CHECK((ends[1] = posix_openpt(O_RDWR | O_NOCTTY)) >= 0 && unlockpt(ends[1]) == 0);
+        CHECK(tcgetattr(ends[0] = open(ptsname(ends[1]), O_RDWR | O_NOCTTY), &modes) == 0);
+        cfmakeraw(&modes);
+        modes.c_cc[VMIN] = 6;
+        CHECK(tcsetattr(ends[0], TCSANOW, &modes) == 0);
+    } else {
+        CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+        CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 50},
+                         sizeof(struct timeval)) == 0);
+    }
+    FILE *stream = fdopen(ends[0], "r");
+    const pthread_t other = start_thread(answer_in_halves, NULL, 0);
+    for (int round = 0; round < 8; round++) {
+        char answer[7] = "";
+        burn(2);
+        CHECK(write(ends[0], "?", 1) == 1);
+        CHECK(is_terminal ? read(ends[0], answer, 6) == 6
+                          : fgets(answer, sizeof answer, stream) != NULL);
+        CHECK(strcmp(answer, "12345\n") == 0);
+    }
+    CHECK(write(ends[0], ".", 1) == 1);
+    pthread_join(other, NULL);
+    meet_a_tick();
+    work();
+}
+
+/* A wait that is made again must not end before its time. */
+PROGRAM(polls_with_timeouts)
+{
+    for (int round = 0; round < 12; round++) {
+        struct timespec start, end;
+        burn(1);
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        CHECK((round % 3 == 0 ? poll(NULL, 0, 3)
+               : round % 3 == 1
+                   ? ppoll(NULL, 0, &(struct timespec){.tv_nsec = 3000000}, NULL)
+                   : select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 3000})) == 0);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        CHECK((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec >= 2990000);
+    }
     meet_a_tick();
     work();
 }

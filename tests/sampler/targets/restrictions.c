@@ -162,22 +162,32 @@ static long locked_kib(void)
 /* Under the usual limit of 8 MiB. With the argument, it locks what it already has too. */
 PROGRAM(locks_memory)
 {
-    enum {
-        THREADS = 40
-    };
-    pthread_t threads[THREADS];
-    pthread_barrier_init(&all_started, NULL, THREADS + 1);
-    CHECK(mlockall(MCL_FUTURE | (argument != NULL ? MCL_CURRENT : 0)) == 0);
-    CHECK(argument == NULL || locked_kib() > 1000);
+    /* Some processors need four times the stack. */
     const size_t smallest = PTHREAD_STACK_MIN,
                  stack_size = smallest > 32 << 10 ? smallest : 32 << 10;
-    for (size_t i = 0; i < THREADS; i++)
+    const size_t count = 40 * (32 << 10) / stack_size;
+    pthread_t threads[count];
+    pthread_barrier_init(&all_started, NULL, count + 1);
+    CHECK(mlockall(MCL_FUTURE | (argument != NULL ? MCL_CURRENT : 0)) == 0);
+    CHECK(argument == NULL || locked_kib() > 1000);
+    for (size_t i = 0; i < count; i++)
         threads[i] = start_thread(wait_for_all, NULL, stack_size);
-    CHECK(locked_kib() < 8 << 10 || smallest > 32 << 10);
+    CHECK(locked_kib() < 8 << 10);
     wait_for_all(NULL);
-    for (size_t i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-    pthread_join(start_thread(just_work, NULL, 4 * stack_size), NULL);
+    pthread_join(start_thread(just_work, NULL, stack_size), NULL);
+}
+
+/* A failure must leave earlier locks alone. Root does not fail. */
+PROGRAM(locks_too_much)
+{
+    static char secret[1 << 16];
+    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){1 << 20, 1 << 20});
+    CHECK(mlock(secret, sizeof secret) == 0);
+    CHECK(mlockall(MCL_CURRENT) == 0 || errno == ENOMEM);
+    CHECK(locked_kib() >= 64);
+    work();
 }
 
 /* Both exist on x86-64 alone. cpu_ms() reads no time-stamp counter. */

@@ -175,9 +175,12 @@ PROGRAM(deep_and_finite)
 }
 
 /* Each counts its argument down. */
+/* Through the global offset table, aarch64 would find all of these at one address. */
+#pragma GCC visibility push(hidden)
 void no_cfi(long rounds), wrong_cfi(long rounds), wild_registers(long rounds),
     long_reach(long rounds);
 extern const char no_cfi_end[];
+#pragma GCC visibility pop
 
 #define FUNCTION(name, body)                                                                       \
     __asm__(".text\n.type " #name ", %function\n" #name ":\n" body "\n" #name "_end:\n"            \

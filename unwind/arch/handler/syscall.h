@@ -47,7 +47,7 @@ typedef uint64_t signal_bits;
 
 static inline signal_bits signal_bit(int number)
 {
-    return UINT64_C(1) << (number - 1);
+    return number != 0 ? UINT64_C(1) << (number - 1) : 0;
 }
 
 /* Changes the thread's signal mask as sigprocmask() does, and returns the mask as it was. */

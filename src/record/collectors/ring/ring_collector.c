@@ -80,6 +80,8 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
     TAKE(enabled_ns);
     TAKE(uncounted_ns);
 #undef TAKE
+    recorder_add_remainder(reader->recorder, reader->thread, event, 0, REMAINDER_START_UP,
+                           gain(&stats->helper_ns, &seen->helper_ns));
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
         recorder_add_remainder(reader->recorder, reader->thread, event,
                                reader->identity.start_routine, cause,

@@ -55,7 +55,8 @@ static struct move decode_move(const uint8_t *code)
     if (opcode == 0xc7 && is_direct) /* The same, to 64 bits. */
         return (struct move){size + 4, other, NO_REGISTER, constant_at(code + 2)};
     if ((opcode == 0x89 || opcode == 0x31) && is_direct) /* mov and xor between registers */
-        return (struct move){size, other, opcode == 0x89 ? reg : NO_REGISTER, -1};
+        return (struct move){size, other, opcode == 0x89 ? reg : NO_REGISTER,
+                             opcode == 0x31 && reg == other ? 0 : -1};
     if (opcode == 0x8b || opcode == 0x8d || opcode == 0x63) /* A load, lea and movslq. */
         return (struct move){size, reg, NO_REGISTER, -1};
     return (struct move){0};
