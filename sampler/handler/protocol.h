@@ -120,8 +120,8 @@ struct event_stats {
     uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
     uint64_t switches_on_timer;  /* Context switches since the thread took the timer for that. */
     uint64_t paused_weight;
-    uint64_t helper_ns;  /* For a clock: start-up that another task did for the thread. */
-    uint64_t covered_ns; /* For cycles: the CPU time that the weights stand for. */
+    uint64_t helper_ns;                /* Start-up that another task did for the thread. */
+    uint64_t covered_ns;               /* For cycles: the CPU time that the weights stand for. */
     uint64_t enabled_ns, uncounted_ns; /* Of a hardware counter; the latter while others had it. */
     uint64_t remainders[REMAINDER_COUNT];
 };

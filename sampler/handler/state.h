@@ -68,6 +68,8 @@ struct thread_counter {
     uint64_t unthrottled_at_ns, throttled_at_ns;
     uint64_t overflows_unthrottled;  /* In between. */
     uint64_t enabled_ns, running_ns; /* The kernel's figures at the last overflow. */
+    uint64_t weight_so_far;
+    uint64_t overflowed_at_cpu_ns; /* Kept only once it has had to share its hardware counter. */
 };
 
 enum {

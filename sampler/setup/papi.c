@@ -90,7 +90,7 @@ bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_thr
         counters[i]->mapping = counter->mapping;
         counters[i]->mapping_size = counter->mapping_size;
         counters[i]->papi_descriptor = counter->descriptor;
-        counters[i]->tail = 0;
+        counters[i]->tail = counters[i]->enabled_ns = counters[i]->running_ns = 0;
     }
     papi_unlock();
     return thread->has_papi_state;

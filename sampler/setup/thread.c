@@ -151,7 +151,7 @@ static uint64_t account(bool then_disarm)
             counter_account_until(counter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
                                   cpu_ns);
             counter->accounted_at_ns = 0;
-            if (counter->config->is_time && !is_paused())
+            if (counter->config->covers_cpu_time && counter->part == 0 && !is_paused())
                 counter->stats->helper_ns += thread->helper_ns;
         }
         thread->helper_ns = 0;

@@ -18,7 +18,8 @@
 #define FRAME __attribute__((noinline))
 
 enum {
-    PMU_COUNTERS = 7, /* A Cortex-A57 has six, and one for cycles. */
+    PMU_COUNTERS = 7,     /* A Cortex-A57 has six, and one for cycles. */
+    CYCLES_PER_TURN = 32, /* Of spin(). */
 };
 
 static const char *fifo;
@@ -94,12 +95,11 @@ static void holds_counters(void)
 {
     for (int i = 0; i < 2 * PMU_COUNTERS - 1; i++)
         open_cycle_counter((struct perf_event_attr){.exclude_kernel = 1}, 0, -1);
-    /*
-     * Among so many counters QEMU notices an overflow only at the next system call, and the kernel
-     * forgets one that is still unnoticed at the end of a turn. So the calls come often.
-     */
-    for (const double end_ms = cpu_ms() + 400; cpu_ms() < end_ms;)
-        spin(1500);
+    /* Among so many counters, QEMU notices an overflow only at the next system call. */
+    for (unsigned cycles = 0; cycles < 400000000; cycles += 1250 * CYCLES_PER_TURN) {
+        spin(1250);
+        getppid();
+    }
 }
 
 FRAME static void first(void)

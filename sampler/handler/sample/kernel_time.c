@@ -74,10 +74,11 @@ static uint64_t digest_registers(const ucontext_t *context)
     return digest;
 }
 
-void tick_timer_note_overflow(struct sampled_thread *thread, const ucontext_t *context)
+void tick_timer_note_overflow(struct sampled_thread *thread, const struct interrupt *interrupt)
 {
-    /* All that a guard has held back comes at the same place. */
-    thread->overflow_registers = thread->is_leaving_guard ? 0 : digest_registers(context);
+    /* A loop of system calls comes back with the same registers each time. */
+    thread->overflow_registers =
+        interrupt->is_at_call_return ? 0 : digest_registers(interrupt->context);
 }
 
 struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context)

@@ -37,8 +37,8 @@ struct tick {
     bool fell_in_sample;
 };
 
-/* Each takes the signal's `context`. The first is for the signals that were no tick. */
-void tick_timer_note_overflow(struct sampled_thread *thread, const ucontext_t *context);
+/* The first is for the signals that were no tick, and the second for those that were. */
+void tick_timer_note_overflow(struct sampled_thread *thread, const struct interrupt *interrupt);
 struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context);
 
 /* Returns the weight for the interrupted stack, which may be 0, and counts any remainder. */

@@ -98,7 +98,7 @@ void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
     const struct tick tick =
         is_tick ? tick_timer_read(thread, interrupt->context) : (struct tick){0};
     if (!is_tick && thread->tick_timer >= 0)
-        tick_timer_note_overflow(thread, interrupt->context);
+        tick_timer_note_overflow(thread, interrupt);
     bool has_overflowed = false, is_first = true;
     FOR_EACH_COUNTER (counter, thread) {
         if (counter->source == NULL)

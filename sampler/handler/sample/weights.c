@@ -76,6 +76,9 @@ uint64_t counter_weigh(struct sampled_thread *thread, struct thread_counter *cou
     weight += estimate_uncounted(counter, &overflow, weight + throttled, &not_counted);
     counter_add_remainder(counter, REMAINDER_THROTTLED, throttled);
     counter_add_remainder(counter, REMAINDER_NOT_COUNTED, not_counted);
+    counter->weight_so_far += weight + throttled + not_counted;
+    if (counter->stats->uncounted_ns != 0)
+        counter->overflowed_at_cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (config->covers_cpu_time && !config->is_time)
         kernel_time_note_cycles(thread, counter - counter->part, weight + throttled + not_counted);
     if (!is_paused() && !config->follows_rate && counter->adapted_period > config->threshold &&
@@ -84,8 +87,27 @@ uint64_t counter_weigh(struct sampled_thread *thread, struct thread_counter *cou
     return weight;
 }
 
+/* A counter that has been taking turns may be waiting for one now, and no overflow will tell. */
+static void account_for_last_turn(struct thread_counter *counter, uint64_t cpu_ns)
+{
+    const uint64_t since_ns = counter->overflowed_at_cpu_ns,
+                   enabled_ms = counter->stats->enabled_ns / 1000000;
+    counter->overflowed_at_cpu_ns = 0;
+    if (since_ns == 0 || enabled_ms == 0 || cpu_ns < since_ns)
+        return;
+    const uint64_t gap_ns =
+        cpu_ns - since_ns < LONGEST_TURN_NS ? cpu_ns - since_ns : LONGEST_TURN_NS;
+    const uint64_t estimate = counter->weight_so_far / enabled_ms * (gap_ns / 1000) / 1000;
+    if (estimate <= counter->period)
+        return;
+    counter_add_remainder(counter, REMAINDER_NOT_COUNTED, estimate);
+    counter->kernel.recent_weight += estimate;
+}
+
 void counter_account_until(struct thread_counter *counter, enum remainder cause, uint64_t cpu_ns)
 {
+    if (cause == REMAINDER_THREAD_TAIL)
+        account_for_last_turn(counter, cpu_ns);
     if (counter->config->covers_cpu_time && !counter->config->is_time && counter->part == 0)
         kernel_time_account_cycles(counter, cause, cpu_ns);
     if (!counter->config->is_time)

@@ -18,7 +18,8 @@ void handle_signal(int number, siginfo_t *info, void *context)
     arch_enter_handler(context);
     struct sampled_thread *thread = this_thread;
     if (thread != NULL && sampler_enter()) {
-        struct interrupt interrupt = {info, context, .woke_thread = repair_call(thread, context)};
+        struct interrupt interrupt = {.info = info, .context = context};
+        repair_call(thread, &interrupt);
         if (!thread->is_suspended && thread->ring != NULL)
             sample_thread(thread, &interrupt);
         sampler_leave();

@@ -126,7 +126,7 @@ void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
 
     /* Without us it would have ended no call. */
     if ((blocked || !has_handler(action)) && !is_fault && this_thread != NULL)
-        repair_call(this_thread, context);
+        repair_call(this_thread, &(struct interrupt){.info = info, .context = context});
     if (blocked && !is_fault) {
         /* It has to wait, so this thread really blocks it meanwhile. */
         suspend_counters();

@@ -93,18 +93,23 @@ static bool can_repeat(long number)
            (is_restartable_call(number) && number != SYS_connect);
 }
 
-bool repair_call(struct sampled_thread *thread, ucontext_t *context)
+void repair_call(struct sampled_thread *thread, struct interrupt *interrupt)
 {
+    ucontext_t *context = interrupt->context;
+    interrupt->is_at_call_return = thread->is_leaving_guard;
     if (thread->is_leaving_guard)
-        return false;
+        return;
     const struct saved_syscall call = arch_saved_syscall(context);
     if (call.instruction_size != 0 && heeds_sa_restart(&call) && is_at_call_instruction(&call)) {
         keep_interruption(&call, context);
-        return true;
+        interrupt->woke_thread = true;
+        return;
     }
     const long number = arch_finished_syscall(context);
-    if (number == ARCH_NO_SYSCALL)
-        return call.instruction_size != 0 && ARCH_RECOVERS_SYSCALLS;
+    if (number == ARCH_NO_SYSCALL) {
+        interrupt->woke_thread = call.instruction_size != 0 && ARCH_RECOVERS_SYSCALLS;
+        return;
+    }
     note_if_bare(number, (uint64_t)*call.pc);
     const bool has_failed = *call.result == -EINTR;
     /* The program's own signal may be the cause too, whether it has been handled yet or not. */
@@ -112,5 +117,6 @@ bool repair_call(struct sampled_thread *thread, ucontext_t *context)
         site_of(context) == thread->interrupted_site || has_deferred_signal ||
         deliverable_signals(context) != 0 || !arch_repeat_syscall(context, number))
         thread->sampled_at_return = true;
-    return has_failed;
+    interrupt->woke_thread = has_failed;
+    interrupt->is_at_call_return = true;
 }

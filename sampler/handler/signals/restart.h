@@ -1,17 +1,17 @@
 /* Puts right a system call that our signal has met outside any guard (see guard.h). */
 #pragma once
 
-#include "sampler/handler/state.h"
+#include "sampler/handler/sources/source.h"
 
 /*
- * Changes the handler's `context` to what it would be without our signal, in two cases. If ours
+ * Changes the interrupt's context to what it would be without our signal, in two cases. If ours
  * made a call fail with EINTR, the call is made again, where the processor lets us tell which it
  * was. If one of the program's ended a call and ours came first, the kernel has gone by our
  * SA_RESTART, and the call is made to fail after all. A call from outside the C library sets
- * process.has_bare_calls, which stops the timers that would meet the next. Returns whether the
- * signal woke the thread from a wait.
+ * process.has_bare_calls, which stops the timers that would meet the next. It fills in
+ * `woke_thread` and `is_at_call_return`.
  */
-bool repair_call(struct sampled_thread *thread, ucontext_t *context);
+void repair_call(struct sampled_thread *thread, struct interrupt *interrupt);
 
 /* As one of the program's handlers starts. Its `context` may be NULL. */
 void note_program_handler(struct sampled_thread *thread, ucontext_t *context);

@@ -8,7 +8,8 @@ struct interrupt {
     const siginfo_t *info;
     ucontext_t *context;
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    bool woke_thread; /* It ended a wait that no guard covers. */
+    bool woke_thread; /* It came in a wait that no guard covers. */
+    bool is_at_call_return;
 };
 
 /* What a source found when the signal came. */

@@ -206,6 +206,8 @@ PROGRAM(checks_alignment)
                          "mov $300000, %%ecx; 1: dec %%ecx; jnz 1b\n"
                          "sub $128, %%rsp; pushf; andl $~0x40000, (%%rsp); popf; add $128, %%rsp" ::
                              : "rcx", "cc");
+#else
+        spin(30000);
 #endif
     }
 }

@@ -80,8 +80,12 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
     TAKE(enabled_ns);
     TAKE(uncounted_ns);
 #undef TAKE
+    const struct event_config *config = &reader->recorder->plan->config.events[event];
+    const uint64_t helper_ns = gain(&stats->helper_ns, &seen->helper_ns);
+    sums->covered_ns += helper_ns;
     recorder_add_remainder(reader->recorder, reader->thread, event, 0, REMAINDER_START_UP,
-                           gain(&stats->helper_ns, &seen->helper_ns));
+                           config->is_time ? helper_ns
+                                           : helper_ns / 1000 * (config->per_cpu_second / 1000000));
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
         recorder_add_remainder(reader->recorder, reader->thread, event,
                                reader->identity.start_routine, cause,
