@@ -42,7 +42,7 @@ def sample(options):
         gap between readings, of those over 1 µs, is the time that a sample takes from the target.
         It is left out if most gaps are not samples. perf with frame pointers (`perf record -g`) is
         the bare interrupt. Without a profiler the gaps are the machine's own, such as the kernel's
-        tick; the `timer` source fires within that tick, so its gap includes it.""")
+        tick.""")
     markdown.series_grid(table, {"gap_us": "Median gap, µs", "hertz": "Samples per s",
                                  "gaps_per_s": "Gaps per s"})
     return table
