@@ -33,6 +33,11 @@ struct counter_timers {
     uint32_t ticks_to_wait, last_wait;
 };
 
+/* Tells one call of the program's from another, even if both go through the C library. */
+struct call_site {
+    uint64_t pc, sp;
+};
+
 /* One event in one thread. On a hybrid CPU there is one for each type of core. */
 struct thread_counter {
     const struct event_config *config;
@@ -121,7 +126,10 @@ struct sampled_thread {
         sampled_at_return;         /* Our signal came as a call returned, and may have ended it. */
     volatile bool wrapper_repeats; /* The wrapper knows how much of the call's timeout is left. */
     volatile uint32_t program_handlers_run;
-    uint64_t interrupted_site; /* Where one of the program's signals last made a call fail. */
+    struct call_site
+        interrupted;            /* Where one of the program's signals has just made a call fail. */
+    struct call_site restarted; /* Where ours last left a call to be made again, */
+    bool restart_is_ours;       /* and whether it would have failed even under SA_RESTART. */
 
     uint32_t counter_count;
     struct thread_counter counters[MAX_COUNTERS];

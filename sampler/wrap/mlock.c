@@ -85,8 +85,9 @@ EXPORT int mlockall(int flags)
     FILE *maps = flags & MCL_CURRENT ? fopen("/proc/self/maps", "re") : NULL;
     if (maps != NULL) {
         const bool is_locked = lock_current(maps, flags);
+        const int error = errno == EPERM ? EPERM : ENOMEM;
         fclose(maps);
-        errno = is_locked ? saved_errno : ENOMEM;
+        errno = is_locked ? saved_errno : error;
         if (!is_locked)
             return -1;
         flags &= ~MCL_CURRENT;

@@ -28,7 +28,7 @@ semop semtimedop msgrcv msgsnd aio_suspend aio_suspend64
 read __read_chk pread pread64 __pread_chk __pread64_chk readv write writev getrandom
 recv __recv_chk recvfrom __recvfrom_chk recvmsg recvmmsg send sendto sendmsg sendmmsg
 sendfile sendfile64 splice copy_file_range fallocate fallocate64 posix_fallocate posix_fallocate64
-ioctl tcdrain accept accept4 connect
+preadv preadv64 preadv2 preadv64v2 pwritev2 pwritev64v2 ioctl tcdrain accept accept4 connect
 LIBURING_2.0 LIBURING_2.2 LIBURING_2.3 LIBURING_2.8 LIBURING_2.9
 __io_uring_get_cqe@LIBURING_2.0 __io_uring_sqring_wait@LIBURING_2.0 io_uring_submit@LIBURING_2.0
 io_uring_submit_and_wait@LIBURING_2.0 io_uring_wait_cqe_timeout@LIBURING_2.0

@@ -72,6 +72,7 @@ ROWS = dict([
     row("fears_short_transfers timeouts"),
     row("awaits_whole_answers terminal"),
     row("awaits_whole_answers socket"),
+    row("expects_short_transfers"),
     row("polls_with_timeouts"),
     row("is_stopped_in_waits"),
     row("sleeps_past_the_library"),

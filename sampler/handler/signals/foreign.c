@@ -89,7 +89,7 @@ static void call_program_handler(siginfo_t *info, ucontext_t *context)
     struct sigaction *action = &process.program_action;
     signal_handler *const handler = action->sa_sigaction;
     if (this_thread != NULL)
-        note_program_handler(this_thread, context);
+        note_program_handler(this_thread, context, action->sa_flags & SA_RESTART);
     const signal_bits before = program_mask(*bits_of(&context->uc_sigmask));
     signal_bits mask = before | *bits_of(&action->sa_mask);
     if (!(action->sa_flags & SA_NODEFER))

@@ -1,7 +1,5 @@
 #include "sampler/handler/signals/guard.h"
 
-#include "sampler/handler/signals/restart.h"
-
 const void *guard_begin(const void *function)
 {
     const void *outer_function = guarded_function;
@@ -31,12 +29,12 @@ void guard_end(struct sampled_thread *thread, const void *outer_function)
     guarded_function = outer_function;
 }
 
-void guard_enter_handler(ucontext_t *context)
+void guard_enter_handler(void)
 {
     struct sampled_thread *thread = this_thread;
     if (thread == NULL)
         return;
-    note_program_handler(thread, context);
+
     thread->is_leaving_guard = false;
     if (guarded_function != NULL)
         unblock(thread);

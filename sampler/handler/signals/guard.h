@@ -36,4 +36,4 @@ const void *guard_begin(const void *function);
 void guard_end(struct sampled_thread *thread, const void *outer_function);
 
 /* As one of the program's handlers starts: it is sampled even if it interrupts a guarded call. */
-void guard_enter_handler(ucontext_t *context);
+void guard_enter_handler(void);

@@ -6,7 +6,7 @@
 /* What we changed in the action of each signal. */
 extern struct program_handler {
     signal_handler *handler; /* If the real one is enter_program_handler(). */
-    bool lacks_siginfo, wants_altstack;
+    bool lacks_siginfo, wants_altstack, restarts;
     signal_bits paired_mask; /* What the stand-in means in its sa_mask; 0 for itself. */
 } program_handlers[NSIG];
 

@@ -41,6 +41,13 @@ static signal_bits deliverable_signals(const ucontext_t *context)
     return pending & ~*bits_of(&context->uc_sigmask) & ~signal_bit(process.signal);
 }
 
+/* For one that is about to be made again. */
+static void fail_call(const struct saved_syscall *call)
+{
+    *call->result = -EINTR;
+    *call->pc += call->instruction_size;
+}
+
 static void keep_interruption(const struct saved_syscall *call, const ucontext_t *context)
 {
     const signal_bits pending = deliverable_signals(context);
@@ -53,8 +60,7 @@ static void keep_interruption(const struct saved_syscall *call, const ucontext_t
         process.sigaction(number, NULL, &action) != 0 || !has_handler(&action) ||
         action.sa_flags & SA_RESTART || !claim(number))
         return;
-    *call->result = -EINTR;
-    *call->pc += call->instruction_size;
+    fail_call(call);
 }
 
 /* Futex calls do not count: threading libraries make their own, and expect spurious wake-ups. */
@@ -70,20 +76,42 @@ static void note_if_bare(long number, uint64_t pc)
     process.has_bare_calls = !is_known;
 }
 
-/* Tells one call of the program's from another, even if both go through the C library. */
-static uint64_t site_of(const ucontext_t *context)
+static struct call_site site_of(const ucontext_t *context)
 {
     uint64_t registers[REGISTER_COUNT];
     arch_read_context(context, registers);
-    return registers[REGISTER_PC] ^ registers[REGISTER_SP] << 16;
+    return (struct call_site){registers[REGISTER_PC], registers[REGISTER_SP]};
 }
 
-void note_program_handler(struct sampled_thread *thread, ucontext_t *context)
+static bool is_same_site(struct call_site left, struct call_site right)
+{
+    return left.pc == right.pc && left.sp == right.sp;
+}
+
+void note_program_handler(struct sampled_thread *thread, ucontext_t *context, bool restarts)
 {
     thread->program_handlers_run++;
     thread->wrapper_repeats = false;
-    if (context != NULL && *arch_saved_syscall(context).result == -EINTR)
-        thread->interrupted_site = site_of(context);
+    if (context == NULL)
+        return;
+    /* It came while our handler ran, so the kernel found no call for it to end. */
+    const struct saved_syscall call = arch_saved_syscall(context);
+    if (is_same_site(site_of(context), thread->restarted) && call.instruction_size != 0 &&
+        (!restarts || thread->restart_is_ours))
+        fail_call(&call);
+    if (*call.result == -EINTR)
+        thread->interrupted = site_of(context);
+}
+
+/* Whether the program's own signal has made this call fail. That is forgotten once it has moved on.
+ */
+static bool was_interrupted_by_program(struct sampled_thread *thread, struct call_site site)
+{
+    const bool was = is_same_site(site, thread->interrupted);
+    /* Its handler runs further down the stack, or on another. */
+    if (!was && site.sp >= thread->interrupted.sp && site.sp < thread->stack_high)
+        thread->interrupted = (struct call_site){0};
+    return was;
 }
 
 /* A connection goes on being made, so a second connect() would fail. */
@@ -96,11 +124,15 @@ static bool can_repeat(long number)
 void repair_call(struct sampled_thread *thread, struct interrupt *interrupt)
 {
     ucontext_t *context = interrupt->context;
+    const struct call_site site = site_of(context);
+    const bool is_programs_doing = was_interrupted_by_program(thread, site);
     interrupt->is_at_call_return = thread->is_leaving_guard;
     if (thread->is_leaving_guard)
         return;
     const struct saved_syscall call = arch_saved_syscall(context);
     if (call.instruction_size != 0 && heeds_sa_restart(&call) && is_at_call_instruction(&call)) {
+        thread->restart_is_ours &= is_same_site(site, thread->restarted);
+        thread->restarted = site;
         keep_interruption(&call, context);
         interrupt->woke_thread = true;
         return;
@@ -110,13 +142,19 @@ void repair_call(struct sampled_thread *thread, struct interrupt *interrupt)
         interrupt->woke_thread = call.instruction_size != 0 && ARCH_RECOVERS_SYSCALLS;
         return;
     }
-    note_if_bare(number, (uint64_t)*call.pc);
-    const bool has_failed = *call.result == -EINTR;
-    /* The program's own signal may be the cause too, whether it has been handled yet or not. */
-    if (!has_failed || thread->wrapper_repeats || !can_repeat(number) ||
-        site_of(context) == thread->interrupted_site || has_deferred_signal ||
-        deliverable_signals(context) != 0 || !arch_repeat_syscall(context, number))
-        thread->sampled_at_return = true;
-    interrupt->woke_thread = has_failed;
+    note_if_bare(number, site.pc);
     interrupt->is_at_call_return = true;
+    interrupt->woke_thread = *call.result == -EINTR;
+    /* The program's own signal may be the cause too, whether it has been handled yet or not. */
+    if (!interrupt->woke_thread || thread->wrapper_repeats || !can_repeat(number) ||
+        is_programs_doing || has_deferred_signal || deliverable_signals(context) != 0 ||
+        !arch_repeat_syscall(context, number)) {
+        thread->sampled_at_return = true;
+        interrupt->disturbed_wait = interrupt->woke_thread && !thread->wrapper_repeats;
+        return;
+    }
+    thread->restarted = site_of(context);
+    thread->restart_is_ours = true;
+    interrupt->disturbed_wait =
+        number != SYS_futex || (call.second_argument & FUTEX_CMD_MASK) == FUTEX_WAIT;
 }

@@ -9,12 +9,15 @@
  * was. If one of the program's ended a call and ours came first, the kernel has gone by our
  * SA_RESTART, and the call is made to fail after all. A call from outside the C library sets
  * process.has_bare_calls, which stops the timers that would meet the next. It fills in
- * `woke_thread` and `is_at_call_return`.
+ * what the interrupt tells of calls.
  */
 void repair_call(struct sampled_thread *thread, struct interrupt *interrupt);
 
-/* As one of the program's handlers starts. Its `context` may be NULL. */
-void note_program_handler(struct sampled_thread *thread, ucontext_t *context);
+/*
+ * As one of the program's handlers starts; `restarts` is its SA_RESTART. It may make the call in
+ * `context` fail, as repair_call() would have, had the signal come sooner. That may be NULL.
+ */
+void note_program_handler(struct sampled_thread *thread, ucontext_t *context, bool restarts);
 
 /* A wrapper's call without a guard. It costs nothing, unless our signal does meet it. */
 struct attempt {

@@ -7,8 +7,9 @@
 struct interrupt {
     const siginfo_t *info;
     ucontext_t *context;
-    uint64_t time_ns; /* CLOCK_MONOTONIC */
-    bool woke_thread; /* It came in a wait that no guard covers. */
+    uint64_t time_ns;    /* CLOCK_MONOTONIC */
+    bool woke_thread;    /* It came in a wait that no guard covers. */
+    bool disturbed_wait; /* That wait has failed, or its time counts anew. */
     bool is_at_call_return;
 };
 

@@ -128,7 +128,7 @@ static struct overflow weigh(struct sampled_thread *thread, struct thread_counte
 
     /* The thread is not running here, so whatever is due waits for the next firing. */
     if (is_fine && interrupt->woke_thread) {
-        if (keeps_running(counter, false))
+        if (!interrupt->disturbed_wait && keeps_running(counter, false))
             set_fine_timer(thread, counter, period, now_ns);
         else
             stop_fine_timer(timers, now_ns);

@@ -3,11 +3,14 @@
  * where a socket has a timeout.
  */
 
+#include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <termios.h>
 
@@ -30,7 +33,7 @@ static long least_read(long fd, long size)
     if (S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES)
         return minor(status.st_rdev) <= LAST_MEMORY_STREAM ? size : 0;
     if (!S_ISCHR(status.st_mode) || SYSCALL(ioctl, fd, TCGETS, &terminal) != 0 ||
-        terminal.c_lflag & ICANON)
+        terminal.c_lflag & ICANON || terminal.c_cc[VTIME] != 0)
         return 0;
     return terminal.c_cc[VMIN] < size ? terminal.c_cc[VMIN] : size;
 }
@@ -52,11 +55,42 @@ static long finish(any_function *function, long arguments[ARGUMENT_COUNT], long 
     return done;
 }
 
-static inline long write_whole(any_function *function, long arguments[ARGUMENT_COUNT])
+/*
+ * After a write that our signal may have cut short: waits for room, as that would have. False if it
+ * would have ended anyway. A second write could not tell, as it takes errors and signals
+ * differently.
+ */
+static bool await_room(any_function *function, long fd)
 {
+    struct sampled_thread *thread = thread_signalled_in_kernel();
+    struct stat status = {0};
+    if (thread == NULL || SYSCALL(fstat, fd, &status) != 0 || S_ISREG(status.st_mode) ||
+        SYSCALL(fcntl, fd, F_GETFL) & O_NONBLOCK)
+        return false;
+    struct timeval limit = {0};
+    SYSCALL(getsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){sizeof limit});
+    struct timespec timeout = {limit.tv_sec, limit.tv_usec * 1000};
+    struct pollfd awaited = {(int)fd, POLLOUT, 0};
+    const void *outer_function = guard_begin(function);
+    const long ready = SYSCALL(ppoll, &awaited, 1, timerisset(&limit) ? &timeout : NULL, NULL, 0);
+    guard_end(thread, outer_function);
+    return ready == 1 && awaited.revents == POLLOUT;
+}
+
+/* A write that is small, or may not wait, is seldom cut short and goes without a guard. */
+static inline long write_whole(any_function *function, long arguments[ARGUMENT_COUNT],
+                               bool may_wait)
+{
+    struct sampled_thread *thread =
+        may_wait && arguments[2] > PIPE_BUF ? thread_signalled_in_kernel() : NULL;
+    if (thread != NULL)
+        return call_guarded(thread, function, arguments, NO_MASK);
     bool was_met = false;
     const long done = call_repeating(function, arguments, &was_met);
-    return was_met ? finish(function, arguments, done, arguments[2]) : done;
+    return was_met && may_wait && done > 0 && done < arguments[2] &&
+                   await_room(function, arguments[0])
+               ? finish(function, arguments, done, arguments[2])
+               : done;
 }
 
 static inline long read_whole(any_function *function, long arguments[ARGUMENT_COUNT])
@@ -71,17 +105,27 @@ static inline long read_whole(any_function *function, long arguments[ARGUMENT_CO
     return done;
 }
 
-#define TRANSFERS(name, whole)                                                                     \
+#define READS(name)                                                                                \
     WRAPPER(name)                                                                                  \
     {                                                                                              \
-        return whole(NEXT_ANY(name), (long[]){ARGUMENTS});                                         \
+        return read_whole(NEXT_ANY(name), (long[]){ARGUMENTS});                                    \
     }
 
-TRANSFERS(read, read_whole)
-TRANSFERS(__read_chk, read_whole)
-TRANSFERS(write, write_whole)
-TRANSFERS(send, write_whole)
-TRANSFERS(sendto, write_whole)
+#define SENDS(name)                                                                                \
+    WRAPPER(name)                                                                                  \
+    {                                                                                              \
+        return write_whole(NEXT_ANY(name), (long[]){ARGUMENTS}, !(d & MSG_DONTWAIT));              \
+    }
+
+READS(read)
+READS(__read_chk)
+SENDS(send)
+SENDS(sendto)
+
+WRAPPER(write)
+{
+    return write_whole(NEXT_ANY(write), (long[]){ARGUMENTS}, true);
+}
 
 /* As finish(), for a call that takes a vector. `plain` is its counterpart for a single buffer. */
 static long finish_vector(any_function *plain, long fd, const struct iovec *parts, int count,
@@ -98,10 +142,18 @@ static long finish_vector(any_function *plain, long fd, const struct iovec *part
 
 WRAPPER(writev)
 {
+    const struct iovec *parts = (const struct iovec *)b;
+    struct sampled_thread *thread = thread_signalled_in_kernel();
+    long size = 0;
+    for (int i = 0; thread != NULL && i < (int)c && (int)c <= IOV_MAX; i++)
+        size += (long)(parts[i].iov_len & INT_MAX);
+    if (size > PIPE_BUF)
+        return call_guarded(thread, NEXT_ANY(writev), (long[]){ARGUMENTS}, NO_MASK);
     bool was_met = false;
     const long done = call_repeating(NEXT_ANY(writev), (long[]){ARGUMENTS}, &was_met);
-    return was_met ? finish_vector(NEXT_ANY(write), a, (const struct iovec *)b, (int)c, done)
-                   : done;
+    return was_met && done > 0 && done < size && await_room(NEXT_ANY(writev), a)
+               ? finish_vector(NEXT_ANY(write), a, parts, (int)c, done)
+               : done;
 }
 
 WRAPPER(readv)
@@ -145,6 +197,12 @@ GUARDED_IF(pread, c > ONE_PAGE)
 GUARDED_IF(pread64, c > ONE_PAGE)
 GUARDED_IF(__pread_chk, c > ONE_PAGE)
 GUARDED_IF(__pread64_chk, c > ONE_PAGE)
+GUARDED_IF(preadv, true)
+GUARDED_IF(preadv64, true)
+GUARDED_IF(preadv2, true)
+GUARDED_IF(preadv64v2, true)
+GUARDED_IF(pwritev2, true)
+GUARDED_IF(pwritev64v2, true)
 GUARDED_IF(sendfile, true)
 GUARDED_IF(sendfile64, true)
 GUARDED_IF(splice, true)

@@ -58,6 +58,7 @@ static void adapt(struct sigaction *action, struct program_handler *original)
     original->lacks_siginfo = is_entered && !(action->sa_flags & SA_SIGINFO);
     if (is_entered) {
         original->handler = action->sa_sigaction;
+        original->restarts = action->sa_flags & SA_RESTART;
         original->wants_altstack = action->sa_flags & SA_ONSTACK;
         action->sa_sigaction = enter_program_handler;
         action->sa_flags |= SA_SIGINFO;
@@ -93,10 +94,10 @@ EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oac
         struct program_handler original = before;
         adapted = *act;
         adapt(&adapted, &original);
-        const bool differs = original.handler != before.handler ||
-                             original.lacks_siginfo != before.lacks_siginfo ||
-                             original.wants_altstack != before.wants_altstack ||
-                             original.paired_mask != before.paired_mask;
+        const bool differs =
+            original.handler != before.handler || original.lacks_siginfo != before.lacks_siginfo ||
+            original.wants_altstack != before.wants_altstack ||
+            original.restarts != before.restarts || original.paired_mask != before.paired_mask;
         if (differs && is_own_process())
             program_handlers[sig] = original;
         else if (differs)

@@ -6,9 +6,12 @@
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -25,7 +28,8 @@ PROGRAM(fears_interruption)
         CHECK(nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL) == 0);
         CHECK(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
         CHECK(epoll_wait(epoll, &event, 1, round % 64 == 0) == 0);
-        CHECK(read(zero, buffer, size) == (ssize_t)size);
+        CHECK((round % 4 ? read(zero, buffer, size)
+                         : preadv(zero, &(struct iovec){buffer, size}, 1, 0)) == (ssize_t)size);
     }
     free(buffer);
     meet_a_tick();
@@ -121,6 +125,29 @@ PROGRAM(awaits_whole_answers)
     work();
 }
 
+static void do_nothing(int number)
+{
+}
+
+/* A transfer that is short for a reason of its own must not be made to go on. */
+PROGRAM(expects_short_transfers)
+{
+    static char data[1 << 17];
+    handle(SIGALRM, do_nothing, SA_RESTART);
+    CHECK(pipe(ends) == 0);
+    const ssize_t capacity = fcntl(ends[1], F_SETPIPE_SZ, 1);
+    setitimer(ITIMER_REAL, &(struct itimerval){{.tv_usec = 5000}, {.tv_usec = 5000}}, NULL);
+    CHECK(write(ends[1], data, sizeof data) == capacity);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+
+    const int file = memfd_create("limited", 0);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, 1000});
+    FOR_CPU_MS (WORK_MS / 2.0)
+        CHECK(lseek(file, 0, SEEK_SET) == 0 && write(file, data, 2000) == 1000);
+    meet_a_tick();
+    work();
+}
+
 /* A wait that is made again must not end before its time. */
 PROGRAM(polls_with_timeouts)
 {
@@ -204,10 +231,6 @@ PROGRAM(reads_signalfd)
 }
 
 static sem_t is_about_to_wait;
-
-static void do_nothing(int number)
-{
-}
 
 static void *wait_for_signal(void *unused)
 {
