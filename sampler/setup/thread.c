@@ -1,5 +1,7 @@
 #include "sampler/setup/thread.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -193,13 +195,39 @@ uint64_t thread_stop_for_exec(void)
     return cpu_ns;
 }
 
+/* The bound is for a thread that a handler of the program's has taken elsewhere. */
+static bool waits_on(int *waits)
+{
+    SYSCALL(clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = WAIT_NS}, NULL);
+    return ++*waits < MOST_WAITS;
+}
+
+/* Only the sampler blocks the C library's own signals along with all the others. */
+static bool is_in_handler(pid_t tid)
+{
+    char path[64], status[2048] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+    const long fd = SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    SYSCALL(read, fd, status, sizeof status - 1);
+    SYSCALL(close, fd);
+    return strstr(status, "SigBlk:\tfffffffffffbfeff") != NULL;
+}
+
+void threads_await_handlers(void)
+{
+    int waits = 0;
+    for (size_t i = 0; i < MAX_RINGS; i++)
+        while (threads[i] != NULL && threads[i] != this_thread && threads[i]->pid == process.pid &&
+               is_in_handler(threads[i]->tid) && waits_on(&waits))
+            continue;
+}
+
 void threads_stop_for_good(void)
 {
     thread_stop();
     process.is_sandboxed = true;
-    /* The bound is for a thread that a handler of the program's has taken elsewhere. */
-    for (int wait = 0; process.busy_threads != 0 && wait < MOST_WAITS; wait++)
-        SYSCALL(clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = WAIT_NS}, NULL);
+    for (int waits = 0; process.busy_threads != 0 && waits_on(&waits);)
+        continue;
     for (size_t i = 0; i < MAX_RINGS; i++)
         if (threads[i] != NULL && threads[i]->pid == process.pid)
             disarm_counters(threads[i]);

@@ -46,5 +46,9 @@ void thread_resume(void);
 /* Sets process.is_sandboxed, waits until no thread is in the sampler, and stops all counters. */
 void threads_stop_for_good(void);
 
+/* After that, and once no signal is pending: waits until the other threads have left the handler.
+ */
+void threads_await_handlers(void);
+
 /* If `address` is in the memory that the sampler maps for a thread, where that ends; else 0. */
 uint64_t thread_block_end(uint64_t address);

@@ -27,6 +27,8 @@ static void withdraw(void)
     }
     threads_stop_for_good();
     signals_release();
+    /* The filter may come down on them too, and forbid their return. */
+    threads_await_handlers();
     if (this_thread != NULL)
         SYSCALL(sigaltstack, &this_thread->program_altstack, NULL);
     session_report_unpreloadable(process.pid, true);

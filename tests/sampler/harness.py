@@ -83,9 +83,12 @@ class Profile:
         if self.event["source"] == "timer":
             grain_ms = max(grain_ms, 1000 * time.clock_getres(6))  # CLOCK_MONOTONIC_COARSE
         stretches = max(1, ms / WORK_MS)
-        # Kernel time comes a tick at a time, so one sample of the loop's clock would outweigh it.
-        seen_ms = sum(each for stack, each in self.stacks
-                      if re.search(pattern, stack) and ";cpu_ms;" not in stack)
+        # Kernel time comes a tick at a time. So a sample of the loop's own look at its clock may
+        # outweigh all such looks, or may be just what one of them took: anything between is right.
+        all_ms = self.ms(pattern)
+        clock_ms = sum(each for stack, each in self.stacks
+                       if re.search(pattern, stack) and ";cpu_ms;" in stack)
+        seen_ms = min(max(ms, all_ms - clock_ms), all_ms)
         try:
             expect_near(pattern, seen_ms, ms, 0.15 * ms + 2 * grain_ms * stretches)
         except AssertionError as error:

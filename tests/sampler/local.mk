@@ -33,6 +33,12 @@ sampler_ring_CFLAGS = $(TEST_CFLAGS)
 sampler_ring_LDADD = $(SUITE_LIBS) $(RECORD_LIBS)
 SANITIZED_TESTS += sampler-ring
 
+check_PROGRAMS += sampler-filter
+sampler_filter_SOURCES = tests/sampler/filter.c sampler/wrap/filter.c
+sampler_filter_CFLAGS = $(TEST_CFLAGS)
+sampler_filter_LDADD = $(SUITE_LIBS) $(RECORD_LIBS)
+OTHER_TESTS += sampler-filter
+
 OTHER_TESTS += tests/sampler/programs.py tests/sampler/accounting.py tests/sampler/survival.py \
 	tests/sampler/runtimes.py tests/sampler/names.sh
 EXTRA_DIST += tests/sampler/harness.py tests/sampler/long.py tests/sampler/runtimes

@@ -149,9 +149,12 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
     const uint64_t most = tick->new_system_ns + process.config.tick_ns / 2 + counter->period - 1;
     uint64_t *pooled = &counter->kernel.pooled_weight;
     *pooled += unseen_ns;
-    const uint64_t weight = !tick->fell_in_kernel || tick->fell_in_sample ? 0
-                            : *pooled < most                              ? *pooled
-                                             : most - most % counter->period;
+    /* Periods that were missed in the delivery of a sample, as in a stall, belong where that was.
+     */
+    const uint64_t claim = tick->fell_in_sample   ? counter->kernel.last_unseen_ns + unseen_ns
+                           : tick->fell_in_kernel ? most - most % counter->period
+                                                  : 0;
+    const uint64_t weight = *pooled < claim ? *pooled : claim;
     *pooled -= weight;
     return weight;
 }
@@ -187,6 +190,7 @@ uint64_t kernel_time_take_unseen(struct sampled_thread *thread, struct thread_co
     uint64_t *pooled = &counter->kernel.pooled_weight;
     const uint64_t most = thread->tick_timer >= 0 ? POOLED_TICKS * tick_ns + counter->period : 0;
     *pooled += unseen_ns;
+    counter->kernel.last_unseen_ns = unseen_ns;
     if (*pooled > most) {
         counter_add_remainder(counter, REMAINDER_KERNEL, *pooled - most);
         *pooled = most;
