@@ -15,7 +15,7 @@
 /* The state of sample/kernel_time.c for one event. */
 struct kernel_time {
     uint64_t pooled_weight; /* A clock's periods that passed in the kernel and have no stack yet. */
-    uint64_t last_unseen_ns; /* What the last overflow added to that. */
+    uint64_t recent_unseen_ns; /* What was added to that since the last tick. */
     /* For cycles. The thread's system time when `accounted_ns` was read. */
     uint64_t system_ns;
     /* User time and the cycles counted in it, which give their rate; and the same, of late. */
@@ -114,9 +114,9 @@ struct sampled_thread {
 
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
     int tick_timer;
-    uint64_t tick_user_ns, tick_system_ns;
-    uint64_t overflow_registers; /* A digest of them at the last overflow. */
-    uint32_t user_only_ticks;    /* In a row. */
+    uint64_t tick_user_ns, tick_system_ns, tick_faults;
+
+    uint32_t user_only_ticks; /* In a row. */
 
     /* See signals/guard.h. */
     bool is_signalled_in_kernel; /* A source can send its signal in the middle of a system call. */

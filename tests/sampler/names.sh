@@ -21,7 +21,7 @@ sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal
 sigset sigignore sigaltstack
 pthread_sigmask sigprocmask sigblock sigsetmask sighold sigrelse
 sigsuspend sigtimedwait sigwait sigwaitinfo GLIBC_2.34 pthread_kill@@GLIBC_2.34
-siginterrupt signalfd prctl mlockall setuid seteuid setreuid setresuid
+raise siginterrupt signalfd prctl mlockall setuid seteuid setreuid setresuid
 poll __poll_chk ppoll __ppoll_chk select pselect epoll_wait epoll_pwait epoll_pwait2
 sleep usleep nanosleep clock_nanosleep thrd_sleep pause sem_timedwait sem_clockwait
 semop semtimedop msgrcv msgsnd aio_suspend aio_suspend64

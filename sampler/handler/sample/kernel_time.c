@@ -1,5 +1,7 @@
 #include "sampler/handler/sample/kernel_time.h"
 
+#include <sys/resource.h>
+
 #include "sampler/handler/sample/weights.h"
 
 enum {
@@ -13,6 +15,7 @@ enum {
     SLOWDOWN = 8,
     /* Kernel time that waits for a tick. More than this is not being met by ticks. */
     POOLED_TICKS = 4,
+    FAULTS_THAT_MATTER = 8,     /* In one tick. The sampler causes a few itself. */
     SAMPLES_PER_CHECK = 16,     /* Without the timer, how often cycles look at the system time. */
     TRIAL_WEIGHT_NS = 16000000, /* The trial's rate of cycles counts as if seen for this long. */
     LOOKS_BEFORE_TRUST = 8,
@@ -45,7 +48,7 @@ void tick_timer_start(struct sampled_thread *thread)
     const struct tick_times times = is_needed ? read_tick_times() : (struct tick_times){0};
     thread->tick_user_ns = times.user_ns;
     thread->tick_system_ns = times.system_ns;
-    thread->user_only_ticks = 0;
+    thread->tick_faults = thread->user_only_ticks = 0;
     if (is_needed && process.config.samples_ticks && !process.has_bare_calls &&
         (thread->tick_timer = tagged_timer_create(thread, CLOCK_THREAD_CPUTIME_ID)) >= 0)
         set_interval(thread, 1);
@@ -65,23 +68,15 @@ static uint64_t growth(uint64_t now, uint64_t *seen)
     return grown;
 }
 
-static uint64_t digest_registers(const ucontext_t *context)
+static uint64_t page_faults(void)
 {
-    uint64_t registers[REGISTER_COUNT], digest = 0;
-    arch_read_context(context, registers);
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        digest = digest * UINT64_C(0x9e3779b97f4a7c15) + registers[i];
-    return digest;
+    struct rusage usage;
+    usage.ru_minflt = usage.ru_majflt = 0;
+    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
-void tick_timer_note_overflow(struct sampled_thread *thread, const struct interrupt *interrupt)
-{
-    /* A loop of system calls comes back with the same registers each time. */
-    thread->overflow_registers =
-        interrupt->is_at_call_return ? 0 : digest_registers(interrupt->context);
-}
-
-struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context)
+struct tick tick_timer_read(struct sampled_thread *thread, const struct interrupt *interrupt)
 {
     const struct tick_times times = read_tick_times();
     const uint64_t user_ns = growth(times.user_ns, &thread->tick_user_ns);
@@ -92,11 +87,10 @@ struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *con
         thread->user_only_ticks = 0;
     else if (++thread->user_only_ticks == USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, SLOWDOWN);
-    const bool fell_in_sample = digest_registers(context) == thread->overflow_registers;
-    thread->overflow_registers = 0;
+    const uint64_t faults = growth(page_faults(), &thread->tick_faults);
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
     return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,
-                         fell_in_sample};
+                         interrupt->is_at_call_return || faults >= FAULTS_THAT_MATTER};
 }
 
 static uint64_t cycles_in(const struct thread_counter *counter, uint64_t ns)
@@ -149,11 +143,11 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
     const uint64_t most = tick->new_system_ns + process.config.tick_ns / 2 + counter->period - 1;
     uint64_t *pooled = &counter->kernel.pooled_weight;
     *pooled += unseen_ns;
-    /* Periods that were missed in the delivery of a sample, as in a stall, belong where that was.
-     */
-    const uint64_t claim = tick->fell_in_sample   ? counter->kernel.last_unseen_ns + unseen_ns
-                           : tick->fell_in_kernel ? most - most % counter->period
-                                                  : 0;
+    /* One that fell in an interrupt, a signal's delivery or a stall takes only what was just
+     * missed. */
+    const uint64_t claim = !tick->fell_in_kernel    ? 0
+                           : tick->fell_in_own_work ? most - most % counter->period
+                                                    : counter->kernel.recent_unseen_ns + unseen_ns;
     const uint64_t weight = *pooled < claim ? *pooled : claim;
     *pooled -= weight;
     return weight;
@@ -161,12 +155,15 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
 
 uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *tick)
 {
-    if (counter->config->is_time)
-        return tick->new_system_ns != 0 ? clock_at_tick(counter, tick) : 0;
+    if (counter->config->is_time) {
+        const uint64_t weight = tick->new_system_ns != 0 ? clock_at_tick(counter, tick) : 0;
+        counter->kernel.recent_unseen_ns = 0;
+        return weight;
+    }
     const uint64_t weight =
         advance_cycles(counter, safe_clock_ns(CLOCK_THREAD_CPUTIME_ID), tick->system_ns);
     update_rate(&counter->kernel);
-    if (tick->fell_in_kernel && !tick->fell_in_sample)
+    if (tick->fell_in_kernel && tick->fell_in_own_work)
         return weight;
     counter_add_remainder(counter, REMAINDER_KERNEL, weight);
     return 0;
@@ -190,7 +187,7 @@ uint64_t kernel_time_take_unseen(struct sampled_thread *thread, struct thread_co
     uint64_t *pooled = &counter->kernel.pooled_weight;
     const uint64_t most = thread->tick_timer >= 0 ? POOLED_TICKS * tick_ns + counter->period : 0;
     *pooled += unseen_ns;
-    counter->kernel.last_unseen_ns = unseen_ns;
+    counter->kernel.recent_unseen_ns += unseen_ns;
     if (*pooled > most) {
         counter_add_remainder(counter, REMAINDER_KERNEL, *pooled - most);
         *pooled = most;

@@ -33,13 +33,10 @@ struct tick {
     uint64_t system_ns; /* The thread's, in all. */
     uint64_t new_system_ns;
     bool fell_in_kernel;
-    /* The thread has not moved since an overflow, so that time is the sampler's own. */
-    bool fell_in_sample;
+    bool fell_in_own_work; /* If so: in a system call or among page faults, not in an interrupt. */
 };
 
-/* The first is for the signals that were no tick, and the second for those that were. */
-void tick_timer_note_overflow(struct sampled_thread *thread, const struct interrupt *interrupt);
-struct tick tick_timer_read(struct sampled_thread *thread, const ucontext_t *context);
+struct tick tick_timer_read(struct sampled_thread *thread, const struct interrupt *interrupt);
 
 /* Returns the weight for the interrupted stack, which may be 0, and counts any remainder. */
 uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *tick);

@@ -95,10 +95,7 @@ void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
     interrupt->time_ns = safe_clock_ns(CLOCK_MONOTONIC);
     const bool is_tick =
         thread->tick_timer >= 0 && is_from_timer(interrupt->info, thread->tick_timer);
-    const struct tick tick =
-        is_tick ? tick_timer_read(thread, interrupt->context) : (struct tick){0};
-    if (!is_tick && thread->tick_timer >= 0)
-        tick_timer_note_overflow(thread, interrupt);
+    const struct tick tick = is_tick ? tick_timer_read(thread, interrupt) : (struct tick){0};
     bool has_overflowed = false, is_first = true;
     FOR_EACH_COUNTER (counter, thread) {
         if (counter->source == NULL)

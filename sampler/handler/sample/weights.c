@@ -40,7 +40,7 @@ static uint64_t weigh_clock(struct sampled_thread *thread, struct thread_counter
     counter->accounted_ns += elapsed * counter->period;
     const uint64_t periods = elapsed < overflow->periods ? elapsed : overflow->periods;
     const uint64_t unseen = elapsed - periods;
-    counter->kernel.last_unseen_ns = 0;
+
     if (overflow->throttled_periods >= unseen) {
         overflow->throttled_periods = unseen;
         return periods;

@@ -18,6 +18,7 @@
 
 WRAPS(pthread_sigmask);
 WRAPS(pthread_kill);
+WRAPS(raise);
 WRAPS(sigtimedwait);
 WRAPS(sigsuspend);
 WRAPS(signalfd);
@@ -236,10 +237,18 @@ static int signal_that_reaches(pthread_t target)
     return SIGSTKFLT;
 }
 
+/* Whether a sample could fall due in the very call by which this thread signals itself. */
+static bool may_absorb_own_signal(void)
+{
+    const struct sampled_thread *thread = this_thread;
+    return is_sampled(thread) && thread->is_signalled_in_kernel && !thread->is_suspended;
+}
+
 /* Only glibc 2.34's version of it (see versions.map): the older one tells of an ended thread. */
 EXPORT int pthread_kill(pthread_t threadid, int signo)
 {
-    if (!process_start() || signo != process.signal || threadid == pthread_self())
+    if (!process_start() || signo != process.signal ||
+        (threadid == pthread_self() && !may_absorb_own_signal()))
         return NEXT(pthread_kill)(threadid, signo);
     *(_Atomic bool *)in_thread(threadid, &has_deferred_signal) = true;
     const int saved_errno = errno;
@@ -247,4 +256,10 @@ EXPORT int pthread_kill(pthread_t threadid, int signo)
                      (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
     errno = saved_errno;
     return 0;
+}
+
+EXPORT int raise(int sig)
+{
+    return sig == process.signal && may_absorb_own_signal() ? pthread_kill(pthread_self(), sig)
+                                                            : NEXT(raise)(sig);
 }
