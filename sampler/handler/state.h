@@ -115,6 +115,7 @@ struct sampled_thread {
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
     int tick_timer;
     uint64_t tick_user_ns, tick_system_ns, tick_faults;
+    long tick_sleeps;
 
     uint32_t user_only_ticks; /* In a row. */
 

@@ -68,12 +68,12 @@ static uint64_t growth(uint64_t now, uint64_t *seen)
     return grown;
 }
 
-static uint64_t page_faults(void)
+static struct rusage own_usage(void)
 {
     struct rusage usage;
-    usage.ru_minflt = usage.ru_majflt = 0;
+    usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = 0;
     SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    return usage;
 }
 
 struct tick tick_timer_read(struct sampled_thread *thread, const struct interrupt *interrupt)
@@ -87,7 +87,10 @@ struct tick tick_timer_read(struct sampled_thread *thread, const struct interrup
         thread->user_only_ticks = 0;
     else if (++thread->user_only_ticks == USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, SLOWDOWN);
-    const uint64_t faults = growth(page_faults(), &thread->tick_faults);
+    const struct rusage usage = own_usage();
+    const uint64_t faults =
+        growth((uint64_t)(usage.ru_minflt + usage.ru_majflt), &thread->tick_faults);
+    thread->tick_sleeps = usage.ru_nvcsw;
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
     return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,
                          interrupt->is_at_call_return || faults >= FAULTS_THAT_MATTER};
@@ -176,8 +179,10 @@ uint64_t kernel_time_take_unseen(struct sampled_thread *thread, struct thread_co
     /*
      * Had it run in the kernel for more than a tick on end, a tick would have found it there. So it
      * was held up right here, as when a hypervisor takes the processor away and does not say so.
+     * Short calls between sleeps could add up to as much without meeting a tick.
      */
-    if (unseen_ns > tick_ns && elapsed_ns < 2 * unseen_ns) {
+    if (unseen_ns > tick_ns &&
+        (elapsed_ns < 2 * unseen_ns || own_usage().ru_nvcsw == thread->tick_sleeps)) {
         const uint64_t system_ns = read_tick_times().system_ns;
         if (system_ns == thread->tick_system_ns)
             return periods;
