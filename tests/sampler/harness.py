@@ -275,6 +275,10 @@ def main(checks, with_sigtrap=False):
                     verdict, note = "SKIP", reason
                 except AssertionError as error:
                     verdict, note = "FAIL", str(error) or traceback.format_exc()
+                    # A rare failure may not come again.
+                    if setting.recording.exists():
+                        kept = BUILD / f"failed-{title.replace(' ', '-')}-{os.getpid()}.prof"
+                        note += f"\nIts recording is {shutil.copy(setting.recording, kept)}"
                 print(f"{verdict} {title} ({time.monotonic() - started:.2f} s) {note}")
                 verdicts.append(verdict)
     print(*(f"{verdicts.count(word)} {word}" for word in ("PASS", "SKIP", "FAIL")), sep=", ")

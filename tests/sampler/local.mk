@@ -44,6 +44,7 @@ OTHER_TESTS += tests/sampler/programs.py tests/sampler/accounting.py tests/sampl
 EXTRA_DIST += tests/sampler/harness.py tests/sampler/long.py tests/sampler/runtimes
 
 SAMPLER_TARGETS = all sampler-target sampler-first.la sampler-second.la sampler-throw.la
+CLEANFILES += failed-*.prof
 SOAK_ROUNDS = 50
 .PHONY: soak check-long
 
