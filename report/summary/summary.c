@@ -100,8 +100,8 @@ static const char *remedy_for(enum marker marker)
     case MARKER_PREEMPTED:
         return "run where a processor is free";
     case MARKER_UNPROFILED:
-        return "the sampler never entered it, left it for a seccomp filter, or it ended within a "
-               "period";
+        return "if threads end within a period, sample faster with -F HZ; a seccomp filter can "
+               "also keep the sampler out";
     default:
         return "for threads and processes that end within a period, sample faster with -F HZ";
     }

@@ -22,12 +22,16 @@ static long cpu_microseconds(void)
                 sink += i;                                                                         \
     }
 
+/* A new thread starts a whole period from its first sample, which would always cost solve() one. */
+static long requests;
+STEP(lead_in, ++requests * 389 % 2000)
 STEP(solve, 15000)
 STEP(assemble, 9000)
 STEP(check, 6000)
 
 static void *serve(void *unused)
 {
+    lead_in();
     solve();
     assemble();
     check();
