@@ -160,7 +160,11 @@ static void add_runs(json_t *overview, const struct profile *profile)
 
 json_t *overview_build(const struct profile *profile)
 {
+    /* A merged recording has its runs in the order in which they were read. */
     const struct profile_run *first = &profile->runs[0];
+    for (const struct profile_run *run = first; run < profile->runs + profile->run_count; run++)
+        if (run->job == first->job && run->rank < first->rank)
+            first = run;
     json_t *overview = json_pack("{ss ss ss? sb}", "command", first->command, "host", first->host,
                                  "job", first->job, "complete", profile->is_complete);
     row_set(overview, "overhead_percent", row_number(profile->overhead_percent));

@@ -182,7 +182,9 @@ static int record(int argc, char **argv)
     run->program = program;
     run->argv = its_command != NULL ? its_command : run->argv;
 
-    if (!job_prepare(&options.job, options.output, &error) || !check_flame(&options, &error))
+    const bool is_prepared = job_prepare(&options.job, options.output, &error);
+    g_autofree char *path G_GNUC_UNUSED = options.job.path;
+    if (!is_prepared || !check_flame(&options, &error))
         return print_failure(error);
     if (!options.job.is_untouched)
         return record_prepared(&options);

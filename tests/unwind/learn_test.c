@@ -65,9 +65,11 @@ static bool compare_with(Dwarf_Frame *frame, const struct unwind_rule *rule, uin
 START_TEST(rules_agree_with_libdw)
 {
     const int fd = open_libc();
-    struct image *image = image_new(elf_file_open(NULL, fd));
+    struct elf_file *file = elf_file_open(NULL, fd);
+    struct image *image = image_new(file);
     g_autofree struct unwind_table *table = learn_all(image);
-    Dwarf_CFI *cfi = dwarf_getcfi_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+    Elf *elf = elf_begin(open_libc(), ELF_C_READ_MMAP, NULL);
+    Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
 
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     unsigned described = 0, compared = 0;
@@ -86,13 +88,18 @@ START_TEST(rules_agree_with_libdw)
     }
     ck_assert_uint_gt(described, 25000);
     ck_assert_uint_gt(compared, described * 99 / 100);
+    dwarf_cfi_end(cfi);
+    elf_end(elf);
+    image_free(image);
+    elf_file_close(file);
 }
 END_TEST
 
 START_TEST(damaged_tables_are_survived)
 {
     const int libc = open_libc();
-    struct image *whole = image_new(elf_file_open(NULL, libc));
+    struct elf_file *whole_file = elf_file_open(NULL, libc);
+    struct image *whole = image_new(whole_file);
     const size_t size = (size_t)lseek(libc, 0, SEEK_END);
     g_autofree uint8_t *bytes = g_malloc(size);
     ck_assert_int_eq(pread(libc, bytes, size, 0), size);
@@ -102,9 +109,15 @@ START_TEST(damaged_tables_are_survived)
 
     const int fd = memfd_create("damaged", 0);
     ck_assert_int_eq(write(fd, bytes, size), size);
-    g_autofree struct unwind_table *table = learn_all(image_new(elf_file_open(NULL, fd)));
+    struct elf_file *damaged_file = elf_file_open(NULL, fd);
+    struct image *damaged = image_new(damaged_file);
+    g_autofree struct unwind_table *table = learn_all(damaged);
     ck_assert_uint_ne(table_find_rule(table, unwind_frame_at(MODULE, whole->code_end - 1)),
                       RULE_NOT_LEARNED);
+    image_free(damaged);
+    elf_file_close(damaged_file);
+    image_free(whole);
+    elf_file_close(whole_file);
 }
 END_TEST
 

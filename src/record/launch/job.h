@@ -17,7 +17,7 @@ struct job {
     /* Set by job_prepare(). */
     bool is_rank;      /* If so, print no summary. */
     bool is_untouched; /* --ranks leaves this one out: just exec the command. */
-    char *path;        /* For writer_open(). */
+    char *path;        /* For writer_open(). The caller frees it. */
 
     struct rank rank;
     const char *directory; /* NULL unless this rank writes into one. */
