@@ -121,12 +121,30 @@ static void add_thread_counts(json_t *overview, const struct profile *profile)
     pair_map_clear(&processes);
 }
 
-static void add_runs(json_t *overview, const struct profile *profile)
+static int by_rank(const void *left, const void *right)
+{
+    const uint32_t a = (*(const struct profile_run *const *)left)->rank,
+                   b = (*(const struct profile_run *const *)right)->rank;
+    return (a > b) - (a < b);
+}
+
+/* A merged recording has its runs in the order in which they happened to be read. */
+static GPtrArray *runs_by_rank(const struct profile *profile)
+{
+    GPtrArray *runs = g_ptr_array_sized_new(profile->run_count);
+    for (uint32_t i = 0; i < profile->run_count; i++)
+        g_ptr_array_add(runs, (void *)&profile->runs[i]);
+    g_ptr_array_sort(runs, by_rank);
+    return runs;
+}
+
+/* Where the runs differ, the first of `runs` speaks for all. */
+static void add_runs(json_t *overview, const struct profile *profile, const GPtrArray *runs)
 {
     struct recording_totals sum = {0};
     json_t *metadata = json_object();
     for (uint32_t i = profile->run_count; i-- > 0;) {
-        const struct profile_run *run = &profile->runs[i];
+        const struct profile_run *run = runs->pdata[i];
         sum.user_ns += run->totals.user_ns;
         sum.system_ns += run->totals.system_ns;
         sum.paused_ns = MAX(sum.paused_ns, run->totals.paused_ns);
@@ -160,16 +178,13 @@ static void add_runs(json_t *overview, const struct profile *profile)
 
 json_t *overview_build(const struct profile *profile)
 {
-    /* A merged recording has its runs in the order in which they were read. */
-    const struct profile_run *first = &profile->runs[0];
-    for (const struct profile_run *run = first; run < profile->runs + profile->run_count; run++)
-        if (run->job == first->job && run->rank < first->rank)
-            first = run;
+    g_autoptr(GPtrArray) runs = runs_by_rank(profile);
+    const struct profile_run *first = runs->pdata[0];
     json_t *overview = json_pack("{ss ss ss? sb}", "command", first->command, "host", first->host,
                                  "job", first->job, "complete", profile->is_complete);
     row_set(overview, "overhead_percent", row_number(profile->overhead_percent));
     row_set(overview, "throttle_percent", row_number(profile->throttle_percent));
-    add_runs(overview, profile);
+    add_runs(overview, profile, runs);
     add_thread_counts(overview, profile);
     add_events(overview, profile);
     json_t *warnings = json_array();
