@@ -17,6 +17,9 @@ TICK_MS = 4
 class CycleProfile(Profile):
     """A recording of cycles, in the units of a clock's."""
 
+    # A clock's remainder is exact, but that of cycles is 4 ms for each tick that met the kernel.
+    BY_TICKS = Profile.BY_TICKS + r"|\[kernel time\]"
+
     def __init__(self, path):
         super().__init__(path)
         expect_equal("event", self.event["name"], "PAPI_TOT_CYC")

@@ -60,6 +60,9 @@ def wait_until(what, condition):
 class Profile:
     """A recording's summary, and its folded stacks in milliseconds."""
 
+    # Stacks whose weight comes a tick at a time: those of the loops' own looks at their clock.
+    BY_TICKS = ";cpu_ms;"
+
     def __init__(self, path):
         def view(*words):
             done = subprocess.run([BUILD / "prof-sample", *words, path], capture_output=True)
@@ -83,12 +86,11 @@ class Profile:
         if self.event["source"] == "timer":
             grain_ms = max(grain_ms, 1000 * time.clock_getres(6))  # CLOCK_MONOTONIC_COARSE
         stretches = max(1, ms / WORK_MS)
-        # Kernel time comes a tick at a time. So a sample of the loop's own look at its clock may
-        # outweigh all such looks, or may be just what one of them took: anything between is right.
+        # One tick may outweigh all the kernel time that it was drawn from, or be just a part of it.
         all_ms = self.ms(pattern)
-        clock_ms = sum(each for stack, each in self.stacks
-                       if re.search(pattern, stack) and ";cpu_ms;" in stack)
-        seen_ms = min(max(ms, all_ms - clock_ms), all_ms)
+        ticks_ms = sum(each for stack, each in self.stacks
+                       if re.search(pattern, stack) and re.search(self.BY_TICKS, stack))
+        seen_ms = min(max(ms, all_ms - ticks_ms), all_ms)
         try:
             expect_near(pattern, seen_ms, ms, 0.15 * ms + 2 * grain_ms * stretches)
         except AssertionError as error:

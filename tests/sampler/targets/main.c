@@ -35,6 +35,28 @@ double cpu_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+struct countdown countdown_start(double ms)
+{
+    const double now_ms = cpu_ms();
+    return (struct countdown){now_ms + ms, now_ms, 1, 1};
+}
+
+bool countdown_goes_on(struct countdown *countdown)
+{
+    if (countdown->rounds_left == 0) {
+        const double now_ms = cpu_ms();
+        if (now_ms >= countdown->end_ms)
+            return false;
+        /* A quarter of the way, in case the next rounds are slower. */
+        const double growth = (countdown->end_ms - now_ms) / 4 / (now_ms - countdown->looked_ms);
+        countdown->rounds = 1 + (unsigned)(countdown->rounds * (growth < 2 ? growth : 2));
+        countdown->rounds_left = countdown->rounds;
+        countdown->looked_ms = now_ms;
+    }
+    countdown->rounds_left--;
+    return true;
+}
+
 FRAME void spin(unsigned rounds)
 {
     for (uint64_t state = 1; rounds > 0; rounds--) {

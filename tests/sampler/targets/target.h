@@ -32,8 +32,20 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 
-/* Repeats the statement until this thread has used that much more CPU time. */
-#define FOR_CPU_MS(ms) for (const double end_ms = cpu_ms() + (ms); cpu_ms() < end_ms;)
+/*
+ * Repeats the statement until this thread has used that much more CPU time. It seldom reads the
+ * clock: each look lets the scheduler switch threads, which on a busy machine turns a quarter of
+ * the loop into kernel time.
+ */
+#define FOR_CPU_MS(ms) for (struct countdown left = countdown_start(ms); countdown_goes_on(&left);)
+
+struct countdown {
+    double end_ms, looked_ms;
+    unsigned rounds, rounds_left; /* Between two looks. */
+};
+
+struct countdown countdown_start(double ms);
+bool countdown_goes_on(struct countdown *countdown);
 
 enum {
     WORK_MS = 24,
