@@ -6,6 +6,7 @@ format_libformat_a_SOURCES = \
 	format/directory.c format/directory.h \
 	format/encoder.c format/encoder.h \
 	format/merge.c format/merge.h \
+	format/overhead.c format/overhead.h \
 	format/reader.c format/reader.h \
 	format/recording_file.c format/recording_file.h \
 	format/writer.c format/writer.h

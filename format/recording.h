@@ -76,6 +76,7 @@ enum marker {
     MARKER_UNPROFILED,  /* Processes and threads that the sampler never entered, and exits. */
     MARKER_PREEMPTED,   /* Of wall time: ready to run, but with no processor. */
     MARKER_NOT_COUNTED, /* Other events had the hardware counter. */
+    MARKER_PROFILER,    /* Our own set-up, and our wrappers of the C library's functions. */
     MARKER_COUNT,
     MARKER_FIRST_REMAINDER = MARKER_KERNEL,
 };
@@ -134,6 +135,11 @@ struct recording_totals {
     uint64_t paused_cpu_ns;   /* The part of it that was spent with recording off. */
     uint64_t launcher_cpu_ns; /* Ours, outside the target, while it ran. */
     uint64_t page_faults;     /* The process tree's; 0 until the run ends. */
+    /* The rest of the overhead, beside the launcher's time and the events' interrupts. */
+    uint64_t set_up_ns;       /* Entering processes, and arming and disarming threads. */
+    uint64_t switch_ns;       /* What events added to context switches. */
+    uint64_t refill_ns;       /* An estimate for the caches that the target had to refill. */
+    uint64_t before_after_ns; /* The launcher's trials before the run, and naming after it. */
     uint32_t processes_left_running;
     int32_t wait_status; /* As waitpid() gives it; -1 while the target runs, or if we detached. */
     struct recording_event_totals events[RECORDING_MAX_EVENTS];

@@ -82,6 +82,10 @@ static const struct field run_fields[] = {
     FIELD(recording_totals, processes_left_running),
     FIELD(recording_totals, wait_status),
     FIELD(recording_totals, page_faults),
+    FIELD(recording_totals, set_up_ns),
+    FIELD(recording_totals, switch_ns),
+    FIELD(recording_totals, refill_ns),
+    FIELD(recording_totals, before_after_ns),
     {0},
 };
 

@@ -11,9 +11,9 @@
 #include "format/recording_file.h"
 #include "format/rows.h"
 
-/* zstd's level. It costs little here, since a second's worth of samples is small. */
+/* zstd's level. Higher ones cost the launcher twice the time, to save a few percent. */
 enum {
-    COMPRESSION_LEVEL = 6
+    COMPRESSION_LEVEL = 3
 };
 
 struct writer {
@@ -251,13 +251,16 @@ bool writer_flush(struct writer *writer)
     return container_flush(out);
 }
 
-bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error)
+void writer_name_locations(struct writer *writer, catalog_namer *namer)
 {
     /* The samples are safe on disk before the slow part starts. */
+    if (writer_flush(writer))
+        namer(writer->catalog);
+}
+
+bool writer_finish(struct writer *writer, GError **error)
+{
     if (writer_flush(writer)) {
-        if (namer != NULL)
-            namer(writer->catalog);
-        encode_names(&writer->out, writer->catalog, NULL, &writer->encoded);
         container_put_chunk(&writer->out, CHUNK_END, NULL, 0);
         container_flush(&writer->out);
     }

@@ -98,11 +98,11 @@ void writer_set_totals(struct writer *writer, const struct recording_totals *tot
 /* Writes all that was added, so that a reader sees it. False once a write has failed. */
 bool writer_flush(struct writer *writer);
 
-/*
- * Has `namer`, unless that is NULL, name the locations. Then appends the names, marks the recording
- * complete and frees the writer. False if any write has failed.
- */
-bool writer_finish(struct writer *writer, catalog_namer *namer, GError **error);
+/* Flushes, and has `namer` name the locations. */
+void writer_name_locations(struct writer *writer, catalog_namer *namer);
+
+/* Flushes, marks the recording complete and frees the writer. False if any write has failed. */
+bool writer_finish(struct writer *writer, GError **error);
 
 /* For a target that never started: removes the file, restores the earlier one, frees the writer. */
 void writer_discard(struct writer *writer);

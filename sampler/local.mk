@@ -1,6 +1,7 @@
 IN_TARGET_CFLAGS = $(WARNING_CFLAGS) $(HIDDEN_CFLAGS) -U_FORTIFY_SOURCE
-# Binding at load keeps the dynamic loader out of the handler.
-IN_TARGET_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,-Bsymbolic-functions
+# Binding at load keeps the dynamic loader out of the handler. Fewer segments load faster.
+IN_TARGET_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,-Bsymbolic-functions \
+	-Wl,-z,noseparate-code
 
 # The launcher builds these too.
 SPAWN_SOURCES = \
@@ -20,7 +21,9 @@ libhandler_la_SOURCES = \
 	sampler/handler/modules/registry.c sampler/handler/modules/registry.h \
 	sampler/handler/protocol.h \
 	sampler/handler/ring.c sampler/handler/ring.h \
+	sampler/handler/sample/arm.c sampler/handler/sample/arm.h \
 	sampler/handler/sample/capture.c sampler/handler/sample/capture.h \
+	sampler/handler/sample/deferral.c sampler/handler/sample/deferral.h \
 	sampler/handler/sample/kernel_time.c sampler/handler/sample/kernel_time.h \
 	sampler/handler/sample/pacing.c sampler/handler/sample/pacing.h \
 	sampler/handler/sample/sample.c sampler/handler/sample/sample.h \
@@ -46,12 +49,13 @@ libhandler_la_CFLAGS = $(IN_TARGET_CFLAGS) -fno-builtin
 pkglib_LTLIBRARIES = libprof-sample-preload.la libprof-sample-papi.la
 libprof_sample_preload_la_SOURCES = \
 	$(SPAWN_SOURCES) \
-	sampler/setup/arm.c sampler/setup/arm.h \
+	sampler/setup/block.c sampler/setup/block.h \
 	sampler/setup/fork.c sampler/setup/fork.h \
 	sampler/setup/interpose.h \
 	sampler/setup/papi.c sampler/setup/papi.h \
 	sampler/setup/process.c sampler/setup/process.h \
 	sampler/setup/session.c sampler/setup/session.h \
+	sampler/setup/status.c sampler/setup/status.h \
 	sampler/setup/thread.c sampler/setup/thread.h \
 	sampler/wrap/calls/transfers.c \
 	sampler/wrap/calls/uring.c \

@@ -47,6 +47,7 @@ src_librecord_a_SOURCES = \
 	src/record/launch/sampling_mode.c src/record/launch/sampling_mode.h \
 	src/record/launch/supervise.c src/record/launch/supervise.h \
 	src/record/recorder/address_space.c src/record/recorder/address_space.h \
+	src/record/recorder/costs.c src/record/recorder/costs.h \
 	src/record/recorder/live_stack.c src/record/recorder/live_stack.h \
 	src/record/recorder/modules.c src/record/recorder/modules.h \
 	src/record/recorder/recorder.c src/record/recorder/recorder.h \

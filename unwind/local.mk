@@ -28,7 +28,9 @@ LEARN_SOURCES = \
 	unwind/learn/decode.c unwind/learn/decode.h \
 	unwind/learn/frame_search.c unwind/learn/frame_search.h \
 	unwind/learn/go.c unwind/learn/go.h \
-	unwind/learn/learn.c unwind/learn/learn.h
+	unwind/learn/learn.c unwind/learn/learn.h \
+	unwind/learn/publish.c unwind/learn/publish.h \
+	unwind/learn/rule_cache.c unwind/learn/rule_cache.h
 
 noinst_LIBRARIES += unwind/libunwinder.a
 unwind_libunwinder_a_SOURCES = $(WALK_SOURCES) $(LEARN_SOURCES)

@@ -114,7 +114,8 @@ static void add_sample(struct copy *copy, uint32_t stack)
 static void finish_copy(struct copy *copy, catalog_namer *namer)
 {
     GError *error = NULL;
-    const bool is_done = writer_finish(copy->writer, namer, &error);
+    writer_name_locations(copy->writer, namer);
+    const bool is_done = writer_finish(copy->writer, &error);
     check(is_done, error);
     g_free(copy->modules);
     g_free(copy->stacks);

@@ -6,7 +6,7 @@ EXTRA_DIST += bench/compare/peers/compare.py \
 	bench/compare/peers/costs.py bench/compare/peers/markdown.py bench/compare/peers/plain_papi.c \
 	bench/compare/peers/profilers.py bench/compare/peers/rounds.py bench/compare/peers/running.py \
 	bench/compare/peers/targets.py bench/compare/peers/watch.c bench/compare/peers/workload.c \
-	bench/compare/peers/workloads.py
+	bench/compare/peers/workloads.py bench/compare/peers/pinned.py bench/compare/peers/turns.py
 CLEANFILES += $(PEER_TOOLS) compare.json
 
 $(PEERS)/watch: $(PEERS)/watch.c

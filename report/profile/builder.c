@@ -19,6 +19,7 @@ static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_UNPROFILED] = "[unprofiled]",
     [MARKER_PREEMPTED] = "[waiting for a CPU]",
     [MARKER_NOT_COUNTED] = "[not counted]",
+    [MARKER_PROFILER] = "[profiler]",
 };
 
 const char *profile_marker_name(enum marker marker)
@@ -307,8 +308,7 @@ void builder_note_totals(struct builder *builder, const struct recorded_run *run
         const struct recording_event_totals *totals = &run->totals.events[i];
         if (cpu_ns == 0 && run->events[i].is_time && !run->events[i].is_wall)
             cpu_ns = (double)weights[i];
-        costs->overhead_ns += (double)totals->interrupts * (double)totals->interrupt_cost_ns +
-                              (double)totals->handler_ns;
+
         costs->thresholds_due += (double)totals->thresholds_due;
         costs->thresholds_throttled += (double)totals->thresholds_throttled;
         costs->lost_samples += totals->lost[LOSS_RING_FULL];
@@ -320,5 +320,6 @@ void builder_note_totals(struct builder *builder, const struct recorded_run *run
         event->timed_weight += totals->cpu_ns != 0 ? weights[i] : 0;
         add_event_totals(&event->totals, totals);
     }
+    overhead_add(&builder->profile->overhead, &run->totals, run->run.event_count);
     costs->cpu_ns += cpu_ns > 0 || run->run.event_count == 0 ? cpu_ns : NAN;
 }

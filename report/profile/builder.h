@@ -51,7 +51,7 @@ struct builder {
     uint32_t repeated_ranks;
     bool has_too_many_samples;
     struct builder_costs {
-        double overhead_ns;
+
         double cpu_ns; /* Where a run did not end, as far as its samples tell. */
         double thresholds_due;
         double thresholds_throttled;

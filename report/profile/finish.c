@@ -289,7 +289,7 @@ static void sum_runs(struct profile *profile, const struct builder_costs *costs)
         const struct recording_totals *totals = &profile->runs[i].totals;
         profile->elapsed_ns = MAX(profile->elapsed_ns, totals->elapsed_ns);
         profile->cpu_ns += totals->user_ns + totals->system_ns;
-        profile->launcher_cpu_ns += totals->launcher_cpu_ns;
+
         profile->is_complete &= profile->runs[i].is_complete;
     }
     /* A run that did not end has no CPU time, and the sum of the others' would mislead. */
@@ -298,7 +298,11 @@ static void sum_runs(struct profile *profile, const struct builder_costs *costs)
             profile->runs[i].totals.user_ns + profile->runs[i].totals.system_ns == 0)
             profile->cpu_ns = 0;
     profile->lost_samples = costs->lost_samples;
-    profile->overhead_percent = costs->cpu_ns > 0 ? 100 * costs->overhead_ns / costs->cpu_ns : NAN;
+    profile->overhead_percent = costs->cpu_ns > 0
+                                    ? MIN(100 * overhead_total_ns(&profile->overhead) /
+                                              overhead_base_ns(&profile->overhead, costs->cpu_ns),
+                                          100)
+                                    : NAN;
     profile->throttle_percent =
         costs->thresholds_due > 0 ? 100 * costs->thresholds_throttled / costs->thresholds_due : 0;
 }

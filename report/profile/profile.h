@@ -14,6 +14,7 @@
 
 #include <glib.h>
 
+#include "format/overhead.h"
 #include "format/recording.h"
 #include "report/profile/filter.h"
 
@@ -153,9 +154,10 @@ struct profile {
     /* Of the selected runs as a whole, whatever the other filters. */
     uint64_t elapsed_ns; /* The longest run's. */
     uint64_t cpu_ns;     /* Of the process trees; 0 if unknown. */
-    uint64_t launcher_cpu_ns;
+
     uint64_t lost_samples;
-    double overhead_percent; /* What sampling took, as a share of cpu_ns; NAN if unknown. */
+    struct overhead overhead;
+    double overhead_percent; /* Of cpu_ns and the launchers' together; NAN if unknown. */
     double throttle_percent;
     bool is_complete;
 

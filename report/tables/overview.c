@@ -4,12 +4,22 @@
 
 #include "base/pair_map.h"
 
+const struct overhead_name OVERHEAD_NAMES[OVERHEAD_PART_COUNT] = {
+    [OVERHEAD_INTERRUPTS] = {"interrupts", "interrupts"},
+    [OVERHEAD_HANDLER] = {"handler", "handler"},
+    [OVERHEAD_SET_UP] = {"set_up", "set-up"},
+    [OVERHEAD_SWITCHES] = {"context_switches", "context switches"},
+    [OVERHEAD_REFILL] = {"caches", "caches"},
+    [OVERHEAD_LAUNCHER] = {"launcher", "launcher"},
+    [OVERHEAD_BEFORE_AFTER] = {"before_and_after", "before and after"},
+};
+
 static const char *const remainder_keys[MARKER_COUNT] = {
     [MARKER_KERNEL] = "kernel",           [MARKER_LOST] = "lost",
     [MARKER_THROTTLED] = "throttled",     [MARKER_START_UP] = "start_up",
     [MARKER_THREAD_TAIL] = "thread_tail", [MARKER_UNARMED] = "unarmed",
     [MARKER_UNPROFILED] = "unprofiled",   [MARKER_PREEMPTED] = "preempted",
-    [MARKER_NOT_COUNTED] = "not_counted",
+    [MARKER_NOT_COUNTED] = "not_counted", [MARKER_PROFILER] = "profiler",
 };
 
 const char *overview_remainder_key(enum marker marker)
@@ -148,6 +158,7 @@ static void add_runs(json_t *overview, const struct profile *profile, const GPtr
         sum.user_ns += run->totals.user_ns;
         sum.system_ns += run->totals.system_ns;
         sum.paused_ns = MAX(sum.paused_ns, run->totals.paused_ns);
+        sum.launcher_cpu_ns += run->totals.launcher_cpu_ns;
         sum.paused_cpu_ns += run->totals.paused_cpu_ns;
         sum.processes_left_running += run->totals.processes_left_running;
         if (run->totals.wait_status != 0)
@@ -172,7 +183,7 @@ static void add_runs(json_t *overview, const struct profile *profile, const GPtr
         row_set(overview, cpu_keys[i], json_null());
     row_set_seconds(overview, "paused_seconds", sum.paused_ns);
     row_set_seconds(overview, "paused_cpu_seconds", sum.paused_cpu_ns);
-    row_set_seconds(overview, "launcher_cpu_seconds", profile->launcher_cpu_ns);
+    row_set_seconds(overview, "launcher_cpu_seconds", sum.launcher_cpu_ns);
     row_set(overview, "metadata", metadata);
 }
 
@@ -183,6 +194,10 @@ json_t *overview_build(const struct profile *profile)
     json_t *overview = json_pack("{ss ss ss? sb}", "command", first->command, "host", first->host,
                                  "job", first->job, "complete", profile->is_complete);
     row_set(overview, "overhead_percent", row_number(profile->overhead_percent));
+    json_t *parts = json_object();
+    for (size_t part = 0; part < OVERHEAD_PART_COUNT; part++)
+        row_set_number(parts, OVERHEAD_NAMES[part].key, profile->overhead.ns[part] / 1e9);
+    row_set(overview, "overhead_seconds", parts);
     row_set(overview, "throttle_percent", row_number(profile->throttle_percent));
     add_runs(overview, profile, runs);
     add_thread_counts(overview, profile);

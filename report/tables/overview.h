@@ -17,3 +17,8 @@ void overview_print_line(FILE *out, const char *label, const char *text);
 
 /* Only the label of such a line, for text that must not be wrapped. */
 void overview_print_label(FILE *out, const char *label);
+
+/* What each part of the overhead is called in JSON, and on the screen. */
+extern const struct overhead_name {
+    const char *key, *label;
+} OVERHEAD_NAMES[OVERHEAD_PART_COUNT];

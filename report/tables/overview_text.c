@@ -183,15 +183,24 @@ static void describe_remainders(GString *line, const struct profile_event *event
 
 static void describe_cost(GString *line, const json_t *overview)
 {
-    if (isnan(row_get(overview, "overhead_percent"))) {
+    if (isnan(row_get(overview, "overhead_percent")))
         g_string_append(line, "unknown");
-    } else {
-        g_string_append_printf(line, "%.1f%% of the CPU time, and ",
+    else
+        g_string_append_printf(line, "%.1f%% of all CPU time",
                                row_get(overview, "overhead_percent"));
-        append_taken(line, text_seconds(row_get(overview, "launcher_cpu_seconds")),
-                     " in the launcher");
-    }
     g_string_append_printf(line, "; %.1f%% throttled", row_get(overview, "throttle_percent"));
+}
+
+/* In points of that percentage, and without those that round to none. */
+static void describe_cost_parts(GString *line, const struct profile *profile)
+{
+    const double total_ns = overhead_total_ns(&profile->overhead);
+    for (size_t part = 0; part < OVERHEAD_PART_COUNT; part++) {
+        const double percent = profile->overhead_percent * profile->overhead.ns[part] / total_ns;
+        if (percent >= 0.05)
+            g_string_append_printf(line, "%s%s %.1f", line->len > 0 ? ", " : "",
+                                   OVERHEAD_NAMES[part].label, percent);
+    }
 }
 
 static void describe_metadata(GString *line, const json_t *overview)
@@ -244,4 +253,6 @@ void overview_print(const struct profile *profile, const json_t *overview, FILE 
     if (is_recorded && profile->event_count > 0)
         describe_cost(line, overview);
     finish_line(out, "overhead", line);
+    describe_cost_parts(line, profile);
+    finish_line(out, "  of which", line);
 }

@@ -18,7 +18,12 @@ void *memcpy(void *restrict to, const void *restrict from, size_t size)
 
 void *memset(void *to, int byte, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
+    typedef uint64_t any_word __attribute__((may_alias));
+    size_t i = 0;
+    for (; (uintptr_t)to % sizeof(any_word) == 0 && i + sizeof(any_word) <= size;
+         i += sizeof(any_word))
+        *(volatile any_word *)((char *)to + i) = (uint8_t)byte * UINT64_C(0x0101010101010101);
+    for (; i < size; i++)
         ((volatile char *)to)[i] = (char)byte;
     return to;
 }

@@ -20,6 +20,7 @@ enum {
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
     MAX_UNPRELOADABLE = 256,
+    THREAD_KINDS = 512,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
     LARGEST_STACK_COPY = 256 << 10,
@@ -70,9 +71,30 @@ struct event_config {
     bool follows_rate;       /* min_interval_ns is the aim, not a guard against overload. */
     bool keeps_period;       /* No jitter: a benchmark multiplies interrupts by the period. */
     uint64_t per_cpu_second; /* For a count that follows CPU time (cycles), else 0. */
-    /* What the event adds to each context switch. A thread that pays too much takes the timer. */
+    /* The most that it adds to a context switch. A thread that pays too much takes the timer. */
     uint64_t switch_cost_ns;
 };
+
+/* The CPU time that `period` takes, if the event is a clock or cycles; else 0. */
+static inline uint64_t event_period_ns(const struct event_config *config, uint64_t period)
+{
+    if (config->is_time)
+        return period;
+    return config->per_cpu_second >= 1000 ? period * 1000000 / (config->per_cpu_second / 1000) : 0;
+}
+
+/* What restarting the event adds to a context switch, on average, at that period. */
+static inline uint64_t event_switch_cost_ns(const struct event_config *config, uint64_t period,
+                                            uint64_t tick_ns)
+{
+    const uint64_t cost_ns = config->switch_cost_ns;
+    if (!config->is_time)
+        return cost_ns;
+    /* A clock costs only if it is due before the next tick: the hardware's timer must then be set.
+     */
+    return period < tick_ns ? cost_ns - cost_ns * period / tick_ns / 2
+                            : cost_ns * tick_ns / period / 2;
+}
 
 struct sampler_config {
     bool may_use_sigtrap; /* The kernel holds perf's SIGTRAP back until the return to user mode. */
@@ -84,6 +106,12 @@ struct sampler_config {
     uint64_t signal_cost_ns; /* What it takes to deliver a signal and return from it. */
     uint64_t guard_cost_ns;  /* To block and unblock one. */
 };
+
+/* What each context switch costs a thread that has, or once had, any perf event. */
+static inline uint64_t perf_switch_cost_ns(const struct sampler_config *config)
+{
+    return config->signal_cost_ns / 10;
+}
 
 /*
  * A clock runs 1 to 3% off, at random. Its samples then sweep through work that repeats at the
@@ -107,6 +135,7 @@ enum remainder {
     REMAINDER_THREAD_TAIL,
     REMAINDER_UNARMED,
     REMAINDER_NOT_COUNTED,
+    REMAINDER_PROFILER,
     REMAINDER_COUNT,
 };
 
@@ -118,9 +147,11 @@ struct event_stats {
     uint64_t throttle_records;
     uint64_t unarmed, fell_back; /* 0 or 1 */
     uint64_t withheld_weight;    /* What a longer period than asked spared from interrupting. */
-    uint64_t switches_on_timer;  /* Context switches since the thread took the timer for that. */
+    uint64_t switch_ns;          /* What restarting a perf event has added to context switches. */
+    uint64_t by_rate_ns; /* The part of that and of handler_ns which a longer period would spare. */
     uint64_t paused_weight;
-    uint64_t helper_ns;                /* Start-up that another task did for the thread. */
+    uint64_t helper_ns;                /* Set-up that another task did for the thread. */
+    uint64_t setup_ns;                 /* With arming and disarming. Of the first event only. */
     uint64_t covered_ns;               /* For cycles: the CPU time that the weights stand for. */
     uint64_t enabled_ns, uncounted_ns; /* Of a hardware counter; the latter while others had it. */
     uint64_t remainders[REMAINDER_COUNT];
@@ -216,15 +247,18 @@ struct shared_state {
     _Atomic uint32_t launcher_asleep; /* A futex. */
     _Atomic uint32_t thread_count;
     _Atomic uint32_t rings_reached; /* None from this index on has ever been claimed. */
+    _Atomic pid_t first_pid;
     _Atomic uint32_t threads_without_ring;
     _Atomic uint32_t descriptions_used;
     /* Processes to sample from outside, by the pids that they know themselves by. 0 is free. */
     _Atomic uint32_t unpreloadable[MAX_UNPRELOADABLE];
-    _Atomic uint8_t ring_states[MAX_RINGS];
-
+    _Atomic int8_t brief_streaks[THREAD_KINDS]; /* See sample/deferral.h. */
     struct module_slot modules[MAX_MODULES];
-    alignas(8) char descriptions[DESCRIPTIONS_SIZE];
+
+    /* What every process touches lies close together, so that it needs one page table. */
+    _Atomic uint8_t ring_states[MAX_RINGS];
     struct ring first_rings[FIRST_BANK_RINGS];
+    alignas(8) char descriptions[DESCRIPTIONS_SIZE];
 };
 
 /*

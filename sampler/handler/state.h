@@ -34,6 +34,11 @@ struct counter_timers {
     uint32_t ticks_to_wait, last_wait;
 };
 
+/* A moment in the calling thread, on its CPU clock and on CLOCK_MONOTONIC. */
+struct moment {
+    uint64_t cpu_ns, monotonic_ns;
+};
+
 /* Tells one call of the program's from another, even if both go through the C library. */
 struct call_site {
     uint64_t pc, sp;
@@ -112,6 +117,11 @@ struct sampled_thread {
     size_t stack_size;
     signal_bits first_mask; /* As the program sees it. */
 
+    /* See sample/deferral.h. The timer is -1 unless arming is deferred. */
+    int arming_timer;
+    _Atomic int8_t *brief_streak; /* That of its kind. NULL once the thread has been judged. */
+    uint64_t started_at_cpu_ns;
+
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
     int tick_timer;
     uint64_t tick_user_ns, tick_system_ns, tick_faults;
@@ -158,7 +168,7 @@ static inline void *thread_helper_stack_top(struct sampled_thread *thread)
 struct process {
     struct shared_state *shared; /* NULL unless there is a launcher to sample for. */
     const struct published_state *published;
-    struct sampler_config config;
+
     pid_t pid;
     bool has_own_pids; /* As in struct thread_identity. */
     int signal;        /* The one that all sources send. 0 before start-up, and in a sandbox. */
@@ -177,13 +187,16 @@ struct process {
     bool has_filter;     /* A seccomp filter that may make our calls fail. */
     uint32_t known_modules[KNOWN_MODULE_COUNT];
     const struct papi_plugin *papi; /* NULL unless it is loaded. */
-    struct unwind_cache cache;
 
     /* The C library's own, not those of another preloaded library. */
     int (*clock_gettime)(clockid_t, struct timespec *);
     int (*sigaction)(int, const struct sigaction *, struct sigaction *);
     int (*mutex_init)(pthread_mutex_t *, const pthread_mutexattr_t *);
     int (*mutex_trylock)(pthread_mutex_t *);
+
+    /* The large members come last, so that a forked child copies one page. */
+    struct sampler_config config;
+    struct unwind_cache cache;
 };
 
 extern struct process process;
@@ -193,11 +206,17 @@ extern THREAD_LOCAL struct sampled_thread *this_thread;
 static inline uint64_t safe_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    if (process.forbids_tsc)
+    if (process.forbids_tsc || process.clock_gettime == NULL)
         SYSCALL(clock_gettime, clock, &now);
     else
         process.clock_gettime(clock, &now);
     return timespec_ns(now);
+}
+
+static inline struct moment moment_now(void)
+{
+    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return (struct moment){cpu_ns, safe_clock_ns(CLOCK_MONOTONIC)};
 }
 
 /* Loops over the counters of a thread. */

@@ -12,13 +12,27 @@
 enum {
     MAX_SCRIPT_DEPTH = 4,
     LINE_SIZE = 256,
+    HEAD_SIZE = 1024,
 };
 
 extern const ElfW(Ehdr) __ehdr_start;
 
-static bool read_at(long fd, void *bytes, size_t size, uint64_t offset)
+/* An open file and its first bytes, which usually hold all that is needed. */
+struct inspected {
+    long fd;
+    size_t head_size;
+    union {
+        ElfW(Ehdr) elf;
+        char bytes[HEAD_SIZE];
+    } head;
+};
+
+static bool read_at(const struct inspected *file, void *bytes, size_t size, uint64_t offset)
 {
-    return SYSCALL(pread64, fd, bytes, size, offset) == (long)size;
+    if (size > file->head_size || offset > file->head_size - size)
+        return SYSCALL(pread64, file->fd, bytes, size, offset) == (long)size;
+    memcpy(bytes, file->head.bytes + offset, size);
+    return true;
 }
 
 static bool stat_at(int directory, const char *path, struct stat *file)
@@ -44,18 +58,20 @@ static const char *own_interpreter(void)
 static bool is_own_interpreter(int directory, const char *path)
 {
     struct stat ours, theirs;
+    if (path[0] == '/' && strcmp(path, own_interpreter()) == 0)
+        return true;
     return stat_at(AT_FDCWD, own_interpreter(), &ours) && stat_at(directory, path, &theirs) &&
            ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-static bool has_go_note(long fd, const ElfW(Phdr) * segment)
+static bool has_go_note(const struct inspected *file, const ElfW(Phdr) * segment)
 {
     struct {
         ElfW(Nhdr) header;
         char name[4];
     } note = {.name = ""};
     for (uint64_t offset = 0; offset + sizeof note <= segment->p_filesz &&
-                              read_at(fd, &note, sizeof note, segment->p_offset + offset);
+                              read_at(file, &note, sizeof note, segment->p_offset + offset);
          offset += sizeof note.header + ((note.header.n_namesz + 3UL) & -4UL) +
                    ((note.header.n_descsz + 3UL) & -4UL))
         if (memcmp(note.name, "Go\0", sizeof note.name) == 0)
@@ -63,27 +79,31 @@ static bool has_go_note(long fd, const ElfW(Phdr) * segment)
     return false;
 }
 
-static enum executable_kind inspect_elf(long fd, const ElfW(Ehdr) * header)
+static enum executable_kind inspect_elf(const struct inspected *file)
 {
+    const ElfW(Ehdr) *header = &file->head.elf;
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine)
         return EXECUTABLE_FOREIGN;
     enum executable_kind kind = EXECUTABLE_STATIC;
     ElfW(Phdr) segment = {0};
     for (size_t i = 0; i < header->e_phnum; i++) {
-        if (!read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment))
+        if (!read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment))
             break;
-        if (segment.p_type == PT_NOTE && has_go_note(fd, &segment))
+        if (segment.p_type == PT_NOTE && has_go_note(file, &segment))
             return EXECUTABLE_GO;
         char interpreter[LINE_SIZE] = "";
         if (segment.p_type == PT_INTERP) {
-            SYSCALL(pread64, fd, interpreter, sizeof interpreter - 1, segment.p_offset);
+            read_at(file, interpreter,
+                    segment.p_filesz < LINE_SIZE ? segment.p_filesz : LINE_SIZE - 1,
+                    segment.p_offset);
             kind = is_own_interpreter(AT_FDCWD, interpreter) ? EXECUTABLE_PRELOADABLE
                                                              : EXECUTABLE_FOREIGN;
         }
     }
     /* The loader, run as a program, has no interpreter either. */
-    return kind == EXECUTABLE_STATIC && is_own_interpreter((int)fd, "") ? EXECUTABLE_PRELOADABLE
-                                                                        : kind;
+    return kind == EXECUTABLE_STATIC && is_own_interpreter((int)file->fd, "")
+               ? EXECUTABLE_PRELOADABLE
+               : kind;
 }
 
 static bool gains_privilege(const struct stat *file, const char *path)
@@ -94,6 +114,23 @@ static bool gains_privilege(const struct stat *file, const char *path)
            (uid != 0 && SYSCALL(getxattr, path, "security.capability", NULL, 0) > 0);
 }
 
+/* Not inlined: an exec may come from a small stack, and scripts nest. */
+__attribute__((noinline)) static enum executable_kind inspect_file(int directory, const char *path,
+                                                                   char first_line[LINE_SIZE])
+{
+    struct inspected file = {
+        .fd = path[0] == '\0' ? directory : SYSCALL(openat, directory, path, O_RDONLY | O_CLOEXEC)};
+    const long size = SYSCALL(pread64, file.fd, &file.head, sizeof file.head, 0);
+    file.head_size = size > 0 ? (size_t)size : 0;
+    const bool is_elf = memcmp(file.head.bytes, ELFMAG, SELFMAG) == 0;
+    const enum executable_kind kind = is_elf ? inspect_elf(&file) : EXECUTABLE_PRELOADABLE;
+    if (file.fd >= 0 && file.fd != directory)
+        SYSCALL(close, file.fd);
+    memcpy(first_line, file.head.bytes, LINE_SIZE - 1);
+    first_line[LINE_SIZE - 1] = '\0';
+    return kind;
+}
+
 static enum executable_kind inspect(int directory, const char *path, int depth)
 {
     struct stat file;
@@ -101,21 +138,11 @@ static enum executable_kind inspect(int directory, const char *path, int depth)
         return EXECUTABLE_PRELOADABLE;
     if (gains_privilege(&file, path))
         return EXECUTABLE_PRIVILEGED;
-    const long fd =
-        path[0] == '\0' ? directory : SYSCALL(openat, directory, path, O_RDONLY | O_CLOEXEC);
-    union {
-        ElfW(Ehdr) elf;
-        char line[LINE_SIZE];
-    } start = {.line = ""};
-    SYSCALL(pread64, fd, &start, sizeof start - 1, 0);
-    const bool is_elf = memcmp(start.line, ELFMAG, SELFMAG) == 0;
-    const enum executable_kind kind = is_elf ? inspect_elf(fd, &start.elf) : EXECUTABLE_PRELOADABLE;
-    if (fd >= 0 && fd != directory)
-        SYSCALL(close, fd);
-
-    if (memcmp(start.line, "#!", 2) != 0 || depth == MAX_SCRIPT_DEPTH)
+    char line[LINE_SIZE];
+    const enum executable_kind kind = inspect_file(directory, path, line);
+    if (memcmp(line, "#!", 2) != 0 || depth == MAX_SCRIPT_DEPTH)
         return kind;
-    char *interpreter = start.line + 2 + strspn(start.line + 2, " \t");
+    char *interpreter = line + 2 + strspn(line + 2, " \t");
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
     return inspect(AT_FDCWD, interpreter, depth + 1);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sampler/handler/sample/arm.h"
 #include "sampler/handler/sources/private_fds.h"
 
 /* Held only while a thread starts or ends, or across a fork; never by the handler. */
@@ -19,11 +20,14 @@ struct arming {
     bool succeeded;
 };
 
-void papi_load(const char *library_path)
+void papi_load(const char *library_path, bool is_first_process)
 {
     bool needed = false;
-    for (uint32_t event = 0; event < process.config.event_count; event++)
-        needed |= process.config.events[event].source == SOURCE_PAPI;
+    for (uint32_t event = 0; event < process.config.event_count; event++) {
+        const struct event_config *config = &process.config.events[event];
+        needed |=
+            config->source == SOURCE_PAPI && (is_first_process || config->fallback == SOURCE_NONE);
+    }
     const char *slash = strrchr(library_path, '/');
     if (!needed || slash == NULL)
         return;
@@ -61,10 +65,8 @@ static void start_counters(void *argument)
         process.papi->start(arming->thread, process.signal, arming->counters, arming->count);
 }
 
-bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_threaded)
+static bool try_to_arm(struct sampled_thread *thread, bool is_single_threaded)
 {
-    if (process.papi == NULL)
-        return false;
     /* Static, to spare a small stack; the lock guards it. */
     static struct arming arming;
     struct thread_counter *counters[MAX_EVENTS];
@@ -73,7 +75,7 @@ bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_thr
     arming.count = 0;
     arming.succeeded = false;
     FOR_EACH_COUNTER (counter, thread) {
-        if (!(wanted & 1U << (counter - thread->counters)) || arming.count == MAX_EVENTS)
+        if (counter->config->source != SOURCE_PAPI || arming.count == MAX_EVENTS)
             continue;
         counters[arming.count] = counter;
         counter->period = counter->period < INT_MAX ? counter->period : INT_MAX;
@@ -91,9 +93,18 @@ bool papi_arm(struct sampled_thread *thread, uint32_t wanted, bool is_single_thr
         counters[i]->mapping_size = counter->mapping_size;
         counters[i]->papi_descriptor = counter->descriptor;
         counters[i]->tail = counters[i]->enabled_ns = counters[i]->running_ns = 0;
+        counter_set_armed(thread, counters[i], SOURCE_PAPI);
     }
     papi_unlock();
     return thread->has_papi_state;
+}
+
+void papi_arm(struct sampled_thread *thread, bool is_single_threaded)
+{
+    /* The second try is for a program whose own table of descriptors is full. */
+    if (process.papi != NULL && !is_papi_unsafe() && !try_to_arm(thread, is_single_threaded) &&
+        is_single_threaded)
+        try_to_arm(thread, false);
 }
 
 void papi_release_thread(struct sampled_thread *thread)

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <gnu/lib-names.h>
 #include <link.h>
 #include <sched.h>
@@ -18,6 +17,7 @@
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/papi.h"
 #include "sampler/setup/session.h"
+#include "sampler/setup/status.h"
 #include "sampler/setup/thread.h"
 
 extern void *__libc_stack_end;
@@ -57,12 +57,7 @@ void process_note_known(enum known_module which, uint64_t address)
 
 static bool is_traced(void)
 {
-    char status[512] = "";
-    const long fd = SYSCALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
-    SYSCALL(read, fd, status, sizeof status - 1);
-    SYSCALL(close, fd);
-    const char *tracer = strstr(status, "TracerPid:\t");
-    return tracer != NULL && tracer[strlen("TracerPid:\t")] != '0';
+    return !thread_status_has(process.pid, "TracerPid:\t0", true);
 }
 
 /*
@@ -90,7 +85,7 @@ static void find_main_stack(struct sampled_thread *thread)
         top - (limit.rlim_cur < largest ? limit.rlim_cur : largest) + 2 * process.page_size;
 }
 
-static void start(void)
+static void start(struct moment own_since)
 {
     Dl_info self;
     if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &token))
@@ -112,9 +107,12 @@ static void start(void)
     process_note_known(KNOWN_LOADER, _r_debug.r_brk);
     process_note_known(KNOWN_VDSO, getauxval(AT_SYSINFO_EHDR));
     process_note_known(KNOWN_SAMPLER, (uint64_t)start);
-    papi_load(library_path);
+    if (process.shared->first_pid == 0)
+        process.shared->first_pid = process.pid;
+    papi_load(library_path, process.shared->first_pid == process.pid);
     const char *executable = (const char *)getauxval(AT_EXECFN);
-    threads_initialise(basename(executable));
+    threads_initialise(basename(executable),
+                       unwind_frame_module(mappings_frame(getauxval(AT_ENTRY))));
     follow_forks();
 
     const int signal = choose_signal();
@@ -123,7 +121,9 @@ static void start(void)
     install_handler();
     find_main_stack(thread);
     thread->first_mask = change_mask(SIG_BLOCK, 0);
-    thread_begin(thread, token.pid == process.pid ? token.accounted_ns : 0, __libc_single_threaded);
+    thread_begin(thread,
+                 (struct thread_start){token.pid == process.pid ? token.accounted_ns : 0, own_since,
+                                       .is_single_threaded = __libc_single_threaded});
 }
 
 bool process_start(void)
@@ -133,8 +133,9 @@ bool process_start(void)
     if (!tried && environ != NULL) {
         tried = true;
         const int saved_errno = errno;
+        const struct moment own_since = moment_now();
         wrap_resolve_all();
-        start();
+        start(own_since);
         errno = saved_errno;
     }
     return process.signal != 0 && !is_sandboxed_child;

@@ -1,24 +1,20 @@
 #include "sampler/setup/thread.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/arm.h"
+#include "sampler/handler/sample/deferral.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/sample/sample.h"
 #include "sampler/handler/sample/weights.h"
 #include "sampler/handler/signals/foreign.h"
-#include "sampler/setup/arm.h"
 #include "sampler/setup/papi.h"
 #include "sampler/setup/session.h"
+#include "sampler/setup/status.h"
 
 enum {
-    GUARD_SIZE = 1 << 16, /* The largest page size. */
-    BELOW_THREAD = GUARD_SIZE + HELPER_STACK_SIZE + ALTSTACK_SIZE,
-    BLOCK_SIZE = BELOW_THREAD + sizeof(struct sampled_thread),
     MOST_WAITS = 10000,
     WAIT_NS = 100000,
 };
@@ -27,65 +23,35 @@ enum {
 static struct sampled_thread *_Atomic threads[MAX_RINGS];
 static pthread_key_t thread_key;
 static struct thread_identity process_identity;
+static uint64_t program_module;
 
-/* Under mlockall(MCL_FUTURE) a new mapping is locked and filled, but an unlocked one grows freely.
- */
-static long map_unlocked(size_t size)
+/* The thread's time from `own_since` is ours, and that before it start-up. */
+static void arm(struct sampled_thread *thread, struct moment own_since, bool is_single_threaded)
 {
-    const size_t first_size = process.locks_memory ? process.page_size : size;
-    const long first = SYSCALL(mmap, NULL, first_size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (first_size == size || syscall_failed(first))
-        return first;
-    SYSCALL(munlock, first, first_size);
-    const long whole = SYSCALL(mremap, first, first_size, size, MREMAP_MAYMOVE);
-    if (syscall_failed(whole))
-        SYSCALL(munmap, first, first_size);
-    return whole;
-}
-
-struct sampled_thread *thread_allocate(void)
-{
-    const long block = map_unlocked(BLOCK_SIZE);
-    if (syscall_failed(block))
-        return NULL;
-    SYSCALL(mprotect, block, GUARD_SIZE, PROT_NONE);
-    return (struct sampled_thread *)(block + BELOW_THREAD);
-}
-
-void thread_free(struct sampled_thread *thread)
-{
-    SYSCALL(munmap, (char *)thread - BELOW_THREAD, BLOCK_SIZE);
-}
-
-static void arm(struct sampled_thread *thread, enum remainder time_so_far, bool is_single_threaded)
-{
+    thread_account_until(thread, REMAINDER_START_UP, own_since.cpu_ns);
     FOR_EACH_COUNTER (counter, thread)
-        counter_reset_period(counter, safe_clock_ns(CLOCK_MONOTONIC));
+        counter_reset_period(counter, own_since.monotonic_ns);
     thread->is_suspended = false;
-    arm_counters(thread, is_single_threaded);
-
-    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    FOR_EACH_COUNTER (counter, thread) {
-        counter->stats->unarmed |= counter->source == NULL;
-        counter_account_until(counter, time_so_far, cpu_ns);
+    if (!deferral_begin(thread)) {
+        refresh_thread_name(thread);
+        papi_arm(thread, is_single_threaded);
+        arm_counters(thread, is_single_threaded);
     }
     thread->armed = true;
-    ring_touch(thread->ring);
+    thread->started_at_cpu_ns = thread_account_set_up(thread, own_since);
 }
 
-static void start_sampling(struct sampled_thread *thread, uint64_t accounted_ns,
-                           bool is_single_threaded)
+static void start_sampling(struct sampled_thread *thread, struct thread_start start)
 {
     thread->pid = process.pid;
     thread->tid = (pid_t)SYSCALL(gettid);
     thread->counter_count = 0;
-    thread->tick_timer = -1;
+    thread->tick_timer = thread->arming_timer = -1;
     struct thread_identity identity = process_identity;
     identity.pid = (uint32_t)process.pid;
     identity.has_own_pids = process.has_own_pids;
     identity.tid = (uint32_t)thread->tid;
-    identity.start_ns = safe_clock_ns(CLOCK_MONOTONIC);
+    identity.start_ns = start.own_since.monotonic_ns;
     struct unwind_mapping mapping;
     const uint64_t routine = (uint64_t)thread->start_routine;
     if (routine != 0 && mappings_find(routine, &mapping))
@@ -96,7 +62,6 @@ static void start_sampling(struct sampled_thread *thread, uint64_t accounted_ns,
     if (thread->ring == NULL)
         return;
     threads[thread->ring_index] = thread;
-    refresh_thread_name(thread);
     for (uint32_t event = 0; event < process.config.event_count; event++) {
         const struct event_config *config = &process.config.events[event];
         for (uint32_t part = 0; part < encoding_part_count(&config->encoding); part++)
@@ -105,13 +70,14 @@ static void start_sampling(struct sampled_thread *thread, uint64_t accounted_ns,
                 .event = event,
                 .part = part,
                 .stats = &thread->ring->stats[event],
-                .accounted_ns = accounted_ns,
+                .accounted_ns = start.accounted_ns,
             };
     }
-    arm(thread, REMAINDER_START_UP, is_single_threaded);
+    deferral_set_kind(thread, 2 * (program_module + identity.start_routine) + start.is_forked);
+    arm(thread, start.own_since, start.is_single_threaded);
 }
 
-void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_single_threaded)
+void thread_begin(struct sampled_thread *thread, struct thread_start start)
 {
     if (!sampler_enter())
         return;
@@ -122,7 +88,7 @@ void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_
     const stack_t ours = thread_altstack(thread);
     SYSCALL(sigaltstack, &ours, &thread->program_altstack);
 
-    start_sampling(thread, accounted_ns, is_single_threaded);
+    start_sampling(thread, start);
     change_mask(SIG_SETMASK,
                 adopt_program_mask((mask & ~paired_bits()) | (thread->first_mask & paired_bits())));
     sampler_leave();
@@ -130,6 +96,8 @@ void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_
 
 void thread_restart_after_fork(struct sampled_thread *thread)
 {
+    const struct moment own_since = moment_now();
+
     /* The kernel has left the counters' mappings and the timers out of the child. */
     threads[thread->ring_index] = NULL;
     papi_release_thread(thread);
@@ -137,7 +105,31 @@ void thread_restart_after_fork(struct sampled_thread *thread)
     thread->region = NULL;
     thread->start_routine = NULL;
     thread->mappings_sent = thread->sample_count = thread->helper_ns = 0;
-    start_sampling(thread, 0, true);
+    start_sampling(thread, (struct thread_start){.own_since = own_since,
+                                                 .is_single_threaded = true,
+                                                 .is_forked = true});
+}
+
+/* With every signal blocked, between sampler_enter() and sampler_leave(). */
+static uint64_t account_for_tail(struct sampled_thread *thread, bool then_disarm)
+{
+    const struct moment end = moment_now();
+    const bool is_deferred = thread->arming_timer >= 0;
+    deferral_judge(thread, end.cpu_ns);
+    FOR_EACH_COUNTER (counter, thread) {
+        const bool was_armed = (counter->source != NULL || is_deferred) && !thread->is_suspended;
+        counter_account_until(counter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
+                              end.cpu_ns);
+        counter->accounted_at_ns = 0;
+        if (counter->source != NULL)
+            counter_charge_switches(counter);
+    }
+    refresh_thread_name(thread);
+    if (then_disarm) {
+        disarm_counters(thread);
+        thread->armed = false;
+    }
+    return thread_account_set_up(thread, end);
 }
 
 static uint64_t account(bool then_disarm)
@@ -146,23 +138,9 @@ static uint64_t account(bool then_disarm)
     if (!is_sampled(thread))
         return 0;
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
-    const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = 0;
     if (sampler_enter()) {
-        FOR_EACH_COUNTER (counter, thread) {
-            const bool was_armed = counter->source != NULL && !thread->is_suspended;
-            counter_account_until(counter, was_armed ? REMAINDER_THREAD_TAIL : REMAINDER_UNARMED,
-                                  cpu_ns);
-            counter->accounted_at_ns = 0;
-            if (counter->config->covers_cpu_time && counter->part == 0 && !is_paused())
-                counter->stats->helper_ns += thread->helper_ns;
-        }
-        thread->helper_ns = 0;
-        refresh_thread_name(thread);
-        ring_touch(thread->ring);
-        if (then_disarm) {
-            disarm_counters(thread);
-            thread->armed = false;
-        }
+        cpu_ns = account_for_tail(thread, then_disarm);
         sampler_leave();
     }
     /* Lets a pending interrupt reach the handler. */
@@ -205,12 +183,7 @@ static bool waits_on(int *waits)
 /* Only the sampler blocks the C library's own signals along with all the others. */
 static bool is_in_handler(pid_t tid)
 {
-    char path[64], status[2048] = "";
-    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-    const long fd = SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    SYSCALL(read, fd, status, sizeof status - 1);
-    SYSCALL(close, fd);
-    return strstr(status, "SigBlk:\tfffffffffffbfeff") != NULL;
+    return thread_status_has(tid, "SigBlk:\tfffffffffffbfeff", false);
 }
 
 void threads_await_handlers(void)
@@ -235,12 +208,7 @@ void threads_stop_for_good(void)
 
 uint64_t thread_block_end(uint64_t address)
 {
-    for (size_t i = 0; i < MAX_RINGS; i++) {
-        const uint64_t block = (uint64_t)threads[i] - BELOW_THREAD;
-        if (block != (uint64_t)-BELOW_THREAD && address - block < BLOCK_SIZE)
-            return block + BLOCK_SIZE;
-    }
-    return 0;
+    return block_end(threads, MAX_RINGS, address);
 }
 
 void thread_resume(void)
@@ -251,7 +219,7 @@ void thread_resume(void)
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
     name_owner(thread, thread->tid);
     papi_release_thread(thread);
-    arm(thread, REMAINDER_START_UP, false);
+    arm(thread, moment_now(), false);
     change_mask(SIG_SETMASK, real_mask(mask));
     sampler_leave();
 }
@@ -268,14 +236,14 @@ static void thread_end(void *argument)
     }
     if (!sampler_enter())
         return;
-    thread_stop();
     const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
-    /* That stop does nothing if a sandbox has just been begun. */
-    if (process.is_sandboxed)
-        disarm_counters(thread);
+    /* After a fork past the C library, the ring is the parent's. */
+    if (thread->ring != NULL && thread->tid == SYSCALL(gettid))
+        account_for_tail(thread, true);
     if (thread->ring != NULL)
         threads[thread->ring_index] = NULL;
     papi_release_thread(thread);
+    /* An interrupt that is still pending finds no thread to sample. */
     this_thread = NULL;
 
     if (SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
@@ -284,8 +252,11 @@ static void thread_end(void *argument)
     sampler_leave();
 }
 
-void threads_initialise(const char *program)
+void threads_initialise(const char *program, uint32_t module)
 {
+    program_module = module;
     pthread_key_create(&thread_key, thread_end);
     strncpy(process_identity.program, program, sizeof process_identity.program - 1);
+    /* A deferred thread goes by this name until it ends or is sampled. */
+    memcpy(process_identity.name, process_identity.program, sizeof process_identity.name - 1);
 }

@@ -1,26 +1,25 @@
 /* A thread's life under the sampler. Not signal-safe unless it says so. */
 #pragma once
 
-#include "sampler/handler/state.h"
+#include "sampler/setup/block.h"
 
 /*
  * Once, before the rest. `program` is the name that this process's stacks stand under; it is
- * copied.
+ * copied. `module` is the program's number.
  */
-void threads_initialise(const char *program);
+void threads_initialise(const char *program, uint32_t module);
 
-/* Maps a zeroed struct, with its stacks below it. NULL if that fails. */
-struct sampled_thread *thread_allocate(void);
-
-/* For one that was never passed to thread_begin(). */
-void thread_free(struct sampled_thread *thread);
+struct thread_start {
+    uint64_t accounted_ns;   /* The thread's CPU time from here on counts as start-up, */
+    struct moment own_since; /* and from here on as the profiler's. */
+    bool is_single_threaded, is_forked;
+};
 
 /*
- * Starts sampling the calling thread, and takes over `thread` until it ends. Its CPU time since
- * `accounted_ns` counts as start-up. If it gets no ring or counter it runs unsampled, and is
- * counted.
+ * Starts sampling the calling thread, and takes over `thread` until it ends. If it gets no ring or
+ * counter it runs unsampled, and is counted.
  */
-void thread_begin(struct sampled_thread *thread, uint64_t accounted_ns, bool is_single_threaded);
+void thread_begin(struct sampled_thread *thread, struct thread_start start);
 
 /* In a forked child, with every signal blocked: gives the thread counters and a ring of its own. */
 void thread_restart_after_fork(struct sampled_thread *thread);

@@ -68,8 +68,12 @@ long wrapper_of_syscall(long number, long a, long b, long c, long d, long e, lon
             return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
     }
     struct sampled_thread *thread = thread_to_guard();
-    if (thread == NULL || !needs_guard(thread, number, b, d))
+    /* An allocator may call this before dlsym() can run. */
+    if (process.signal == 0)
         return with_errno(raw_syscall6(number, a, b, c, d, e, f));
+    /* The time in the call must not pass for ours. */
+    if (thread == NULL || !needs_guard(thread, number, b, d))
+        return NEXT(syscall)(number, a, b, c, d, e, f);
     const void *outer_function = guard_begin(NEXT(syscall));
     const long result = raw_syscall6(number, a, b, c, d, e, f);
     guard_end(thread, outer_function);

@@ -103,7 +103,7 @@ START_TEST(fields_survive_writing_and_merging)
         written[cpu][address] += sample.weight;
         total += sample.weight;
     }
-    ck_assert(writer_finish(writer, NULL, NULL));
+    ck_assert(writer_finish(writer, NULL));
     merge("merged.prof", "a.prof", NULL);
 
     for (const char **path = (const char *[]){"a.prof", "merged.prof", NULL}; *path != NULL;
@@ -146,9 +146,10 @@ START_TEST(named_frames_need_no_end_and_merge_by_name)
     add(other, 0, add_python(other, WRITER_ROOT, "load", 14), 1);
     add(other, 0, add_python(other, add_python(other, WRITER_ROOT, "main", 11), "Grid.step", 13),
         2);
-    ck_assert(writer_finish(other, name_all_modules, NULL));
+    writer_name_locations(other, name_all_modules);
+    ck_assert(writer_finish(other, NULL));
     merge("merged.prof", "killed.prof", "other.prof");
-    ck_assert(writer_finish(killed, NULL, NULL));
+    ck_assert(writer_finish(killed, NULL));
 
     struct rename_result result;
     ck_assert(recording_name_again("merged.prof", NULL, &result, NULL));
@@ -181,7 +182,8 @@ START_TEST(names_hold_for_their_span)
         if (span == 0)
             thread = writer_continue_thread(writer, thread, "second");
     }
-    ck_assert(writer_finish(writer, name_all_modules, NULL));
+    writer_name_locations(writer, name_all_modules);
+    ck_assert(writer_finish(writer, NULL));
     merge("merged.prof", "a.prof", NULL);
     expect_folded("a.prof", true, "app;first (7);old 1\napp;second (7);new 2\n");
     expect_folded("merged.prof", true, "app;first (7);old 1\napp;second (7);new 2\n");

@@ -116,7 +116,8 @@ void random_run_write(const struct random_run *run, const char *path, GHashTable
             writer_flush(writer);
         }
     }
-    const bool is_finished = writer_finish(writer, name_all_modules, NULL);
+    writer_name_locations(writer, name_all_modules);
+    const bool is_finished = writer_finish(writer, NULL);
     g_assert(is_finished);
 }
 

@@ -229,18 +229,18 @@ START_TEST(a_growing_recording_reads)
     ck_assert(!profile->is_complete && profile->events[0].weight == 7);
     ck_assert_str_eq(profile_node_function(profile, profile->tallies[0].node)->name, "x+0x10");
     ck_assert_str_eq(profile->threads[0].name, "renamed");
-    ck_assert(writer_finish(writer, NULL, NULL));
+    ck_assert(writer_finish(writer, NULL));
 }
 
 START_TEST(no_other_file_is_lost)
 {
-    ck_assert(writer_finish(open_simple("a.prof", "first"), NULL, NULL));
+    ck_assert(writer_finish(open_simple("a.prof", "first"), NULL));
     writer_discard(open_simple("a.prof", "discarded"));
     expect_host("a.prof", "first");
 
     struct writer *second = open_simple("a.prof", "second");
     expect_error(open_simple("a.prof", "third"), "another prof-sample");
-    ck_assert(writer_finish(second, NULL, NULL));
+    ck_assert(writer_finish(second, NULL));
     expect_host("a.prof", "second");
     expect_host("a.prof.old", "first");
 
@@ -254,7 +254,7 @@ START_TEST(no_other_file_is_lost)
     expect_host("a.prof", "second");
 
     save("empty", "", 0);
-    ck_assert(writer_finish(open_simple("empty", "in place"), NULL, NULL));
+    ck_assert(writer_finish(open_simple("empty", "in place"), NULL));
     expect_host("empty", "in place");
     expect_error(open_simple("missing/a.prof", ""), "cannot write");
 }
@@ -263,7 +263,7 @@ START_TEST(a_discarded_recording_still_gives_a_summary)
 {
     struct writer *writer = open_simple("/dev/null", "nowhere");
     g_autofree char *path = writer_readable_path(writer);
-    ck_assert(writer_finish(writer, NULL, NULL));
+    ck_assert(writer_finish(writer, NULL));
     expect_host(path, "nowhere");
 }
 
@@ -279,7 +279,7 @@ START_TEST(a_full_disk_keeps_what_fitted)
         writer_add_sample(writer, &(struct recording_sample){.weight = 1});
         stored += writer_flush(writer);
     }
-    const bool is_finished = writer_finish(writer, NULL, &error);
+    const bool is_finished = writer_finish(writer, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
     ck_assert(!is_finished && stored > 0 && stored < 100);
     expect_error(NULL, "cannot write a.prof");

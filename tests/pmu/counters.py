@@ -107,10 +107,10 @@ def slow_handler(results):
     Recording(results).expect(complete=True, exit_status=0)
 
 
-@check("record --max-overhead 0.5 split 1 1500")
+@check("record --max-overhead 5 split 1 3000")
 def overhead_budget(results):
     run = Recording(results)
-    expect_between("overhead, in percent", run.summary["overhead_percent"], 0.2, 0.5)
+    expect_between("overhead, in percent", run.summary["overhead_percent"], 2, 5)
     run.expect_split()
 
 

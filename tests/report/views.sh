@@ -40,8 +40,10 @@ expect_refusal 'not a list of ranks' fold --rank one
 expect_refusal 'cannot read missing' fold prof-sample.prof missing
 expect_refusal 'one table' report --top-down --by line
 
-# 1,000 interrupts at 15 us and 5 ms in the handler, in 1 s of CPU time.
-expect_json '[2,5,4,1,3,"large",0.1]' '[.overhead_percent, .throttle_percent, .lost_samples,
+# 1,000 interrupts at 15 us and 5 ms in the handler, in 1 s of CPU time; and 5 ms in the launcher.
+expect_json '[0.015,0.005,0,0,0,0.005,0]' '[.overhead_seconds | .interrupts, .handler, .set_up,
+    .context_switches, .caches, .launcher, .before_and_after]'
+expect_json '[25000,5,4,1,3,"large",0.1]' '[(.overhead_percent * 10050 | round), .throttle_percent, .lost_samples,
     .stacks_cut_short, .exit_status, .metadata.size, .events[0].remainders.kernel]'
 
 shares='map("\(.name) \(.self_percent) \(.total_percent)") | join(",")'
@@ -96,7 +98,8 @@ expect_equal 'total after rounding' "$(folded_count folded)" 1020
 prof-sample report >text
 expect_match text '^ *70\.0% .* 700 ms .* 70\.0% +dot +app$'
 expect_match text '^not sampled +100 ms \(10\.0%\): \[kernel time\] 100 ms$'
-expect_match text '^overhead +2\.0% .* 5\.00 ms in the launcher; 5\.0% throttled$'
+expect_match text '^overhead +2\.5% of all CPU time; 5\.0% throttled$'
+expect_match text '^  of which +interrupts 1\.5, handler 0\.5, launcher 0\.5$'
 expect_match text '^  step +10 +400 ms'
 
 describe hostile.prof <<'EOF'

@@ -29,6 +29,39 @@ def short_threads(setting):
     profile.expect_whole(unprofiled=0.6)
 
 
+def outlives_its_kind(setting):
+    """After brief threads one starts unarmed, yet is sampled; and the next is armed at once."""
+    output, profile = setting.record([setting.target, "outlives_its_kind"], "-F", "200")
+    expect_equal("events at the start and the end of each", output.split(), {
+        "perf": list("0111"), "papi": list("1111"), "timer": list("0000")}[setting.source])
+    profile.expect(";brief_or_long;burn", 8 * WORK_MS)
+    profile.expect_whole()
+
+
+@once
+def papi_in_children(setting):
+    """PAPI is loaded into the program that was named, and into its children only on request."""
+    look = "grep -c libpapi /proc/$$/maps; grep -c libpapi /proc/self/maps; "
+    command = ["sh", "-c", f"{look} {setting.target} plain; true"]
+    if setting.source == "timer":
+        raise Skip("perf events are not allowed here")
+    for source, loaded in (("auto", [True, False]), ("papi", [True, True])):
+        output, profile = dataclasses.replace(setting, source=source).record(
+            command, "-e", "perf::TASK-CLOCK")
+        expect_equal(f"PAPI under {source}", [count != "0" for count in output.split()], loaded)
+        profile.expect(";plain;work", WORK_MS)
+
+
+def own_time(setting):
+    """The sampler's code is shown as [profiler], and counted as overhead."""
+    _, profile = setting.record([setting.target, "asks_for_action"])
+    assert profile.ms(r";asks_for_action;\[profiler\]$") > 0.2 * WORK_MS, profile.stacks
+    assert profile.ms(r"^[^;]*;\[profiler\]$") > 0 or setting.source != "papi", profile.stacks
+    expect_equal("our modules", [name for name in profile.modules() if "prof-sample" in name], [])
+    parts = profile.summary["overhead_seconds"]
+    assert 1000 * parts["set_up"] >= profile.remainders["profiler"] - 0.001, (parts, profile.remainders)
+
+
 def live_threads(setting, count=300):
     _, profile = setting.record([setting.target, "live_threads", str(count)],
                                 prepare=limit(resource.RLIMIT_NOFILE, 256))
@@ -90,6 +123,9 @@ def frequent_switches(setting):
     if named.summary["overhead_percent"] < 40:
         raise Skip("context switches cost little more with an event here")
     expect_equal("threads moved", chosen.event["threads_fell_back"], 2)
+    # On the timer they keep to the tick, and so miss some of the 1,000 Hz that were asked for.
+    expect_near("throttling", chosen.summary["throttle_percent"],
+                100 * (1 - chosen.event["interrupts"] / chosen.cpu_ms), 10)
     assert chosen.cpu_ms < 0.8 * named.cpu_ms, (chosen.cpu_ms, named.cpu_ms)
     return f"{chosen.cpu_ms:.0f} ms of CPU against {named.cpu_ms:.0f}"
 
@@ -114,5 +150,6 @@ def every_page_fault(setting):
 
 
 if __name__ == "__main__":
-    main([one_long_call, short_threads, live_threads, short_processes, in_step_with_period,
-          in_step_with_tick, mostly_in_kernel, frequent_switches, absurd_thresholds, every_page_fault])
+    main([one_long_call, short_threads, outlives_its_kind, papi_in_children, own_time, live_threads,
+          short_processes, in_step_with_period, in_step_with_tick, mostly_in_kernel,
+          frequent_switches, absurd_thresholds, every_page_fault])

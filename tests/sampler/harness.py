@@ -64,18 +64,22 @@ class Profile:
     BY_TICKS = ";cpu_ms;"
 
     def __init__(self, path):
-        def view(*words):
-            done = subprocess.run([BUILD / "prof-sample", *words, path], capture_output=True)
-            assert done.returncode == 0, done.stderr
-            return done.stdout.decode(errors="replace")
-
-        self.summary = json.loads(view("report", "--json"))
+        self.path = path
+        self.summary = json.loads(self.view("report", "--json"))
         self.event = self.summary["events"][0]
         self.remainders = {key: 1000 * value for key, value in self.event["remainders"].items()}
         self.cpu_ms = 1000 * (self.summary["cpu_seconds"] or 0)
-        lines = (line.rsplit(" ", 1) for line in view("fold").splitlines())
+        lines = (line.rsplit(" ", 1) for line in self.view("fold").splitlines())
         self.stacks = [(stack, 1000 * self.event["threshold"] * int(count))
                        for stack, count in lines]
+
+    def view(self, *words):
+        done = subprocess.run([BUILD / "prof-sample", *words, self.path], capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode(errors="replace")
+
+    def modules(self):
+        return [row["name"] for row in json.loads(self.view("report", "--json", "--by", "module"))["modules"]]
 
     def ms(self, pattern=""):
         return sum(ms for stack, ms in self.stacks if re.search(pattern, stack))

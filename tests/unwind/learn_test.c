@@ -12,9 +12,13 @@
 #include <unistd.h>
 
 #include "tests/support/suite.h"
+#include "unwind/learn/publish.h"
 
 enum {
-    MODULE = 5
+    MODULE = 5,
+    OTHER_MODULE = 9,
+    PAGE = 1 << TABLE_PAGE_BITS,
+    ROW_STEP = 16,
 };
 
 static const struct image *image_of(uint32_t module, void *image)
@@ -121,12 +125,72 @@ START_TEST(damaged_tables_are_survived)
 }
 END_TEST
 
+/* Returns libc's pages, exported from a table in which its rules have other indexes. */
+static struct buffer export_libc(const struct unwind_table *learned, const struct image *image)
+{
+    g_autofree struct unwind_table *table = g_new0(struct unwind_table, 1);
+    struct publisher publisher;
+    publisher_init(&publisher, table);
+    for (uint64_t page = image->code_end / PAGE * PAGE; page >= image->code_start; page -= PAGE) {
+        uint32_t rows[PAGE];
+        for (uint32_t offset = 0; offset < PAGE; offset += ROW_STEP) {
+            const uint16_t rule = table_find_rule(learned, unwind_frame_at(MODULE, page + offset));
+            rows[offset / ROW_STEP] =
+                offset << 16 |
+                (rule < RULE_FIRST ? MAX(rule, RULE_NONE)
+                                   : publish_rule(&publisher, &learned->rules[rule]));
+        }
+        ck_assert(publish_page(&publisher, unwind_frame_at(MODULE, page), rows, PAGE / ROW_STEP));
+    }
+    struct buffer exported = {0};
+    publisher_export(&publisher, MODULE, &exported);
+    publisher_clear(&publisher);
+    return exported;
+}
+
+/* Round 0 imports the pages as they are. The others damage them, or cut them short. */
+START_TEST(imported_pages_keep_their_rules)
+{
+    struct elf_file *file = elf_file_open(NULL, open_libc());
+    struct image *image = image_new(file);
+    g_autofree struct unwind_table *learned = learn_all(image);
+    struct buffer exported = export_libc(learned, image);
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    const bool is_damaged = _i % 2 == 1;
+    for (int i = 0; is_damaged && i < 50 * _i; i++)
+        exported.data[g_rand_int(random) % exported.size] = (uint8_t)g_rand_int(random);
+    const size_t size = _i == 0 || is_damaged ? exported.size : g_rand_int(random) % exported.size;
+
+    g_autofree struct unwind_table *table = g_new0(struct unwind_table, 1);
+    struct publisher publisher;
+    publisher_init(&publisher, table);
+    publish_rule(&publisher, &FRAME_POINTER_RULE);
+    publisher_import(&publisher, OTHER_MODULE, cursor_over(exported.data, size));
+    for (uint64_t address = image->code_start + PAGE; address < image->code_end; address++) {
+        const uint16_t got = table_find_rule(table, unwind_frame_at(OTHER_MODULE, address));
+        const uint16_t wanted = table_find_rule(learned, unwind_frame_at(MODULE, address));
+        const bool is_same =
+            wanted < RULE_FIRST
+                ? got == wanted
+                : memcmp(&table->rules[got], &learned->rules[wanted], sizeof *table->rules) == 0;
+        if (got >= publisher.rule_count || (!is_damaged && address % ROW_STEP == 0 && !is_same &&
+                                            (_i == 0 || got != RULE_NOT_LEARNED)))
+            ck_abort_msg("the rule at %#lx differs", address);
+    }
+    publisher_clear(&publisher);
+    buffer_free(&exported);
+    image_free(image);
+    elf_file_close(file);
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("learn");
     TCase *cases = tcase_create("libc");
     tcase_add_test(cases, rules_agree_with_libdw);
     tcase_add_loop_test(cases, damaged_tables_are_survived, 0, 10);
+    tcase_add_loop_test(cases, imported_pages_keep_their_rules, 0, 7);
     suite_add_tcase(suite, cases);
     return suite;
 }

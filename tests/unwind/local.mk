@@ -4,5 +4,5 @@ tests_unwind_learn_test_CFLAGS = $(TEST_CFLAGS)
 tests_unwind_learn_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 SANITIZED_TESTS += tests/unwind/learn_test
 
-SANITIZED_TESTS += tests/unwind/shapes.sh
+SANITIZED_TESTS += tests/unwind/rule_cache.sh tests/unwind/shapes.sh
 EXTRA_DIST += tests/unwind/shapes.c

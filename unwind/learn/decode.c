@@ -7,8 +7,10 @@
 
 #include "unwind/learn/decode.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <libunwind.h>
+#include <signal.h>
 #include <string.h>
 
 /* Exported for libunwind's own ptrace and core-dump front ends, but in no installed header. */
@@ -32,6 +34,7 @@ static const unw_word_t TABLE_ADDRESS = (unw_word_t)1 << SYMBOL_SHIFT;
 
 struct cfi_decoder {
     unw_addr_space_t space;
+    GHashTable *states;
     const struct image *image;
     const struct image_function *function;
     uint64_t start, end;
@@ -41,7 +44,7 @@ struct cfi_decoder {
     unw_word_t last_address, last_word; /* libunwind asks for a word again for each of its bytes. */
 
     uint64_t pc;
-    bool pc_was_read;
+    bool pc_was_read, image_was_read;
     uint64_t load_addresses[MAX_LOADS];
     unsigned load_count;
 };
@@ -60,6 +63,7 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
                       int write G_GNUC_UNUSED, void *argument)
 {
     struct cfi_decoder *decoder = argument;
+    decoder->image_was_read |= symbol_of(address) == 0;
     if (address == decoder->last_address) {
         *word = decoder->last_word;
     } else if (address == TABLE_ADDRESS) {
@@ -165,7 +169,7 @@ static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded
     decoder->load_count = 0;
     if (unw_init_remote(&cursor, decoder->space, decoder) < 0)
         return false;
-    decoder->pc_was_read = false;
+    decoder->pc_was_read = decoder->image_was_read = false;
     const int stepped = unw_apply_reg_state(&cursor, state);
     row->outermost = stepped == 0;
     if (stepped <= 0)
@@ -182,20 +186,77 @@ static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded
     return row->rule.sp.base != BASE_UNKNOWN && row->rule.pc.base != BASE_UNKNOWN;
 }
 
-static int on_state(void *token, void *state, size_t size G_GNUC_UNUSED, unw_word_t start,
-                    unw_word_t end)
+/* A key of the table of states. */
+struct state {
+    const void *bytes;
+    size_t size;
+};
+
+static guint hash_state(gconstpointer key)
+{
+    const struct state *state = key;
+    uint64_t hash = 0;
+    for (size_t at = 0; at + sizeof hash <= state->size; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, (const char *)state->bytes + at, sizeof word);
+        hash = (hash << 7 | hash >> 57) + word;
+    }
+    return (guint)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static gboolean states_equal(gconstpointer left, gconstpointer right)
+{
+    const struct state *a = left, *b = right;
+    return memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+GHashTable *decode_states_new(void)
+{
+    return g_hash_table_new_full(hash_state, states_equal, g_free, NULL);
+}
+
+static void remember_state(GHashTable *states, struct state state, uint16_t index)
+{
+    struct state *copy = g_malloc(sizeof *copy + state.size);
+    *copy = (struct state){memcpy(copy + 1, state.bytes, state.size), state.size};
+    g_hash_table_insert(states, copy, GUINT_TO_POINTER(index));
+}
+
+static int on_state(void *token, void *bytes, size_t size, unw_word_t start, unw_word_t end)
 {
     struct cfi_decoder *decoder = token;
+    const struct state state = {bytes, size};
     end = MIN(end, decoder->end);
-    struct decoded_row row = {.start = MAX(start, decoder->start)};
-    for (; row.start < end; row.start = row.end) {
-        const bool usable = apply_state(decoder, state, &row);
+    struct decoded_row row = {.start = MAX(start, decoder->start), .end = end};
+    /* A large program's million rows have a few thousand states between them. */
+    if (row.start < end)
+        row.known_index = (uint16_t)GPOINTER_TO_UINT(g_hash_table_lookup(decoder->states, &state));
+    if (row.known_index != 0)
+        decoder->callback(&row, decoder->context);
+    for (; row.known_index == 0 && row.start < end; row.start = row.end) {
+        const bool usable = apply_state(decoder, bytes, &row);
         /* The PLT's rule is a formula of the program counter. */
         row.end = decoder->pc_was_read ? row.start + 1 : end;
-        if (usable)
-            decoder->callback(&row, decoder->context);
+        const uint16_t index = usable ? decoder->callback(&row, decoder->context) : 0;
+        /* A state has only the address of a formula, which means another in the next module. */
+        if (index != 0 && !decoder->pc_was_read && !decoder->image_was_read)
+            remember_state(decoder->states, state, index);
     }
     return end < decoder->end ? 0 : -UNW_ESTOPUNWIND;
+}
+
+static __thread bool is_decoding;
+
+/*
+ * libunwind blocks signals around each of its allocations, in case a handler unwinds too. None does
+ * here, and those system calls would take longer than the decoding.
+ */
+int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
+{
+    const int error = is_decoding ? 0 : pthread_sigmask(how, set, oset);
+    if (error != 0)
+        errno = error;
+    return error != 0 ? -1 : 0;
 }
 
 static gpointer create_space(gpointer unused G_GNUC_UNUSED)
@@ -210,12 +271,13 @@ static gpointer create_space(gpointer unused G_GNUC_UNUSED)
     return unw_create_addr_space(&accessors, 0);
 }
 
-void decode_function(const struct image *image, size_t index, uint64_t start, uint64_t end,
-                     decoded_row_callback *callback, void *context)
+void decode_function(GHashTable *states, const struct image *image, size_t index, uint64_t start,
+                     uint64_t end, decoded_row_callback *callback, void *context)
 {
     static GOnce space = G_ONCE_INIT;
     struct cfi_decoder decoder = {
         .space = g_once(&space, create_space, NULL),
+        .states = states,
         .image = image,
         .function = &image->functions[index],
         .start = start,
@@ -225,6 +287,8 @@ void decode_function(const struct image *image, size_t index, uint64_t start, ui
         .pc = image_function_start(image, index),
     };
     unw_cursor_t cursor;
+    is_decoding = true;
     if (unw_init_remote(&cursor, decoder.space, &decoder) == 0)
         unw_reg_states_iterate(&cursor, on_state, &decoder);
+    is_decoding = false;
 }

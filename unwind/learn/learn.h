@@ -34,4 +34,7 @@ void learner_queue_module(struct learner *learner, uint32_t module);
 /* Learns up to `pages` of what is queued. True if there is more. */
 bool learner_work_ahead(struct learner *learner, unsigned pages);
 
+/* Keeps for later runs the modules of which much was learned: see rule_cache.h. */
+void learner_save(struct learner *learner);
+
 void learner_free(struct learner *learner);

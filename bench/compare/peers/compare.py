@@ -14,6 +14,7 @@ import sys
 
 import costs
 import markdown
+import pinned
 import profilers
 import targets
 import workloads
@@ -21,7 +22,7 @@ from running import Failed, first_line
 
 COSTS = {"sample": costs.sample, "start": costs.start, "memory": costs.memory,
          "recordings": costs.recordings}
-SECTIONS = [*workloads.WORKLOADS, *COSTS]
+SECTIONS = [*workloads.WORKLOADS, *pinned.SHAPES, *COSTS]
 VERSION_COMMANDS = {
     "prof-sample": (profilers.PROF_SAMPLE, "--version"),
     "perf": ("perf", "--version"),
@@ -38,18 +39,21 @@ VERSION_COMMANDS = {
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", type=str.lower, metavar="SECTION",
-                        help=f"any of {', '.join(SECTIONS)} (all)")
+                        help=f"any of {', '.join(SECTIONS)}, or pinned for those six (all)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each profiler (3)")
+    parser.add_argument("--pinned-rounds", type=int, default=9, help="those on one core (9)")
     parser.add_argument("--cap", type=float, default=10,
                         help="seconds after which reading a recording's stacks is stopped (10)")
     parser.add_argument("--json", type=pathlib.Path, default="compare.json",
                         help="where every round's figures go (compare.json)")
     options = parser.parse_args()
+    if "pinned" in options.sections:
+        options.sections = [*(each for each in options.sections if each != "pinned"), *pinned.SHAPES]
     for section in options.sections:
         if section not in SECTIONS:
             parser.error(f"no section '{section}'; choose from {', '.join(SECTIONS)}")
-    if options.rounds < 1 or options.cap <= 0:
-        parser.error("--rounds and --cap must be above zero")
+    if min(options.rounds, options.pinned_rounds) < 1 or options.cap <= 0:
+        parser.error("the rounds and --cap must be above zero")
     if not profilers.PROF_SAMPLE.exists() or not workloads.SYNTHETIC.exists():
         parser.error("run `make compare` in the build directory")
     return options
@@ -91,12 +95,16 @@ def main():
     chosen = [section for section in SECTIONS if section in (options.sections or SECTIONS)]
     setting, results = describe_setting(options), {}
     show_setting(setting)
-    if chosen[0] in workloads.WORKLOADS:
-        print("## Workloads\n")
-        markdown.paragraph(workloads.METHOD)
+    groups = {"Workloads": (workloads.WORKLOADS, workloads), "On one core": (pinned.SHAPES, pinned)}
     for section in chosen:
-        is_cost = section in COSTS
-        results[section] = COSTS[section](options) if is_cost else workloads.compare(section, options)
+        for title, (members, module) in groups.items():
+            if section in members:
+                if not members.keys() & results.keys():
+                    print(f"## {title}\n")
+                    markdown.paragraph(module.METHOD)
+                results[section] = module.compare(section, options)
+        if section in COSTS:
+            results[section] = COSTS[section](options)
         sys.stdout.flush()
         options.json.write_text(json.dumps({"setting": setting, "sections": results}, indent=1,
                                            default=dataclasses.asdict) + "\n")

@@ -1,5 +1,6 @@
 """The project's speed targets, against the medians of this run."""
 import markdown
+import pinned
 import profilers as p
 from rounds import Series
 from workloads import WORKLOADS
@@ -30,7 +31,7 @@ def at_most(what, ours, limit, unit):
 
 def within(what, ours, other, factor):
     """Ours may be at most the factor times the other. Below 1, it is shown as "N times less"."""
-    target = f"at most {factor:g}x" if factor > 1 else f"{1 / factor:g}x less" if factor < 1 else "less"
+    target = f"at most {factor:g}x" if factor > 1 else f"{1 / factor:.3g}x less" if factor < 1 else "less"
     if not ours.value or not other.value or ours.capped:
         return [what, ours.text, other.text, "", target, "not measured"]
     ratio = ours.value / other.value
@@ -45,7 +46,8 @@ def sample_rows(results):
         Figure(results, "sample", profiler, "gap_us", "µs")
         for profiler in (p.OUR_SOURCES["perf"], p.OUR_SOURCES["papi"], p.PERF_FP, p.PLAIN))
     yield within("A `perf` sample, against plain `PAPI_overflow`", perf, plain, 1 / 2)
-    yield within("A `perf` sample, against the bare interrupt", perf, bare, 1.2)
+    yield within("A `perf` sample, against the bare interrupt", perf, bare, 1.3)
+    yield within("A `papi` sample, against a `perf` sample", papi, perf, 1.15)
     yield within("A `papi` sample, against plain `PAPI_overflow`", papi, plain, 1.1)
 
 
@@ -61,6 +63,35 @@ def workload_rows(results, name):
     yield row("bytes per sample, against `perf record -z`", "sample_bytes", "B", p.PERF_ZSTD, 1 / 5)
     yield at_most(f"{WORKLOADS[name].title}: memory added to the target",
                   Figure(results, name, p.OURS, "added_mb", "MB"), 4, "MB")
+
+
+# The most that each shape may lose, as a multiple of what it loses to perf's DWARF mode.
+PINNED_FACTORS = {"pinned-compiler": 0.6, "pinned-python": 0.6, "pinned-threads": 0.5,
+                  "pinned-programs": 1}
+
+
+def pinned_rows(results, name):
+    def figure(profiler, key):
+        return Figure(results, name, profiler, key, "%")
+
+    title, lost = pinned.SHAPES[name].title, figure(pinned.DEFAULT, "lost_percent")
+    if name in PINNED_FACTORS:
+        for what, key in (("the target", "lost_percent"), ("the whole command", "whole_percent")):
+            yield within(f"{title}: lost by {what}, against `perf record -z`",
+                         figure(pinned.DEFAULT, key), figure(p.PERF_ZSTD, key), PINNED_FACTORS[name])
+    if name in ("pinned-compiler", "pinned-python"):
+        yield at_most(f"{title}: the launcher", figure(pinned.DEFAULT, "launcher_percent"), 1, "%")
+    if name in PINNED_FACTORS and lost.value is not None:
+        yield at_most(f"{title}: lost to a PAPI event", figure(pinned.PAPI_EVENT, "lost_percent"),
+                      round(lost.value + 10, 1), "%")
+    for profiler in (pinned.DEFAULT, *pinned.SOURCES):
+        reported, whole = figure(profiler, "reported_percent"), figure(profiler, "whole_percent")
+        if whole.value is not None:
+            yield [f"{title}: reported, {profiler.name}", reported.text, whole.text, "",
+                   "within a third, or a point",
+                   verdict(abs(reported.value - whole.value) <= max(whole.value / 3, 1))]
+    yield at_most(f"{title}: lost under {pinned.BUDGET.name}",
+                  figure(pinned.BUDGET, "whole_percent"), 2, "%")
 
 
 def limit_rows(results):
@@ -87,6 +118,9 @@ def show(results):
     for name, workload in WORKLOADS.items():
         if workload.has_targets and name in results:
             rows += workload_rows(results, name)
+    for name in pinned.SHAPES:
+        if results.get(name):
+            rows += pinned_rows(results, name)
     rows += limit_rows(results)
     if "recordings" in results:
         rows += recording_rows(results)

@@ -5,6 +5,13 @@
  *                                 prints the resident bytes while they are all still alive
  *   workload tree COUNT WORK      is a binary tree of COUNT processes, which run one at a time
  *   workload gaps 0 MILLISECONDS  reads the clock, then prints the gaps' number and median in ns
+ *
+ * These are not deep, and stand for shapes of work that are hard on a profiler:
+ *
+ *   workload brief-threads COUNT STEPS    starts and joins one thread at a time
+ *   workload brief-programs COUNT 0       forks and runs `true`, one at a time
+ *   workload ping-pong COUNT 0            bounces a byte between two threads
+ *   workload stencil SWEEPS MEGABYTES     averages neighbours between two arrays of that size
  */
 
 #include <err.h>
@@ -23,6 +30,7 @@ enum {
     DEPTH = 40,
     MAX_THREADS = 256,
     MAX_GAPS = 1 << 16,
+    STENCIL_ROW = 4096,
     /* Far above a reading of the clock, and below any interrupt. */
     SHORTEST_GAP_NS = 1000,
 };
@@ -30,13 +38,18 @@ enum {
 static uint64_t amount;
 static pthread_barrier_t barrier;
 
-static void compute(void)
+static void take_steps(uint64_t count)
 {
     uint64_t state = 1;
-    for (uint64_t step = 0; step < amount * 1000000; step++) {
+    for (uint64_t step = 0; step < count; step++) {
         state = state * 6364136223846793005U + 1;
         __asm__ volatile("" : "+r"(state));
     }
+}
+
+static void compute(void)
+{
+    take_steps(amount * 1000000);
 }
 
 static int by_length(const void *left, const void *right)
@@ -91,16 +104,22 @@ static void print_resident_bytes(void)
     fclose(file);
 }
 
+static pthread_t start_thread(void *(*routine)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, routine, NULL) != 0)
+        errx(1, "cannot start a thread");
+    return thread;
+}
+
 static void run_threads(unsigned count)
 {
     pthread_t threads[MAX_THREADS];
     if (count > MAX_THREADS)
         errx(2, "at most %d threads", MAX_THREADS);
     pthread_barrier_init(&barrier, NULL, count + 1);
-    for (unsigned i = 0; i < count; i++) {
-        if (pthread_create(&threads[i], NULL, work_and_stay, NULL) != 0)
-            errx(1, "cannot start a thread");
-    }
+    for (unsigned i = 0; i < count; i++)
+        threads[i] = start_thread(work_and_stay);
     if (count == 0)
         descend(DEPTH, compute);
     pthread_barrier_wait(&barrier);
@@ -110,17 +129,13 @@ static void run_threads(unsigned count)
         pthread_join(threads[i], NULL);
 }
 
-static void run_subtree(char **argv, unsigned count)
+static void run_program(char *const *argv)
 {
-    if (count == 0)
-        return;
-    char text[16];
-    snprintf(text, sizeof text, "%u", count);
     const pid_t child = fork();
     if (child < 0)
         err(1, "fork");
     if (child == 0) {
-        execl(argv[0], argv[0], argv[1], text, argv[3], NULL);
+        execv(argv[0], argv);
         err(1, "%s", argv[0]);
     }
     int status;
@@ -132,10 +147,60 @@ static void run_subtree(char **argv, unsigned count)
         errx(1, "a child ended with wait status %d", status);
 }
 
+static void run_subtree(char **argv, unsigned count)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", count);
+    if (count != 0)
+        run_program((char *[]){argv[0], argv[1], text, argv[3], NULL});
+}
+
+static void *work_briefly(void *unused)
+{
+    take_steps(amount);
+    return unused;
+}
+
+static int there[2], back[2];
+
+static void *echo(void *unused)
+{
+    for (char byte; read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1;)
+        continue;
+    return unused;
+}
+
+static void ping_pong(unsigned count)
+{
+    if (pipe(there) != 0 || pipe(back) != 0)
+        err(1, "pipe");
+    start_thread(echo);
+    for (char byte = 0; count > 0; count--)
+        if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+            err(1, "ping-pong");
+}
+
+static void stencil(unsigned sweeps)
+{
+    const size_t length = amount * 1000000 / sizeof(double);
+    double *grids = calloc(2 * length, sizeof *grids);
+    if (grids == NULL)
+        err(1, "stencil");
+    for (unsigned sweep = 0; sweep < sweeps; sweep++) {
+        const double *from = grids + sweep % 2 * length;
+        double *to = grids + (sweep + 1) % 2 * length;
+        for (size_t i = STENCIL_ROW; i + STENCIL_ROW < length; i++)
+            to[i] =
+                1 + (from[i - STENCIL_ROW] + from[i - 1] + from[i + 1] + from[i + STENCIL_ROW]) / 4;
+        __asm__ volatile("" : : "r"(to) : "memory");
+    }
+    free(grids);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
-        errx(2, "usage: workload threads|tree|gaps COUNT AMOUNT");
+        errx(2, "usage: workload SHAPE COUNT AMOUNT");
     const unsigned count = (unsigned)strtoul(argv[2], NULL, 10);
     amount = strtoull(argv[3], NULL, 10);
     if (strcmp(argv[1], "threads") == 0) {
@@ -146,6 +211,16 @@ int main(int argc, char **argv)
         run_subtree(argv, (count - 1) / 2);
     } else if (strcmp(argv[1], "gaps") == 0) {
         descend(DEPTH, print_gaps);
+    } else if (strcmp(argv[1], "brief-threads") == 0) {
+        for (unsigned i = 0; i < count; i++)
+            pthread_join(start_thread(work_briefly), NULL);
+    } else if (strcmp(argv[1], "brief-programs") == 0) {
+        for (unsigned i = 0; i < count; i++)
+            run_program((char *[]){"/bin/true", NULL});
+    } else if (strcmp(argv[1], "ping-pong") == 0) {
+        ping_pong(count);
+    } else if (strcmp(argv[1], "stencil") == 0) {
+        stencil(count);
     } else {
         errx(2, "no such workload: %s %s", argv[1], argv[2]);
     }

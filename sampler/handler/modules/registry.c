@@ -8,6 +8,12 @@
 #include "sampler/handler/state.h"
 #include "unwind/arch/handler/syscall.h"
 
+/* A run's first modules share one page of slots, since each page costs every process a fault. */
+enum {
+    NEAR_SLOTS = 127,
+    NEAR_PROBES = 4,
+};
+
 struct bytes {
     const void *data;
     size_t size;
@@ -158,8 +164,9 @@ static uint32_t number_of(const struct loaded_object *object, uint64_t address)
                        (struct bytes){&file.st_mtim, sizeof file.st_mtim});
     identity = mix_word(identity, 0) | 1;
 
-    for (uint32_t probe = 0; probe < MAX_MODULES - 1; probe++) {
-        const uint32_t number = 1 + (uint32_t)((identity / 2 + probe) % (MAX_MODULES - 1));
+    for (uint32_t probe = 0; probe < NEAR_PROBES + MAX_MODULES - 1; probe++) {
+        const uint32_t slots = probe < NEAR_PROBES ? NEAR_SLOTS : MAX_MODULES - 1;
+        const uint32_t number = 1 + (uint32_t)((identity / 2 + probe) % slots);
         struct module_slot *slot = &process.shared->modules[number];
         uint64_t found = slot->identity;
         if (found == 0 && atomic_compare_exchange_strong(&slot->identity, &found, identity))

@@ -56,9 +56,7 @@ void tick_timer_start(struct sampled_thread *thread)
 
 void tick_timer_stop(struct sampled_thread *thread)
 {
-    if (thread->tick_timer >= 0)
-        SYSCALL(timer_delete, thread->tick_timer);
-    thread->tick_timer = -1;
+    tagged_timer_delete(&thread->tick_timer);
 }
 
 static uint64_t growth(uint64_t now, uint64_t *seen)

@@ -94,35 +94,46 @@ void counter_set_suspended(struct sampled_thread *thread, struct thread_counter 
     set_period(thread, counter);
 }
 
-/* The kernel stops and restarts a perf clock at each context switch, which is slow in a VM. */
-static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
-                                           struct thread_counter *counter)
+uint64_t counter_charge_switches(struct thread_counter *counter)
 {
-    const struct event_config *config = counter->config;
-    const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
-    if (config->switch_cost_ns == 0 || config->fallback != SOURCE_TIMER ||
-        (window_ns < SWITCH_WINDOW_NS && !counter->has_moved_to_timer))
-        return;
     struct rusage usage = {.ru_nvcsw = 0};
-    if (SYSCALL(getrusage, RUSAGE_THREAD, &usage) != 0)
-        return;
+    if (counter->config->switch_cost_ns == 0 || SYSCALL(getrusage, RUSAGE_THREAD, &usage) != 0)
+        return 0;
     const uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - counter->switches_seen;
     counter->switches_seen += switches;
     counter->switches_seen_at_ns = counter->accounted_ns;
+    if (counter->source == NULL ||
+        (counter->source == &timer_source && !counter->has_moved_to_timer))
+        return 0;
+    if (counter->event == 0 && counter->part == 0)
+        counter->stats->switch_ns += switches * perf_switch_cost_ns(&process.config);
+    if (counter->source == &timer_source)
+        return 0;
+    const uint64_t cost_ns =
+        switches * event_switch_cost_ns(counter->config, counter->period, process.config.tick_ns);
+    counter->stats->switch_ns += cost_ns;
+    counter->stats->by_rate_ns += cost_ns;
+    return cost_ns;
+}
 
-    const struct overflow_source *source = counter->source;
-    if (source == &timer_source) {
-        counter->stats->switches_on_timer += switches;
+/* The kernel stops and restarts a perf event at each context switch, which is slow in a VM. */
+static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
+                                           struct thread_counter *counter)
+{
+    const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
+    const bool is_due = counter->config->is_time ? window_ns >= SWITCH_WINDOW_NS
+                                                 : counter->stats->interrupts % SHORT_WINDOW == 0;
+    if (!is_due || SWITCH_SHARE * counter_charge_switches(counter) <= window_ns ||
+        counter->config->fallback != SOURCE_TIMER)
+        return;
+    counter->has_moved_to_timer = true;
+    if (!timer_arm(thread, counter)) {
+        counter->has_moved_to_timer = false;
         return;
     }
-    counter->has_moved_to_timer = SWITCH_SHARE * switches * config->switch_cost_ns > window_ns;
-    if (counter->has_moved_to_timer && timer_arm(thread, counter)) {
-        source->disarm(thread, counter);
-        counter->source = &timer_source;
-        counter->stats->fell_back = 1;
-    } else {
-        counter->has_moved_to_timer = false;
-    }
+    counter->source->disarm(thread, counter);
+    counter->source = &timer_source;
+    counter->stats->fell_back = 1;
 }
 
 void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,

@@ -20,6 +20,13 @@ void counter_reset_period(struct thread_counter *counter, uint64_t now_ns);
 void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
                           uint64_t now_ns);
 
+/*
+ * Counts as overhead what the event has added to the thread's context switches since the last call,
+ * and returns the part that a timer would spare. The call before arming only sets the starting
+ * point.
+ */
+uint64_t counter_charge_switches(struct thread_counter *counter);
+
 /* Silences an armed counter, or ends that. The time in between counts as unarmed. */
 void counter_set_suspended(struct sampled_thread *thread, struct thread_counter *counter,
                            bool suspended);

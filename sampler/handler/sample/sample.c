@@ -3,7 +3,9 @@
 #include <sys/prctl.h>
 
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/arm.h"
 #include "sampler/handler/sample/capture.h"
+#include "sampler/handler/sample/deferral.h"
 #include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/sample/weights.h"
@@ -11,16 +13,6 @@
 enum {
     PREEMPTED_NS = 500000
 };
-
-void disarm_counters(struct sampled_thread *thread)
-{
-    FOR_EACH_COUNTER (counter, thread) {
-        if (counter->source != NULL)
-            counter->source->disarm(thread, counter);
-        counter->source = NULL;
-    }
-    tick_timer_stop(thread);
-}
 
 void refresh_thread_name(struct sampled_thread *thread)
 {
@@ -71,7 +63,8 @@ static bool sample_counter(struct sampled_thread *thread, struct thread_counter 
 }
 
 /* Charges the counter with the time since `start`, which is on the clock that `was_slow` chose. */
-static void charge_handler_time(struct thread_counter *counter, uint64_t start_ns, bool was_slow)
+static void charge_handler_time(struct thread_counter *counter, uint64_t start_ns, bool was_slow,
+                                bool has_overflowed)
 {
     /*
      * A sample that takes this long was probably preempted, so the mean stands in. In case it was
@@ -85,6 +78,7 @@ static void charge_handler_time(struct thread_counter *counter, uint64_t start_n
         was_slow || taken_ns < PREEMPTED_NS ? taken_ns : counter->stats->handler_ns / interrupts;
     counter->was_slow = taken_ns >= PREEMPTED_NS;
     counter->stats->handler_ns += handler_ns;
+    counter->stats->by_rate_ns += has_overflowed ? handler_ns : 0;
     counter->window_handler_ns += handler_ns;
 }
 
@@ -92,6 +86,10 @@ void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
 {
     if (!launcher_is_reading())
         disarm_counters(thread);
+    if (thread->arming_timer >= 0) {
+        deferral_end(thread, interrupt);
+        return;
+    }
     interrupt->time_ns = safe_clock_ns(CLOCK_MONOTONIC);
     const bool is_tick =
         thread->tick_timer >= 0 && is_from_timer(interrupt->info, thread->tick_timer);
@@ -105,8 +103,9 @@ void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
                                   : is_first ? interrupt->time_ns
                                              : safe_clock_ns(CLOCK_MONOTONIC);
         is_first = false;
-        has_overflowed |= sample_counter(thread, counter, interrupt, is_tick ? &tick : NULL);
-        charge_handler_time(counter, start_ns, was_slow);
+        const bool is_due = sample_counter(thread, counter, interrupt, is_tick ? &tick : NULL);
+        charge_handler_time(counter, start_ns, was_slow, is_due);
+        has_overflowed |= is_due;
     }
     /* The launcher knows what an overflow costs outside the handler, but not of other signals. */
     if (!has_overflowed)

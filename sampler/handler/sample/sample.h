@@ -9,9 +9,5 @@
  */
 void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt);
 
-/* Stops the thread's interrupts. One that is already pending still arrives. Another thread may call
- * this while `thread` is not busy. */
-void disarm_counters(struct sampled_thread *thread);
-
 /* Copies the thread's name to its ring. */
 void refresh_thread_name(struct sampled_thread *thread);

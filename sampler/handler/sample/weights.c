@@ -1,10 +1,12 @@
 #include "sampler/handler/sample/weights.h"
 
+#include "sampler/handler/ring.h"
 #include "sampler/handler/sample/kernel_time.h"
 
 enum {
     LONGEST_TURN_NS = 40000000,
     MOST_TURNS = 8,
+    UNINTERRUPTED_NS = 20000,
 };
 
 void counter_add_remainder(struct thread_counter *counter, enum remainder cause, uint64_t weight)
@@ -85,6 +87,9 @@ uint64_t counter_weigh(struct sampled_thread *thread, struct thread_counter *cou
     if (!is_paused() && !config->follows_rate && counter->adapted_period > config->threshold &&
         counter->period > config->threshold)
         counter->stats->withheld_weight += periods * (counter->period - config->threshold);
+    /* A timer that keeps to the tick cannot come as often as was asked. */
+    if (!is_paused() && !config->follows_rate && counter->source == &timer_source && periods > 1)
+        counter->stats->withheld_weight += (periods - 1) * config->threshold;
     return weight;
 }
 
@@ -122,4 +127,26 @@ void counter_account_until(struct thread_counter *counter, enum remainder cause,
     counter_add_remainder(counter, REMAINDER_KERNEL, counter->kernel.pooled_weight);
     counter->kernel.pooled_weight = 0;
     counter_add_remainder(counter, cause, unaccounted_ns);
+}
+
+void thread_account_until(struct sampled_thread *thread, enum remainder cause, uint64_t cpu_ns)
+{
+    FOR_EACH_COUNTER (counter, thread)
+        counter_account_until(counter, cause, cpu_ns);
+}
+
+uint64_t thread_account_set_up(struct sampled_thread *thread, struct moment start)
+{
+    /* The CPU clock costs a system call, and this brief a while has no room for another thread. */
+    const uint64_t elapsed_ns = safe_clock_ns(CLOCK_MONOTONIC) - start.monotonic_ns;
+    const uint64_t cpu_ns = elapsed_ns < UNINTERRUPTED_NS ? start.cpu_ns + elapsed_ns
+                                                          : safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread_account_until(thread, REMAINDER_PROFILER, cpu_ns);
+    FOR_EACH_COUNTER (counter, thread)
+        if (counter->config->covers_cpu_time && counter->part == 0 && !is_paused())
+            counter->stats->helper_ns += thread->helper_ns;
+    thread->ring->stats[0].setup_ns += cpu_ns - start.cpu_ns + thread->helper_ns;
+    thread->helper_ns = 0;
+    ring_touch(thread->ring);
+    return cpu_ns;
 }

@@ -30,3 +30,12 @@ void counter_add_remainder(struct thread_counter *counter, enum remainder cause,
 
 /* Gives to `cause` the thread's CPU time that has no weight yet. `cpu_ns` is its CPU clock. */
 void counter_account_until(struct thread_counter *counter, enum remainder cause, uint64_t cpu_ns);
+
+/* Likewise for each of the thread's counters. */
+void thread_account_until(struct sampled_thread *thread, enum remainder cause, uint64_t cpu_ns);
+
+/*
+ * The thread has done only our own work since `start`, up to which its time has been accounted
+ * for. Counts that as overhead, and returns the time on its CPU clock.
+ */
+uint64_t thread_account_set_up(struct sampled_thread *thread, struct moment start);

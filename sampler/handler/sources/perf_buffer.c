@@ -76,12 +76,9 @@ static uint64_t record_word(const struct thread_counter *counter, size_t index)
 /* The CPU time that a period takes while nothing interrupts; 0 if unknown. */
 static uint64_t period_ns(const struct thread_counter *counter)
 {
-    if (counter->config->is_time)
-        return counter->period;
-    if (counter->config->per_cpu_second >= 1000)
-        return counter->period * 1000000 / (counter->config->per_cpu_second / 1000);
-    if (counter->unthrottled_at_ns == 0 || counter->overflows_unthrottled < 2)
-        return 0;
+    const uint64_t steady_ns = event_period_ns(counter->config, counter->period);
+    if (steady_ns != 0 || counter->unthrottled_at_ns == 0 || counter->overflows_unthrottled < 2)
+        return steady_ns;
     return (counter->throttled_at_ns - counter->unthrottled_at_ns) /
            (counter->overflows_unthrottled - 1);
 }

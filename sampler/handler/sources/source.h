@@ -57,6 +57,9 @@ int tagged_timer_create(const struct sampled_thread *thread, clockid_t clock);
 /* Has it fire after `first_ns`, and from then on every `interval_ns` unless that is 0. */
 bool tagged_timer_set(int timer, uint64_t first_ns, uint64_t interval_ns);
 
+/* Deletes it and sets *timer to -1, unless it is that already. */
+void tagged_timer_delete(int *timer);
+
 static inline bool is_from_timer(const siginfo_t *info, int timer)
 {
     return info->si_code == SI_TIMER && info->si_timerid == timer;

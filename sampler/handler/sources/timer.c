@@ -42,6 +42,13 @@ bool tagged_timer_set(int timer, uint64_t first_ns, uint64_t interval_ns)
     return SYSCALL(timer_settime, timer, 0, &setting, NULL) == 0;
 }
 
+void tagged_timer_delete(int *timer)
+{
+    if (*timer >= 0)
+        SYSCALL(timer_delete, *timer);
+    *timer = -1;
+}
+
 static bool may_use_fine_timer(const struct thread_counter *counter)
 {
     /* A thread that moved here from perf switches too often to gain from it. */
@@ -75,9 +82,8 @@ static void stop_fine_timer(struct counter_timers *timers, uint64_t now_ns)
 static void disarm(struct sampled_thread *thread, struct thread_counter *counter)
 {
     (void)thread;
-    SYSCALL(timer_delete, counter->timers.cpu);
-    if (counter->timers.fine >= 0)
-        SYSCALL(timer_delete, counter->timers.fine);
+    tagged_timer_delete(&counter->timers.cpu);
+    tagged_timer_delete(&counter->timers.fine);
 }
 
 static bool set_period(struct sampled_thread *thread, struct thread_counter *counter)
@@ -115,6 +121,13 @@ static bool keeps_running(struct thread_counter *counter, bool found_sample)
     return true;
 }
 
+/* Whether it is to start again at this tick. */
+static bool starts_again(struct thread_counter *counter)
+{
+    uint32_t *ticks = &counter->timers.ticks_to_wait;
+    return may_use_fine_timer(counter) && (*ticks == 0 || --*ticks == 0);
+}
+
 static struct overflow weigh(struct sampled_thread *thread, struct thread_counter *counter,
                              const struct interrupt *interrupt)
 {
@@ -142,9 +155,7 @@ static struct overflow weigh(struct sampled_thread *thread, struct thread_counte
                                  ? (cpu_ns + early_ns - counter->accounted_ns) / period
                                  : 0;
 
-    if (is_fine ? keeps_running(counter, periods != 0)
-                : may_use_fine_timer(counter) &&
-                      (timers->ticks_to_wait == 0 || --timers->ticks_to_wait == 0))
+    if (is_fine ? keeps_running(counter, periods != 0) : starts_again(counter))
         set_fine_timer(thread, counter, counter->accounted_ns + (periods + 1) * period - cpu_ns,
                        now_ns);
     else if (timers->fine_due_ns != 0)

@@ -26,7 +26,7 @@ enum {
 static long least_read(long fd, long size)
 {
     struct stat status = {0};
-    struct termios terminal = {0};
+    struct termios terminal = {0}; /* It starts as the kernel's does, and is longer. */
     SYSCALL(fstat, fd, &status);
     if (S_ISREG(status.st_mode))
         return status.st_size != 0 ? size : 0;
@@ -78,8 +78,8 @@ static bool await_room(any_function *function, long fd)
 }
 
 /* A write that is small, or may not wait, is seldom cut short and goes without a guard. */
-static inline long write_whole(any_function *function, long arguments[ARGUMENT_COUNT],
-                               bool may_wait)
+__attribute__((always_inline)) static inline long
+write_whole(any_function *function, long arguments[ARGUMENT_COUNT], bool may_wait)
 {
     struct sampled_thread *thread =
         may_wait && arguments[2] > PIPE_BUF ? thread_signalled_in_kernel() : NULL;
@@ -93,7 +93,8 @@ static inline long write_whole(any_function *function, long arguments[ARGUMENT_C
                : done;
 }
 
-static inline long read_whole(any_function *function, long arguments[ARGUMENT_COUNT])
+__attribute__((always_inline)) static inline long read_whole(any_function *function,
+                                                             long arguments[ARGUMENT_COUNT])
 {
     bool was_met = false;
     long done = call_repeating(function, arguments, &was_met);

@@ -2,8 +2,6 @@
 
 #include "sampler/handler/signals/masks.h"
 
-#define SPREAD(list) (list)[0], (list)[1], (list)[2], (list)[3], (list)[4], (list)[5]
-
 long call_guarded(struct sampled_thread *thread, void *function,
                   const long arguments[ARGUMENT_COUNT], int mask_index)
 {

@@ -15,6 +15,7 @@ enum {
 
 #define PARAMETERS long a, long b, long c, long d, long e, long f
 #define ARGUMENTS a, b, c, d, e, f
+#define SPREAD(list) (list)[0], (list)[1], (list)[2], (list)[3], (list)[4], (list)[5]
 
 typedef long any_function(PARAMETERS);
 
@@ -38,12 +39,14 @@ static inline bool attempt_was_interrupted(struct attempt attempt, long result)
  * Attempts `function`, and calls it again under a guard if our signal made it fail. *was_met tells
  * whether that came as the call returned, and so may have left a transfer short.
  */
-static inline long call_repeating(any_function *function, long arguments[ARGUMENT_COUNT],
-                                  bool *was_met)
+__attribute__((always_inline)) static inline long
+call_repeating(any_function *function, long arguments[ARGUMENT_COUNT], bool *was_met)
 {
     for (struct sampled_thread *guarded = NULL;; guarded = thread_to_guard()) {
         const struct attempt attempt = attempt_begin();
-        const long result = call_guarded(guarded, function, arguments, NO_MASK);
+        /* Each frame between the program and a call that sleeps costs a mispredicted return. */
+        const long result = guarded == NULL ? function(SPREAD(arguments))
+                                            : call_guarded(guarded, function, arguments, NO_MASK);
         if (!attempt_was_interrupted(attempt, result)) {
             *was_met = attempt_end(attempt);
             return result;

@@ -138,10 +138,7 @@ static void choose_periods(const struct request *request, const struct trial_res
 
     planned->period = config->threshold;
     planned->interrupt_cost_ns = trial->interrupt_cost_ns;
-    /* From outside, threads inherit their events, and the kernel just hands those on. */
-    if (!request->from_outside)
-        planned->switch_cost_ns = trial_switch_cost(trial, config, planned->period);
-    config->switch_cost_ns = planned->switch_cost_ns;
+    config->switch_cost_ns = trial->switch_cost_ns;
     if (config->is_time && !request->unguarded) {
         /* Stay under the kernel's limit, where it would stop the clock. */
         const long most_hz = proc_sysctl("kernel/perf_event_max_sample_rate", SECOND_NS);

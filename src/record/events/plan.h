@@ -6,10 +6,10 @@
 
 struct planned_event {
     struct event event;
-    const char *reason;    /* Why this event and source; never freed. */
-    bool may_count_kernel; /* Where it is sampled from outside. */
-    uint64_t period;       /* The first: the threshold, unless that would cost too much. */
-    uint64_t interrupt_cost_ns, switch_cost_ns; /* As in struct trial_result. */
+    const char *reason;         /* Why this event and source; never freed. */
+    bool may_count_kernel;      /* Where it is sampled from outside. */
+    uint64_t period;            /* The first: the threshold, unless that would cost too much. */
+    uint64_t interrupt_cost_ns; /* As in struct trial_result. */
 };
 
 struct plan {

@@ -73,7 +73,7 @@ static const struct argp_option OPTIONS[] = {
     {"frequency", 'F', "HZ", 0, "Samples per CPU second, for events without a threshold (1000).",
      0},
     {"max-overhead", OPTION_MAX_OVERHEAD, "PERCENT", 0,
-     "Choose and adapt the rate so that sampling takes no more of the CPU time.", 0},
+     "Choose and adapt the rate so that the whole overhead stays within this.", 0},
     {"source", OPTION_SOURCE, "SOURCE", 0, "What interrupts: auto, papi, perf, timer or outside.",
      0},
     {0},

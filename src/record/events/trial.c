@@ -113,19 +113,6 @@ bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool st
     return true;
 }
 
-uint64_t trial_switch_cost(const struct trial_result *trial, const struct event_config *event,
-                           uint64_t period)
-{
-    if (!event->is_time)
-        return trial->switch_cost_ns;
-    /*
-     * A clock costs a switch something only if it is due before the next tick, since the kernel
-     * must then set the hardware's timer. This scales the cost by how often that is so.
-     */
-    const double ticks = (double)period / (double)kernel_tick_ns();
-    return (uint64_t)((double)trial->switch_cost_ns * (ticks < 1 ? 1 - ticks / 2 : 0.5 / ticks));
-}
-
 bool trial_overflows(const struct sampler_config *config)
 {
     struct sampler_config strict = *config;

@@ -12,7 +12,7 @@ struct trial_result {
     bool works;
     uint64_t interrupt_cost_ns; /* The target's time for one interrupt, less our handler's. */
     uint64_t signal_cost_ns;    /* The part of that which any signal takes. */
-    uint64_t switch_cost_ns;    /* See trial_switch_cost(). */
+    uint64_t switch_cost_ns;    /* As in struct event_config. */
     uint64_t per_cpu_second;    /* How fast cycles count. Meaningless for other events. */
 };
 
@@ -22,10 +22,6 @@ struct trial_result {
  */
 bool trial_event(const struct event_config *event, bool may_use_sigtrap, bool steady,
                  struct trial_result *result, GError **error);
-
-/* What the event adds to each of the target's context switches, at that period. */
-uint64_t trial_switch_cost(const struct trial_result *trial, const struct event_config *event,
-                           uint64_t period);
 
 /* Whether the first event interrupts work_exercise() at its threshold. */
 bool trial_overflows(const struct sampler_config *config);

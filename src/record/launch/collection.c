@@ -1,5 +1,6 @@
 #include "src/record/launch/collection.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,11 +9,16 @@
 #include "src/record/collectors/ring/ring_collector.h"
 #include "src/record/collectors/wall/wall.h"
 #include "src/record/events/budget.h"
+#include "src/record/recorder/costs.h"
 
 enum {
-    /* Until we have learned a page of code, each sample in it costs a copy of the stack. */
+    /* At first, and while there is code to learn ahead. Later, a ring that fills wakes us. */
     LEARNING_SLEEP_NS = 4000000,
+    /* While threads and libraries come and go, whose files may soon be gone too. */
     LONGEST_SLEEP_NS = 32000000,
+    /* Once none has come for a while. Each waking costs a pinned target its caches. */
+    STEADY_SLEEP_NS = 128000000,
+    STEADY_AFTER_NS = 250000000,
     /*
      * The first flush is early, since a job that is killed as a whole leaves only what was written.
      */
@@ -29,7 +35,9 @@ struct collection {
     struct collector *collectors[G_N_ELEMENTS(CONSTRUCTORS) + 1]; /* Ends with NULL. */
     struct budget budget;
     GThread *thread;
-    uint64_t start_cpu_ns;
+    uint64_t start_cpu_ns, before_ns;
+    uint64_t arrivals,
+        arrived_ns; /* A number that changes with each thread or module, and when it did. */
     _Atomic bool is_over;
 };
 
@@ -43,6 +51,21 @@ static struct recording_totals with_times(const struct collection *collection,
     return totals;
 }
 
+static struct recording_totals with_costs(const struct collection *collection,
+                                          uint64_t context_switches, struct recording_totals totals)
+{
+    recorder_fill_totals(collection->recorder, &totals);
+    costs_estimate(collection->recorder, context_switches, &totals);
+    totals.before_after_ns = collection->before_ns;
+    return totals;
+}
+
+static struct recording_totals totals_so_far(const struct collection *collection)
+{
+    return with_costs(collection, 0,
+                      with_times(collection, (struct recording_totals){.wait_status = -1}));
+}
+
 /* Runs each collector once, and returns the nanoseconds within which to do so again. */
 static uint64_t collect(struct collection *collection, bool is_last)
 {
@@ -52,6 +75,16 @@ static uint64_t collect(struct collection *collection, bool is_last)
         timeout_ns = MIN(timeout_ns, its_ns);
     }
     return timeout_ns;
+}
+
+static uint64_t longest_sleep_ns(struct collection *collection, uint64_t now_ns)
+{
+    const struct shared_state *shared = collection->recorder->session->shared;
+    const uint64_t arrivals = (uint64_t)shared->thread_count + shared->descriptions_used;
+    if (arrivals != collection->arrivals)
+        collection->arrived_ns = now_ns;
+    collection->arrivals = arrivals;
+    return now_ns - collection->arrived_ns < STEADY_AFTER_NS ? LONGEST_SLEEP_NS : STEADY_SLEEP_NS;
 }
 
 static gpointer keep_collecting(gpointer argument)
@@ -66,14 +99,18 @@ static gpointer keep_collecting(gpointer argument)
         if (collection->is_over)
             return NULL;
         const uint64_t timeout_ns = collect(collection, false);
-        budget_follow(&collection->budget, recorder->plan, recorder->sums,
-                      recorder->session->published->periods);
-        sleep_ns = stacks_keep_learning(recorder->stacks) ? LEARNING_SLEEP_NS
-                                                          : MIN(2 * sleep_ns, LONGEST_SLEEP_NS);
+        if (recorder->plan->budget != 0 && !recorder->plan->from_outside) {
+            const struct recording_totals totals = totals_so_far(collection);
+            budget_follow(&collection->budget, recorder->plan, recorder->sums, &totals,
+                          recorder_cpu_time(recorder), recorder->session->published->periods);
+        }
         const uint64_t now_ns = monotonic_ns();
+        sleep_ns = stacks_keep_learning(recorder->stacks)
+                       ? LEARNING_SLEEP_NS
+                       : MIN(2 * sleep_ns, longest_sleep_ns(collection, now_ns));
         if (now_ns >= flush_due_ns) {
-            recorder_write_totals(
-                recorder, with_times(collection, (struct recording_totals){.wait_status = -1}));
+            const struct recording_totals totals = totals_so_far(collection);
+            recorder_write_totals(recorder, &totals);
             writer_flush(recorder->writer);
             flush_due_ns =
                 now_ns + MIN(2 * (now_ns - recorder->start_ns), LONGEST_FLUSH_INTERVAL_NS);
@@ -104,12 +141,17 @@ bool collection_follow(struct collection *collection, uint32_t pid, GError **err
 
 void collection_start(struct collection *collection)
 {
+    struct rusage trials;
+    getrusage(RUSAGE_CHILDREN, &trials);
     collection->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    collection->before_ns =
+        collection->start_cpu_ns + timeval_ns(trials.ru_utime) + timeval_ns(trials.ru_stime);
     collection->thread = g_thread_new("collector", keep_collecting, collection);
 }
 
-void collection_finish(struct collection *collection, struct recording_totals totals,
-                       const struct recording_thread *target)
+struct recording_totals collection_finish(struct collection *collection,
+                                          struct recording_totals totals, uint64_t context_switches,
+                                          const struct recording_thread *target)
 {
     _Atomic uint32_t *asleep = &collection->recorder->session->shared->launcher_asleep;
     collection->is_over = true;
@@ -123,7 +165,9 @@ void collection_finish(struct collection *collection, struct recording_totals to
             totals.processes_left_running += (*each)->process_count(*each);
     totals = with_times(collection, totals);
     recorder_add_unaccounted(collection->recorder, &totals, target);
-    recorder_write_totals(collection->recorder, totals);
+    totals = with_costs(collection, context_switches, totals);
+    recorder_write_totals(collection->recorder, &totals);
+    return totals;
 }
 
 void collection_free(struct collection *collection)

@@ -15,10 +15,11 @@ bool collection_follow(struct collection *collection, uint32_t pid, GError **err
 void collection_start(struct collection *collection);
 
 /*
- * Ends the thread, takes in what is left and writes the last totals. `totals` holds the target's
- * times and status. `target` names it, in case none of its threads was ever seen.
+ * Ends the thread, takes in what is left, and writes and returns the last totals. `totals` holds
+ * the target's times and status. `target` names it, in case none of its threads was ever seen.
  */
-void collection_finish(struct collection *collection, struct recording_totals totals,
-                       const struct recording_thread *target);
+struct recording_totals collection_finish(struct collection *collection,
+                                          struct recording_totals totals, uint64_t context_switches,
+                                          const struct recording_thread *target);
 
 void collection_free(struct collection *collection);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,7 +18,7 @@
 #include "symbols/naming.h"
 
 enum {
-    NOTABLE_SWITCHES = 1000,
+    NOTABLE_SWITCH_NS = 5000000,
     NOTABLE_SWITCH_PERCENT = 10,
 };
 
@@ -29,6 +28,7 @@ struct run {
     struct recorder *recorder;
     struct collection *collection;
     struct pause_state pause_state;
+    struct recording_totals totals;
 };
 
 static struct writer *open_recording(const struct run_options *options, GError **error)
@@ -68,12 +68,25 @@ static void let_go_of_stdin_and_stdout(void)
     close(null);
 }
 
-static void finish(struct run *run, struct recording_totals totals, uint32_t pid)
+static void warn_of_switches(const struct recording_totals *totals)
+{
+    const double percent =
+        100.0 * (double)totals->switch_ns / (double)(totals->user_ns + totals->system_ns);
+    if (percent >= NOTABLE_SWITCH_PERCENT && totals->switch_ns >= NOTABLE_SWITCH_NS)
+        print_message("restarting the event at context switches took about %.0f%% of the CPU "
+                      "time.\n--source timer has no such cost.",
+                      fmin(percent, 99));
+}
+
+static void finish(struct run *run, struct recording_totals totals, uint64_t context_switches,
+                   uint32_t pid)
 {
     session_close(run->recorder->session);
     const char *program = basename(run->options->argv[0]);
-    collection_finish(run->collection, totals,
-                      &(struct recording_thread){pid, pid, program, program});
+    run->totals = collection_finish(run->collection, totals, context_switches,
+                                    &(struct recording_thread){pid, pid, program, program});
+    if (!run->options->quiet)
+        warn_of_switches(&run->totals);
     if (run->options->only_region != NULL && !regions_saw_only_region(run->recorder->regions))
         print_message("no region named '%s' was entered, so nothing was kept.\n"
                       "Record without --region to see the names.",
@@ -92,19 +105,6 @@ static struct child_usage child_usage_since(struct child_usage earlier)
     return (struct child_usage){(uint64_t)(usage.ru_minflt + usage.ru_majflt) - earlier.page_faults,
                                 (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) -
                                     earlier.context_switches};
-}
-
-static void warn_of_switches(const struct run *run, uint64_t cpu_ns)
-{
-    const struct plan *plan = run->options->plan;
-    const uint64_t switches = recorder_restarting_switches(run->recorder, 0);
-    const double percent =
-        100.0 * (double)(switches * plan->events[0].switch_cost_ns) / (double)cpu_ns;
-    if (percent >= NOTABLE_SWITCH_PERCENT && switches >= NOTABLE_SWITCHES && !run->options->quiet)
-        print_message("restarting the event at %" PRIu64
-                      " context switches took about %.0f%% of the CPU "
-                      "time.\n--source timer has no such cost.",
-                      switches, fmin(percent, 99));
 }
 
 static bool follow_command(struct run *run, GError **error)
@@ -139,14 +139,13 @@ static bool follow_command(struct run *run, GError **error)
     supervise(&supervision);
     run->outcome->wait_status = supervision.wait_status;
     const struct child_usage reaped = child_usage_since(earlier);
-    run->recorder->context_switches = reaped.context_switches;
-    warn_of_switches(run, supervision.user_ns + supervision.system_ns);
+
     finish(run,
            (struct recording_totals){.user_ns = supervision.user_ns,
                                      .system_ns = supervision.system_ns,
                                      .page_faults = reaped.page_faults,
                                      .wait_status = supervision.wait_status},
-           (uint32_t)target);
+           reaped.context_switches, (uint32_t)target);
     return true;
 }
 
@@ -166,7 +165,7 @@ static bool follow_process(struct run *run, GError **error)
     const uint64_t until_ns = options->duration_ns != 0
                                   ? monotonic_ns() + options->delay_ns + options->duration_ns
                                   : UINT64_MAX;
-    finish(run, attached_wait(options->pid, &run->pause_state, until_ns), options->pid);
+    finish(run, attached_wait(options->pid, &run->pause_state, until_ns), 0, options->pid);
     return true;
 }
 
@@ -190,6 +189,7 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     run.collection = collection_new(run.recorder);
     const bool has_run =
         options->pid != 0 ? follow_process(&run, error) : follow_command(&run, error);
+    const uint64_t ended_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     collection_free(run.collection);
     recorder_free(run.recorder);
     if (!has_run) {
@@ -198,6 +198,8 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     }
     outcome->readable_path = writer_readable_path(writer);
     /* A rank leaves to its job the names that any rank can look up. */
-    return writer_finish(writer, options->job->is_rank ? name_local_modules : name_all_modules,
-                         error);
+    writer_name_locations(writer, options->job->is_rank ? name_local_modules : name_all_modules);
+    run.totals.before_after_ns += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - ended_cpu_ns;
+    writer_set_totals(writer, &run.totals);
+    return writer_finish(writer, error);
 }

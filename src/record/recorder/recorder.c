@@ -7,7 +7,7 @@ static const enum marker MARKERS[REMAINDER_COUNT] = {
     [REMAINDER_KERNEL] = MARKER_KERNEL,           [REMAINDER_LOST] = MARKER_LOST,
     [REMAINDER_THROTTLED] = MARKER_THROTTLED,     [REMAINDER_START_UP] = MARKER_START_UP,
     [REMAINDER_THREAD_TAIL] = MARKER_THREAD_TAIL, [REMAINDER_UNARMED] = MARKER_UNARMED,
-    [REMAINDER_NOT_COUNTED] = MARKER_NOT_COUNTED,
+    [REMAINDER_NOT_COUNTED] = MARKER_NOT_COUNTED, [REMAINDER_PROFILER] = MARKER_PROFILER,
 };
 
 struct recorder *recorder_new(struct session *session, const struct plan *plan,
@@ -152,7 +152,7 @@ static uint64_t cpu_time_recorded(const struct recorder *recorder, uint32_t even
                : 0;
 }
 
-void recorder_write_totals(struct recorder *recorder, struct recording_totals totals)
+void recorder_fill_totals(const struct recorder *recorder, struct recording_totals *totals)
 {
     for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
         const struct event_config *config = &recorder->plan->config.events[event];
@@ -160,17 +160,9 @@ void recorder_write_totals(struct recorder *recorder, struct recording_totals to
         const uint64_t throttled = sums->remainders[REMAINDER_THROTTLED];
         const uint64_t due =
             recorder->sampled_weight[event] + sums->remainders[REMAINDER_LOST] + throttled;
-        /*
-         * The kernel also stops and restarts the event at each context switch. That cost is spread
-         * over the interrupts.
-         */
-        const struct planned_event *planned = &recorder->plan->events[event];
-        const uint64_t switching_ns =
-            recorder_restarting_switches(recorder, event) * planned->switch_cost_ns;
-        totals.events[event] = (struct recording_event_totals){
+        totals->events[event] = (struct recording_event_totals){
             .interrupts = sums->interrupts,
-            .interrupt_cost_ns =
-                planned->interrupt_cost_ns + switching_ns / MAX(sums->interrupts, 1),
+            .interrupt_cost_ns = recorder->plan->events[event].interrupt_cost_ns,
             .handler_ns = sums->handler_ns,
             .lost[LOSS_RING_FULL] = sums->samples_lost,
             .lost[LOSS_RING_CORRUPT] = event == 0 ? recorder->corrupt_rings : 0,
@@ -184,10 +176,26 @@ void recorder_write_totals(struct recorder *recorder, struct recording_totals to
             .uncounted_ns = sums->uncounted_ns,
         };
         if (config->is_time)
-            totals.paused_cpu_ns = sums->paused_weight;
+            totals->paused_cpu_ns = sums->paused_weight;
     }
+}
+
+uint64_t recorder_cpu_time(const struct recorder *recorder)
+{
+    for (uint32_t event = 0; event < recorder->plan->config.event_count; event++) {
+        const struct event_config *config = &recorder->plan->config.events[event];
+        if (config->is_time || config->per_cpu_second != 0)
+            return config->is_time ? weight_accounted(recorder, event)
+                                   : (uint64_t)((double)weight_accounted(recorder, event) *
+                                                SECOND_NS / (double)config->per_cpu_second);
+    }
+    return 0;
+}
+
+void recorder_write_totals(struct recorder *recorder, const struct recording_totals *totals)
+{
     regions_flush(recorder->regions, monotonic_ns());
-    writer_set_totals(recorder->writer, &totals);
+    writer_set_totals(recorder->writer, totals);
 }
 
 void recorder_free(struct recorder *recorder)

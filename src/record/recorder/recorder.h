@@ -43,7 +43,7 @@ struct recorder {
     uint64_t sampled_weight[MAX_EVENTS];
     uint64_t unaccounted_weight[MAX_EVENTS]; /* What recorder_add_unaccounted() recorded. */
     uint64_t corrupt_rings;
-    _Atomic uint64_t context_switches; /* The process tree's; 0 until the run ends. */
+
     uint32_t thread_count;
     _Atomic uint64_t last_activity_ns; /* When a thread was last seen to run. */
 };
@@ -83,14 +83,13 @@ void recorder_add_remainder(struct recorder *recorder, uint32_t thread, uint32_t
 void recorder_add_unaccounted(struct recorder *recorder, struct recording_totals *totals,
                               const struct recording_thread *target);
 
-/* Fills in the totals' events and paused_cpu_ns, and writes them with the regions' times. */
-void recorder_write_totals(struct recorder *recorder, struct recording_totals totals);
+/* Fills in the totals' events and paused_cpu_ns. */
+void recorder_fill_totals(const struct recorder *recorder, struct recording_totals *totals);
+
+/* The target's CPU time so far, as far as the weights tell; 0 if no event stands for it. */
+uint64_t recorder_cpu_time(const struct recorder *recorder);
+
+/* Writes the totals with the regions' times. */
+void recorder_write_totals(struct recorder *recorder, const struct recording_totals *totals);
 
 void recorder_free(struct recorder *recorder);
-
-/* The context switches at which the event had to be restarted. */
-static inline uint64_t recorder_restarting_switches(const struct recorder *recorder, uint32_t event)
-{
-    const uint64_t all = recorder->context_switches;
-    return all - MIN(all, recorder->sums[event].switches_on_timer);
-}

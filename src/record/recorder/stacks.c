@@ -12,7 +12,7 @@ struct stacks {
     struct writer *writer;
     struct modules *modules;
     struct learner *learner;
-    bool has_learned;
+
     unwind_frame frames[UNWIND_MAX_DEPTH];
 };
 
@@ -57,11 +57,14 @@ uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
     history->previous_root = node;
 
     guint level = 0;
+    history->is_in_sampler = false;
     for (uint32_t i = walk->depth; i-- > 0;) {
         const unwind_frame frame = walk->frames[i];
-        /* Our wrappers are not the program's frames; their own time still shows. */
-        if (i != 0 && modules_is_sampler(stacks->modules, unwind_frame_module(frame)))
+        /* Our wrappers are not the program's frames, nor is their own time the program's. */
+        if (modules_is_sampler(stacks->modules, unwind_frame_module(frame))) {
+            history->is_in_sampler = i == 0;
             continue;
+        }
         if (level >= previous->len ||
             g_array_index(previous, struct interned_frame, level).frame != frame) {
             g_array_set_size(previous, level + 1);
@@ -70,13 +73,15 @@ uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
         }
         node = g_array_index(previous, struct interned_frame, level++).node;
     }
-    return node;
+    return history->is_in_sampler
+               ? writer_intern_frame(stacks->writer, node, MODULE_MARKER, MARKER_PROFILER)
+               : node;
 }
 
 static enum unwind_end finish_walk(struct stacks *stacks, struct unwind_walk *walk)
 {
     const enum unwind_end end = learner_walk(stacks->learner, walk);
-    stacks->has_learned = true;
+
     /* A stack too large to copy is whole only if the handler has every rule beforehand. */
     if (end == UNWIND_UNREADABLE && walk->high - walk->low > LARGEST_STACK_COPY / 2)
         for (uint32_t i = 0; i < walk->depth; i++)
@@ -121,9 +126,7 @@ uint32_t stacks_intern_marker(struct stacks *stacks, unwind_frame caller, enum m
 
 bool stacks_keep_learning(struct stacks *stacks)
 {
-    const bool busy = learner_work_ahead(stacks->learner, PAGES_PER_SLICE) || stacks->has_learned;
-    stacks->has_learned = false;
-    return busy;
+    return learner_work_ahead(stacks->learner, PAGES_PER_SLICE);
 }
 
 void stack_history_init(struct stack_history *history, uint32_t pid)
@@ -156,6 +159,7 @@ struct learner *stacks_learner(const struct stacks *stacks)
 
 void stacks_free(struct stacks *stacks)
 {
+    learner_save(stacks->learner);
     learner_free(stacks->learner);
     g_free(stacks);
 }

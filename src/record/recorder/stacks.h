@@ -10,6 +10,7 @@ struct stacks;
 struct stack_history {
     uint32_t pid;
     GArray *previous;
+    bool is_in_sampler; /* The last stack's leaf was our own code. */
     uint32_t previous_root;
 };
 
@@ -51,10 +52,7 @@ bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, 
 /* The node of a marker: called from the function at `caller`, or outermost if that is 0. */
 uint32_t stacks_intern_marker(struct stacks *stacks, unwind_frame caller, enum marker marker);
 
-/*
- * Does a slice of the learning that is queued. True if that, or a ring's sample since the last
- * call, shows that the target is still meeting new code.
- */
+/* Does a slice of the learning that is queued. True if there is more. */
 bool stacks_keep_learning(struct stacks *stacks);
 
 void stacks_free(struct stacks *stacks);

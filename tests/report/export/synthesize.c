@@ -46,7 +46,8 @@ int main(int argc, char **argv)
         writer_add_sample(writer, &sample);
     }
     writer_set_totals(writer, &(struct recording_totals){.elapsed_ns = now_ns});
-    const bool is_written = writer_finish(writer, name_all_modules, NULL);
+    writer_name_locations(writer, name_all_modules);
+    const bool is_written = writer_finish(writer, NULL);
     elf_file_close(file);
     return !is_written;
 }

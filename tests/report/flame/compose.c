@@ -97,5 +97,6 @@ int main(int argc, char **argv)
         totals.user_ns += sample.event == 0 ? sample.weight : 0;
     }
     writer_set_totals(writer, &totals);
-    return writer_finish(writer, name_all_modules, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
+    writer_name_locations(writer, name_all_modules);
+    return writer_finish(writer, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -37,6 +37,55 @@ PROGRAM(short_threads)
     printf("%f %f %ld\n", (double)spent_us[0] / 1000, (double)spent_us[1] / 1000, usage.ru_maxrss);
 }
 
+/* Each perf event of the sampler's is one mapping. */
+static long count_events(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    long count = 0;
+    for (char line[512]; fgets(line, sizeof line, maps) != NULL;)
+        count += strstr(line, "[perf_event]") != NULL;
+    fclose(maps);
+    return count;
+}
+
+static pthread_barrier_t counted;
+
+FRAME static void *brief_or_long(void *is_long)
+{
+    for (int step = 0; step < 4 && is_long != NULL; step++) {
+        pthread_barrier_wait(&counted);
+        if (step == 1)
+            burn(4 * WORK_MS);
+    }
+    return NULL;
+}
+
+/* Prints how many events a thread has at its start and its end; then the same for the next. */
+PROGRAM(outlives_its_kind)
+{
+    for (int i = 0; i < 100; i++)
+        in_threads(1, brief_or_long);
+    pthread_barrier_init(&counted, NULL, 2);
+    const long own = count_events();
+    for (int round = 0; round < 2; round++) {
+        const pthread_t thread = start_thread(brief_or_long, &counted, 0);
+        for (int look = 0; look < 2; look++) {
+            pthread_barrier_wait(&counted);
+            printf("%ld ", count_events() - own);
+            pthread_barrier_wait(&counted);
+        }
+        pthread_join(thread, NULL);
+    }
+}
+
+/* Nearly all of its time goes to the sampler's wrapper, which answers for our signal by itself. */
+PROGRAM(asks_for_action)
+{
+    struct sigaction action;
+    FOR_CPU_MS (2 * WORK_MS)
+        CHECK(sigaction(SIGURG, NULL, &action) == 0);
+}
+
 static pthread_barrier_t all_started;
 
 FRAME static void *live_thread(void *unused)

@@ -84,7 +84,7 @@ START_TEST(a_corrupt_area_still_gives_a_recording)
         regions_free(regions);
         free(area.slots);
     }
-    ck_assert(writer_finish(writer, NULL, NULL));
+    ck_assert(writer_finish(writer, NULL));
     ck_assert_int_eq(system("\"$BUILD_DIR/prof-sample\" report t.prof >/dev/null"), 0);
 }
 
@@ -97,7 +97,7 @@ static bool is_called_incomplete(uint64_t slots_used)
     regions_flush(regions, 1);
     regions_free(regions);
     free(area.slots);
-    ck_assert(writer_finish(writer, NULL, NULL));
+    ck_assert(writer_finish(writer, NULL));
     return system("\"$BUILD_DIR/prof-sample\" report t.prof | grep -q regions=incomplete") == 0;
 }
 

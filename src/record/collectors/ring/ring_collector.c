@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/record/recorder/address_space.h"
+#include "src/record/recorder/costs.h"
 #include "src/record/recorder/regions.h"
 #include "src/record/session/ring_reader.h"
 
@@ -39,6 +40,9 @@ static bool take_sample(struct reader *reader, const struct sample_record *recor
                               &sample.stack))
         return false;
     recorder_add_sample(recorder, sample);
+    if (reader->history.is_in_sampler && sample.event == 0)
+        recorder->sums[0].setup_ns +=
+            event_period_ns(&recorder->plan->config.events[0], sample.weight);
     return true;
 }
 
@@ -74,16 +78,22 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
     TAKE(unarmed);
     TAKE(fell_back);
     TAKE(withheld_weight);
-    TAKE(switches_on_timer);
+    TAKE(switch_ns);
+    TAKE(by_rate_ns);
+
     TAKE(paused_weight);
     TAKE(covered_ns);
     TAKE(enabled_ns);
     TAKE(uncounted_ns);
 #undef TAKE
     const struct event_config *config = &reader->recorder->plan->config.events[event];
+    const bool is_process = reader->identity.tid == reader->identity.pid;
+    const uint64_t timed_ns = seen->setup_ns, more_ns = gain(&stats->setup_ns, &seen->setup_ns);
+    sums->setup_ns += costs_whole_set_up(timed_ns + more_ns, is_process) -
+                      costs_whole_set_up(timed_ns, is_process);
     const uint64_t helper_ns = gain(&stats->helper_ns, &seen->helper_ns);
     sums->covered_ns += helper_ns;
-    recorder_add_remainder(reader->recorder, reader->thread, event, 0, REMAINDER_START_UP,
+    recorder_add_remainder(reader->recorder, reader->thread, event, 0, REMAINDER_PROFILER,
                            config->is_time ? helper_ns
                                            : helper_ns / 1000 * (config->per_cpu_second / 1000000));
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
