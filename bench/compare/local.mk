@@ -35,8 +35,7 @@ bench_compare_diff_workload_SOURCES = bench/compare/diff_workload.c
 bench_compare_inflate_SOURCES = bench/compare/inflate.c
 bench_compare_inflate_LDADD = $(OFFLINE_LIBS)
 EXTRA_DIST += bench/compare/diff.sh bench/compare/flame.js bench/compare/flame.sh \
-	bench/compare/names.py bench/compare/overhead.c bench/compare/overhead.sh \
-	bench/compare/recordings.sh
+	bench/compare/names.py bench/compare/recordings.sh
 
 .PHONY: compare-diff compare-flame compare-recordings
 compare-diff: all bench/compare/diff_workload$(EXEEXT)

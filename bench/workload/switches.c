@@ -54,6 +54,8 @@ uint64_t switches_time_events(void)
         clone(echo, stack + sizeof stack, CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
               NULL) < 0)
         return 0;
+    /* The first trips are cold, which would pass for the events' cost. */
+    time_round_trip();
     const uint64_t with_ns = time_round_trip();
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     const uint64_t without_ns = time_round_trip();

@@ -94,7 +94,16 @@ static void describe_time(GString *line, const json_t *overview)
 static void describe_event(GString *line, const struct profile_event *event, const json_t *row)
 {
     g_string_append_printf(line, "%s every ", event->info.name);
-    append_taken(line, row_format(event, row_get(row, "threshold")), ", through ");
+    append_taken(line, row_format(event, row_get(row, "threshold")), "");
+    /* A budget or a rate lengthens the period, with no throttling to tell of it. */
+    const double mean =
+        (row_get(row, "total") - row_get(row, "not_sampled")) / row_get(row, "samples");
+    if (!event->info.is_wall && row_get(row, "throttle_percent") == 0 && isfinite(mean) &&
+        mean > 2 * row_get(row, "threshold")) {
+        g_string_append(line, " or more (");
+        append_taken(line, row_format(event, mean), " on average)");
+    }
+    g_string_append(line, ", through ");
     g_string_append(line, event->info.source);
     if (*event->info.reason != '\0')
         g_string_append_printf(line, ": %s", event->info.reason);

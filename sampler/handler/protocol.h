@@ -20,7 +20,7 @@ enum {
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
     MAX_UNPRELOADABLE = 256,
-    THREAD_KINDS = 512,
+    THREAD_KINDS = 256,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
     LARGEST_STACK_COPY = 256 << 10,
@@ -242,6 +242,11 @@ enum {
     UNPRELOADABLE_SANDBOXED = 1 << 30
 };
 
+/* See sample/deferral.h. A race between two threads costs one of them its count. */
+struct thread_kind {
+    _Atomic uint16_t brief_streak, wrong_guesses;
+};
+
 /* What targets write. It is one segment with the first bank of rings. */
 struct shared_state {
     _Atomic uint32_t launcher_asleep; /* A futex. */
@@ -252,7 +257,7 @@ struct shared_state {
     _Atomic uint32_t descriptions_used;
     /* Processes to sample from outside, by the pids that they know themselves by. 0 is free. */
     _Atomic uint32_t unpreloadable[MAX_UNPRELOADABLE];
-    _Atomic int8_t brief_streaks[THREAD_KINDS]; /* See sample/deferral.h. */
+    struct thread_kind kinds[THREAD_KINDS];
     struct module_slot modules[MAX_MODULES];
 
     /* What every process touches lies close together, so that it needs one page table. */

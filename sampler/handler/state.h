@@ -63,7 +63,7 @@ struct thread_counter {
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
     /* The thread's context switches when we last looked, and its accounted_ns then. */
     uint64_t switches_seen, switches_seen_at_ns;
-    bool has_moved_to_timer;
+    bool has_moved_to_timer, has_papi_failed;
     bool was_slow; /* The last sample took so long that it may have been preempted. */
 
     struct kernel_time kernel;
@@ -77,8 +77,9 @@ struct thread_counter {
     int papi_descriptor;
     /* On the thread's CPU clock: when the kernel last restarted it, and then stopped it again. */
     uint64_t unthrottled_at_ns, throttled_at_ns;
-    uint64_t overflows_unthrottled;  /* In between. */
-    uint64_t enabled_ns, running_ns; /* The kernel's figures at the last overflow. */
+    uint64_t overflows_unthrottled;        /* In between. */
+    uint64_t enabled_ns, running_ns;       /* The kernel's figures at the last overflow. */
+    uint64_t late_weight, late_counted_ns; /* Sums in which older periods fade. */
     uint64_t weight_so_far;
     uint64_t overflowed_at_cpu_ns; /* Kept only once it has had to share its hardware counter. */
 };
@@ -119,7 +120,7 @@ struct sampled_thread {
 
     /* See sample/deferral.h. The timer is -1 unless arming is deferred. */
     int arming_timer;
-    _Atomic int8_t *brief_streak; /* That of its kind. NULL once the thread has been judged. */
+    struct thread_kind *kind; /* NULL once the thread has been judged. */
     uint64_t started_at_cpu_ns;
 
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */

@@ -102,9 +102,12 @@ static bool try_to_arm(struct sampled_thread *thread, bool is_single_threaded)
 void papi_arm(struct sampled_thread *thread, bool is_single_threaded)
 {
     /* The second try is for a program whose own table of descriptors is full. */
-    if (process.papi != NULL && !is_papi_unsafe() && !try_to_arm(thread, is_single_threaded) &&
-        is_single_threaded)
-        try_to_arm(thread, false);
+    if (process.papi == NULL ||
+        (!is_papi_unsafe() && (try_to_arm(thread, is_single_threaded) ||
+                               (is_single_threaded && try_to_arm(thread, false)))))
+        return;
+    FOR_EACH_COUNTER (counter, thread)
+        counter->has_papi_failed = true;
 }
 
 void papi_release_thread(struct sampled_thread *thread)

@@ -224,6 +224,17 @@ void thread_resume(void)
     sampler_leave();
 }
 
+void thread_arm_if_deferred(void)
+{
+    struct sampled_thread *thread = this_thread;
+    if (!is_sampled(thread) || !sampler_enter())
+        return;
+    const signal_bits mask = change_mask(SIG_SETMASK, UINT64_MAX);
+    deferral_end(thread);
+    change_mask(SIG_SETMASK, mask);
+    sampler_leave();
+}
+
 static void thread_end(void *argument)
 {
     struct sampled_thread *thread = argument;

@@ -42,6 +42,9 @@ uint64_t thread_stop_for_exec(void);
 /* Undoes either stop, as when the exec has failed. */
 void thread_resume(void);
 
+/* Before the calling thread gives up a right that arming may need. */
+void thread_arm_if_deferred(void);
+
 /* Sets process.is_sandboxed, waits until no thread is in the sampler, and stops all counters. */
 void threads_stop_for_good(void);
 

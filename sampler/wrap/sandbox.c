@@ -56,7 +56,9 @@ long enter_sandbox(long number, long a, long b, long c)
     const int saved_errno = errno;
     if (is_filter && would_install(number, a, b, filter)) {
         process.has_filter = true;
-        if (!filter_is_harmless(filter))
+        if (filter_is_harmless(filter))
+            thread_arm_if_deferred();
+        else
             withdraw();
     } else if (is_strict && SYSCALL(prctl, PR_GET_SECCOMP) == SECCOMP_MODE_DISABLED) {
         withdraw();
@@ -85,8 +87,10 @@ EXPORT int prctl(int option, ...)
     EXPORT int name parameters                                                                     \
     {                                                                                              \
         if (process_start() && launcher_is_reading() && (user) != (uid_t)-1 &&                     \
-            (user) != SYSCALL(geteuid))                                                            \
+            (user) != SYSCALL(geteuid)) {                                                          \
             session_attach_ahead();                                                                \
+            thread_arm_if_deferred();                                                              \
+        }                                                                                          \
         return NEXT(name)(__VA_ARGS__);                                                            \
     }
 

@@ -53,7 +53,7 @@ class Recording:
 
 
 def millions_after_start_up(event):
-    return (event["total"] - event["remainders"]["start_up"]) / 1e6
+    return (event["total"] - event["remainders"]["start_up"] - event["remainders"]["profiler"]) / 1e6
 
 
 # Sampling and stacks
@@ -107,6 +107,14 @@ def slow_handler(results):
     Recording(results).expect(complete=True, exit_status=0)
 
 
+@check("record sampler-target short_threads")
+def brief_threads(results):
+    """2,000 threads that end before their first sample, and mostly start unarmed."""
+    run = Recording(results)
+    for routine, ms in zip(("shorter_thread", "longer_thread"), map(float, run.output.split())):
+        expect_near(f"millions of cycles in {routine}", run.millions(f";{routine}"), ms, 0.08 * ms)
+
+
 @check("record --max-overhead 5 split 1 3000")
 def overhead_budget(results):
     run = Recording(results)
@@ -122,7 +130,7 @@ def kernel_time(results):
     """100 ms in user mode, then 300 ms inside read()."""
     run = Recording(results)
     run.expect(event="PAPI_TOT_CYC")
-    program = r"^(?!.*\[start-up\])"
+    program = r"^(?!.*\[(start-up|profiler)\])"
     expect_near("user mode's share", run.percent(";compute", program), 25, 3)
     expect_near("the kernel's share", run.percent(r";read_zeros|\[kernel time\]", program), 75, 3)
     expect_equal("output", run.output, "0 short reads\n")
@@ -197,14 +205,14 @@ def evicted(results):
 @check("run stat prof-sample stat -o ten.json --json --user"
        " -e PAPI_TOT_CYC,PAPI_TOT_INS,cycles,instructions"
        " -e INST_RETIRED,perf::CYCLES,perf::CPU-CYCLES,perf::INSTRUCTIONS,PERF_COUNT_HW_CPU_CYCLES"
-       " -e PERF_COUNT_HW_INSTRUCTIONS sh -c 'split 2 200; split 1 200'")
+       " -e PERF_COUNT_HW_INSTRUCTIONS sh -c 'split 2 400; split 1 400'")
 def stat_of_ten_events(results):
     results.output("stat")
     stat = json.loads(results.text("ten.json"))
     expect_equal("events", len(stat["events"]), 10)
     for event in stat["events"]:
         assert event["counted_percent"] < 90, f"not multiplexed: {event}"
-        expect_near(f"millions of {event['name']}", event["value"] / 1e6, 600, 12)
+        expect_near(f"millions of {event['name']}", event["value"] / 1e6, 1200, 24)
     expect_between("instructions per cycle", stat["ratios"][0]["value"], 0.98, 1.02)
 
 

@@ -38,6 +38,13 @@ def outlives_its_kind(setting):
     profile.expect_whole()
 
 
+def seldom_outlives_its_kind(setting):
+    """Every 71st thread works for 3 ms, 40 times over. All but the last period of each has a stack."""
+    need_fine_timer(setting)
+    _, profile = setting.record([setting.target, "seldom_outlives_its_kind"], "-F", "2000")
+    expect_near("work with a stack", profile.ms(";seldom_long;burn"), 40 * 2.75, 25)
+
+
 @once
 def papi_in_children(setting):
     """PAPI is loaded into the program that was named, and into its children only on request."""
@@ -50,6 +57,7 @@ def papi_in_children(setting):
             command, "-e", "perf::TASK-CLOCK")
         expect_equal(f"PAPI under {source}", [count != "0" for count in output.split()], loaded)
         profile.expect(";plain;work", WORK_MS)
+        expect_equal("threads that fell back", profile.event["threads_fell_back"], 0)
 
 
 def own_time(setting):
@@ -150,6 +158,6 @@ def every_page_fault(setting):
 
 
 if __name__ == "__main__":
-    main([one_long_call, short_threads, outlives_its_kind, papi_in_children, own_time, live_threads,
-          short_processes, in_step_with_period, in_step_with_tick, mostly_in_kernel,
-          frequent_switches, absurd_thresholds, every_page_fault])
+    main([one_long_call, short_threads, outlives_its_kind, seldom_outlives_its_kind, papi_in_children,
+          own_time, live_threads, short_processes, in_step_with_period, in_step_with_tick,
+          mostly_in_kernel, frequent_switches, absurd_thresholds, every_page_fault])

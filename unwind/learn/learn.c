@@ -28,6 +28,7 @@ struct learner {
     learner_image_callback *image_of;
     void *context;
     GHashTable *states;
+    int64_t created_us;
     GHashTable *modules; /* struct met_module, by number. */
 
     GHashTable *queued_modules;
@@ -132,7 +133,7 @@ static void load_cached(struct learner *learner, uint32_t module, const struct i
         return;
     struct met_module *met = g_new0(struct met_module, 1);
     g_hash_table_insert(learner->modules, GUINT_TO_POINTER(module), met);
-    met->has_key = rule_cache_key(image->file, &met->key);
+    met->has_key = rule_cache_key(image->file, learner->created_us, &met->key);
     g_autoptr(GBytes) cached = met->has_key ? rule_cache_load(&met->key) : NULL;
     if (cached != NULL)
         publisher_import(&learner->publisher, module,
@@ -218,6 +219,7 @@ struct learner *learner_new(struct unwind_table *table, learner_image_callback *
     publisher_init(&learner->publisher, table);
     learner->image_of = image_of;
     learner->context = context;
+    learner->created_us = g_get_real_time();
 
     learner->states = decode_states_new();
     learner->modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum {
     SLOTS = 64,
     LARGEST_ENTRY = 4 << 20,
@@ -38,13 +40,14 @@ static int open_directory(bool may_create)
     return -1;
 }
 
-bool rule_cache_key(const struct elf_file *file, struct rule_cache_key *key)
+bool rule_cache_key(const struct elf_file *file, int64_t opened_after_us,
+                    struct rule_cache_key *key)
 {
     struct stat module, launcher;
     if (fstat(file->fd, &module) != 0 || stat("/proc/self/exe", &launcher) != 0)
         return false;
     *key = (struct rule_cache_key){state_of(&module), state_of(&launcher)};
-    return true;
+    return (int64_t)(timespec_ns(module.st_ctim) / 1000) < opened_after_us;
 }
 
 /* By the descriptor, so that it is the directory that was checked. Free it with g_free(). */

@@ -16,9 +16,12 @@ struct rule_cache_key {
     struct file_state module, launcher;
 };
 
-/* Take it before anything is learned of `file`, which may change meanwhile. False if it has none.
+/*
+ * Take it before anything is learned of `file`. False if there is none, or if the file has changed
+ * since `opened_after_us`, on the real-time clock: what is mapped may then be a mix of two builds.
  */
-bool rule_cache_key(const struct elf_file *file, struct rule_cache_key *key);
+bool rule_cache_key(const struct elf_file *file, int64_t opened_after_us,
+                    struct rule_cache_key *key);
 
 /* Returns what was saved under `key`, or NULL. */
 GBytes *rule_cache_load(const struct rule_cache_key *key);

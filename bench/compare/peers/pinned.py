@@ -13,10 +13,10 @@ from workloads import HERTZ, SYNTHETIC, WORKLOADS, Workload
 
 SHAPES = {
     "pinned-compiler": WORKLOADS["compiler"],
-    "pinned-python": Workload("CPython", [*WORKLOADS["python"].command[:-1], 90000]),
-    "pinned-threads": Workload("Brief threads", [SYNTHETIC, "brief-threads", 20000, 50000]),
-    "pinned-programs": Workload("Brief programs", [SYNTHETIC, "brief-programs", 2400, 0]),
-    "pinned-ping-pong": Workload("A pipe ping-pong", [SYNTHETIC, "ping-pong", 500000, 0]),
+    "pinned-python": Workload("CPython", [*WORKLOADS["python"].command[:-1], 60000]),
+    "pinned-threads": Workload("Brief threads", [SYNTHETIC, "brief-threads", 12000, 50000]),
+    "pinned-programs": Workload("Brief programs", [SYNTHETIC, "brief-programs", 1200, 0]),
+    "pinned-ping-pong": Workload("A pipe ping-pong", [SYNTHETIC, "ping-pong", 250000, 0]),
     "pinned-stencil": Workload("A stencil", [SYNTHETIC, "stencil", 100, 128]),
 }
 FIRST_RUN = p.ProfSample("prof-sample, no rules kept", "-q", "-e", "cpu-time")

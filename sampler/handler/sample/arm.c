@@ -36,7 +36,9 @@ void counter_set_armed(struct sampled_thread *thread, struct thread_counter *cou
     if (source != SOURCE_TIMER)
         counter_charge_switches(counter);
     counter->source = SOURCES[source];
-    counter->stats->fell_back |= source != counter->config->source;
+    /* To open PAPI's event without PAPI is no fallback where it was never to be loaded. */
+    counter->stats->fell_back |=
+        source != counter->config->source && (source == SOURCE_TIMER || counter->has_papi_failed);
     /* A hardware counter's interrupt can skid into a system call. */
     thread->is_signalled_in_kernel |= source != SOURCE_TIMER && !counter->attr.sigtrap &&
                                       counter->attr.type != PERF_TYPE_SOFTWARE;

@@ -4,9 +4,8 @@
 #include "sampler/handler/sample/weights.h"
 
 enum {
-    STREAK_THAT_DEFERS = 8,
-    /* A wrong guess leaves up to a tick without stacks, so it must stay rare. */
-    STREAK_AFTER_WRONG_GUESS = -56,
+    FIRST_STREAK = 8,
+    MOST_WRONG_GUESSES = 6, /* After more, no streak is long enough. */
 };
 
 /* The CPU time before which no counter would interrupt; 0 if one cannot be deferred. */
@@ -26,15 +25,21 @@ static uint64_t first_period_ns(struct sampled_thread *thread)
 
 void deferral_set_kind(struct sampled_thread *thread, uint64_t kind)
 {
-    thread->brief_streak =
-        &process.shared->brief_streaks[(kind * UINT64_C(0x9e3779b97f4a7c15) >> 32) % THREAD_KINDS];
+    thread->kind =
+        &process.shared->kinds[(kind * UINT64_C(0x9e3779b97f4a7c15) >> 32) % THREAD_KINDS];
+}
+
+static bool is_likely_brief(const struct thread_kind *kind)
+{
+    const unsigned wrong_guesses = kind->wrong_guesses;
+    return wrong_guesses <= MOST_WRONG_GUESSES && kind->brief_streak >= FIRST_STREAK
+                                                                            << 2 * wrong_guesses;
 }
 
 bool deferral_begin(struct sampled_thread *thread)
 {
     const uint64_t period_ns = first_period_ns(thread);
-    if (thread->brief_streak == NULL || *thread->brief_streak < STREAK_THAT_DEFERS ||
-        period_ns == 0)
+    if (thread->kind == NULL || !is_likely_brief(thread->kind) || period_ns == 0)
         return false;
     thread->arming_timer = tagged_timer_create(thread, CLOCK_THREAD_CPUTIME_ID);
     /* It repeats, in case a signal is lost, as to a sigwait(). */
@@ -44,9 +49,21 @@ bool deferral_begin(struct sampled_thread *thread)
     return thread->arming_timer >= 0;
 }
 
-void deferral_end(struct sampled_thread *thread, const struct interrupt *interrupt)
+void deferral_check(struct sampled_thread *thread)
 {
-    if (!is_from_timer(interrupt->info, thread->arming_timer))
+    if (thread->arming_timer < 0)
+        return;
+    /* Set to a time that has passed, a CPU timer fires at once. */
+    const uint64_t period_ns = first_period_ns(thread);
+    const struct itimerspec due = {timespec_from_ns(period_ns),
+                                   timespec_from_ns(thread->started_at_cpu_ns + period_ns)};
+    if (is_sampled(thread))
+        SYSCALL(timer_settime, thread->arming_timer, TIMER_ABSTIME, &due, NULL);
+}
+
+void deferral_end(struct sampled_thread *thread)
+{
+    if (thread->arming_timer < 0)
         return;
     const struct moment start = moment_now();
     deferral_judge(thread, start.cpu_ns);
@@ -58,18 +75,18 @@ void deferral_end(struct sampled_thread *thread, const struct interrupt *interru
 
 void deferral_judge(struct sampled_thread *thread, uint64_t cpu_ns)
 {
-    _Atomic int8_t *streak = thread->brief_streak;
-    thread->brief_streak = NULL;
-    if (streak == NULL)
+    struct thread_kind *kind = thread->kind;
+    thread->kind = NULL;
+    if (kind == NULL)
         return;
-    /* A race between two threads costs the streak one step. */
-    const int8_t before = *streak;
     if (cpu_ns < thread->started_at_cpu_ns + first_period_ns(thread)) {
-        if (before < STREAK_THAT_DEFERS)
-            *streak = (int8_t)(before + 1);
-    } else if (thread->arming_timer >= 0) {
-        *streak = STREAK_AFTER_WRONG_GUESS;
-    } else if (before > 0) {
-        *streak = 0;
+        /* Written only if need be, since every thread of the run reads it. */
+        if (!is_likely_brief(kind) && kind->brief_streak < UINT16_MAX)
+            kind->brief_streak++;
+        return;
     }
+    /* Threads that were deferred together are one wrong guess. */
+    if (thread->arming_timer >= 0 && is_likely_brief(kind))
+        kind->wrong_guesses++;
+    kind->brief_streak = 0;
 }

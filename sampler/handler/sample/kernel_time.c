@@ -21,6 +21,8 @@ enum {
     LOOKS_BEFORE_TRUST = 8,
     MIXED_DISCOUNT = 64,
     MOST_SILENT_PERIODS = 4,
+    /* A thread this young has met too few ticks for them to tell its kernel time. */
+    YOUNG_TICKS = 2,
 };
 
 struct tick_times read_tick_times(void)
@@ -105,12 +107,20 @@ static uint64_t cycles_in(const struct thread_counter *counter, uint64_t ns)
     return ns / 1000 * per_us + ns % 1000 * per_us / 1000;
 }
 
+static bool is_young(const struct thread_counter *counter, uint64_t more_ns)
+{
+    return counter->stats->covered_ns + more_ns < YOUNG_TICKS * process.config.tick_ns;
+}
+
 /* Brings cycles up to these times. Returns the weight of the system time among them. */
 static uint64_t advance_cycles(struct thread_counter *counter, uint64_t cpu_ns, uint64_t system_ns)
 {
     struct kernel_time *kernel = &counter->kernel;
     const uint64_t new_ns = growth(cpu_ns, &counter->accounted_ns);
-    const uint64_t new_system_ns = growth(system_ns, &kernel->system_ns);
+    const uint64_t booked_ns = growth(system_ns, &kernel->system_ns);
+    /* Its first tick is booked whole, though it has run for only a part of one. */
+    const uint64_t new_system_ns =
+        is_young(counter, new_ns) && booked_ns > new_ns ? new_ns : booked_ns;
     counter->stats->covered_ns += new_ns;
     kernel->user_only_looks = new_system_ns == 0 ? kernel->user_only_looks + 1 : 0;
     kernel->recent_user_ns += (int64_t)(new_ns - new_system_ns);
@@ -200,7 +210,9 @@ uint64_t kernel_time_take_unseen(struct sampled_thread *thread, struct thread_co
 
 static uint64_t system_time_of(const struct thread_counter *counter)
 {
-    return counter->config->adds_kernel_time ? read_tick_times().system_ns : 0;
+    return counter->config->adds_kernel_time && counter->source != NULL
+               ? read_tick_times().system_ns
+               : 0;
 }
 
 void kernel_time_note_cycles(const struct sampled_thread *thread, struct thread_counter *counter,
@@ -220,24 +232,27 @@ void kernel_time_account_cycles(struct thread_counter *counter, enum remainder c
 {
     struct kernel_time *kernel = &counter->kernel;
     /* Time in which the counter was not armed has one cause, whichever mode it was spent in. */
-    if (cause != REMAINDER_THREAD_TAIL)
-        kernel->system_ns = system_time_of(counter);
-    counter_add_remainder(
-        counter, REMAINDER_KERNEL,
-        advance_cycles(counter, cpu_ns,
-                       cause == REMAINDER_THREAD_TAIL ? system_time_of(counter) : 0));
+    const bool goes_by_ticks = cause == REMAINDER_THREAD_TAIL && counter->source != NULL &&
+                               !is_young(counter, cpu_ns - counter->accounted_ns);
+    const uint64_t system_ns = system_time_of(counter);
+    if (!goes_by_ticks)
+        kernel->system_ns = system_ns;
+    counter_add_remainder(counter, REMAINDER_KERNEL, advance_cycles(counter, cpu_ns, system_ns));
 
     /* The cycles since the last overflow cannot be read, but the time tells. */
     const uint64_t due =
         cycles_in(counter, (uint64_t)(kernel->recent_user_ns > 0 ? kernel->recent_user_ns : 0));
-    uint64_t missing = due > kernel->recent_weight ? due - kernel->recent_weight : 0;
-    if (cause == REMAINDER_THREAD_TAIL &&
-        missing > MOST_SILENT_PERIODS * counter->period +
-                      cycles_in(counter, POOLED_TICKS * process.config.tick_ns))
-        cause = REMAINDER_NOT_COUNTED;
-    else if (cause == REMAINDER_THREAD_TAIL && missing > counter->period)
-        missing = counter->period;
-    counter_add_remainder(counter, cause, missing);
+    const uint64_t missing = due > kernel->recent_weight ? due - kernel->recent_weight : 0;
     kernel->recent_user_ns = 0;
     kernel->recent_weight = 0;
+    if (cause != REMAINDER_THREAD_TAIL || counter->source == NULL || missing <= counter->period) {
+        counter_add_remainder(counter, cause, missing);
+    } else if (missing > MOST_SILENT_PERIODS * counter->period +
+                             cycles_in(counter, POOLED_TICKS * process.config.tick_ns)) {
+        counter_add_remainder(counter, REMAINDER_NOT_COUNTED, missing);
+    } else {
+        counter_add_remainder(counter, cause, counter->period);
+        counter_add_remainder(counter, REMAINDER_KERNEL,
+                              goes_by_ticks ? 0 : missing - counter->period);
+    }
 }

@@ -87,7 +87,8 @@ void sample_thread(struct sampled_thread *thread, struct interrupt *interrupt)
     if (!launcher_is_reading())
         disarm_counters(thread);
     if (thread->arming_timer >= 0) {
-        deferral_end(thread, interrupt);
+        if (is_from_timer(interrupt->info, thread->arming_timer))
+            deferral_end(thread);
         return;
     }
     interrupt->time_ns = safe_clock_ns(CLOCK_MONOTONIC);

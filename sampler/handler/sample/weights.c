@@ -6,6 +6,8 @@
 enum {
     LONGEST_TURN_NS = 40000000,
     MOST_TURNS = 8,
+    PERIODS_IN_RATE = 8,
+    RATE_PARTS = 4096,
     UNINTERRUPTED_NS = 20000,
 };
 
@@ -57,10 +59,16 @@ static uint64_t estimate_uncounted(struct thread_counter *counter, const struct 
 {
     counter->stats->enabled_ns += overflow->counted_ns + overflow->uncounted_ns;
     counter->stats->uncounted_ns += overflow->uncounted_ns;
+    if (overflow->counted_ns == 0)
+        return 0;
+    /* The last period alone would give too low a rate: it holds the kernel's work to take turns. */
+    counter->late_counted_ns += overflow->counted_ns - counter->late_counted_ns / PERIODS_IN_RATE;
+    counter->late_weight += weight - counter->late_weight / PERIODS_IN_RATE;
     if (overflow->uncounted_ns == 0)
         return 0;
-    const uint64_t in_256ths = 256 * overflow->uncounted_ns / overflow->counted_ns;
-    const uint64_t estimate = weight / 256 * in_256ths + weight % 256 * in_256ths / 256;
+    const uint64_t in_parts = RATE_PARTS * overflow->uncounted_ns / counter->late_counted_ns;
+    const uint64_t estimate = counter->late_weight / RATE_PARTS * in_parts +
+                              counter->late_weight % RATE_PARTS * in_parts / RATE_PARTS;
     /* A long gap that is out of all proportion to the time counted is no turn in a rotation. */
     if (overflow->uncounted_ns <= LONGEST_TURN_NS + MOST_TURNS * overflow->counted_ns)
         return estimate;
@@ -120,7 +128,8 @@ void counter_account_until(struct thread_counter *counter, enum remainder cause,
         return;
     uint64_t unaccounted_ns = cpu_ns > counter->accounted_ns ? cpu_ns - counter->accounted_ns : 0;
     counter->accounted_ns += unaccounted_ns;
-    if (cause == REMAINDER_THREAD_TAIL && counter->source != &timer_source) {
+    if (cause == REMAINDER_THREAD_TAIL && counter->source != NULL &&
+        counter->source != &timer_source) {
         counter->kernel.pooled_weight += unaccounted_ns - unaccounted_ns % counter->period;
         unaccounted_ns %= counter->period;
     }

@@ -1,6 +1,7 @@
 #include "sampler/handler/signals/foreign.h"
 
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/deferral.h"
 #include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/pacing.h"
 #include "sampler/handler/signals/entry.h"
@@ -61,6 +62,7 @@ static void set_suspended(bool suspended)
     if (thread == NULL || thread->is_suspended == suspended || !is_sampled(thread) ||
         !sampler_enter())
         return;
+    deferral_end(thread);
     thread->is_suspended = suspended;
     FOR_EACH_COUNTER (counter, thread)
         if (counter->source != NULL)
@@ -137,6 +139,8 @@ void deliver_foreign_signal(siginfo_t *info, ucontext_t *context)
     resume_counters();
     *mask_on_return = real_mask(*mask_on_return);
     if (has_handler(action) && !blocked) {
+        /* Any that were sent while this one was pending have merged with it. */
+        has_deferred_signal = false;
         call_program_handler(info, context);
     } else if (is_fault || (process.signal == SIGTRAP && action->sa_handler == SIG_DFL)) {
         /* The program's own trap ends it, as it would have without us. */

@@ -1,5 +1,7 @@
 #include "sampler/handler/signals/guard.h"
 
+#include "sampler/handler/sample/deferral.h"
+
 const void *guard_begin(const void *function)
 {
     const void *outer_function = guarded_function;
@@ -25,6 +27,7 @@ void guard_end(struct sampled_thread *thread, const void *outer_function)
     /* A handler may have forked, and the child got no ring. */
     if (thread->ring != NULL)
         thread->ring->stats[0].handler_ns += process.config.guard_cost_ns;
+    deferral_check(thread);
     unblock(thread);
     guarded_function = outer_function;
 }

@@ -141,22 +141,6 @@ static long finish_vector(any_function *plain, long fd, const struct iovec *part
     return done;
 }
 
-WRAPPER(writev)
-{
-    const struct iovec *parts = (const struct iovec *)b;
-    struct sampled_thread *thread = thread_signalled_in_kernel();
-    long size = 0;
-    for (int i = 0; thread != NULL && i < (int)c && (int)c <= IOV_MAX; i++)
-        size += (long)(parts[i].iov_len & INT_MAX);
-    if (size > PIPE_BUF)
-        return call_guarded(thread, NEXT_ANY(writev), (long[]){ARGUMENTS}, NO_MASK);
-    bool was_met = false;
-    const long done = call_repeating(NEXT_ANY(writev), (long[]){ARGUMENTS}, &was_met);
-    return was_met && done > 0 && done < size && await_room(NEXT_ANY(writev), a)
-               ? finish_vector(NEXT_ANY(write), a, parts, (int)c, done)
-               : done;
-}
-
 WRAPPER(readv)
 {
     bool was_met = false;
@@ -198,6 +182,7 @@ GUARDED_IF(pread, c > ONE_PAGE)
 GUARDED_IF(pread64, c > ONE_PAGE)
 GUARDED_IF(__pread_chk, c > ONE_PAGE)
 GUARDED_IF(__pread64_chk, c > ONE_PAGE)
+GUARDED_IF(writev, true)
 GUARDED_IF(preadv, true)
 GUARDED_IF(preadv64, true)
 GUARDED_IF(preadv2, true)

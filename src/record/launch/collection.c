@@ -41,6 +41,22 @@ struct collection {
     _Atomic bool is_over;
 };
 
+static uint64_t cpu_with_children_ns(void)
+{
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    return clock_ns(CLOCK_PROCESS_CPUTIME_ID) + timeval_ns(children.ru_utime) +
+           timeval_ns(children.ru_stime);
+}
+
+/* Both times survive an exec, and a job script often ends with ours. */
+static uint64_t inherited_cpu_ns;
+
+__attribute__((constructor)) static void note_inherited_time(void)
+{
+    inherited_cpu_ns = cpu_with_children_ns();
+}
+
 static struct recording_totals with_times(const struct collection *collection,
                                           struct recording_totals totals)
 {
@@ -141,11 +157,9 @@ bool collection_follow(struct collection *collection, uint32_t pid, GError **err
 
 void collection_start(struct collection *collection)
 {
-    struct rusage trials;
-    getrusage(RUSAGE_CHILDREN, &trials);
+
     collection->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    collection->before_ns =
-        collection->start_cpu_ns + timeval_ns(trials.ru_utime) + timeval_ns(trials.ru_stime);
+    collection->before_ns = cpu_with_children_ns() - inherited_cpu_ns;
     collection->thread = g_thread_new("collector", keep_collecting, collection);
 }
 

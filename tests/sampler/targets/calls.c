@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/uio.h>
 
 FRAME static void *watch_errno(void *unused)
 {
@@ -132,4 +133,11 @@ PROGRAM(tries_to_write_published)
         refused++;
     }
     CHECK(refused == 1);
+}
+
+PROGRAM(writes_a_bad_vector)
+{
+    const struct iovec *volatile unmapped = (const struct iovec *)sizeof(struct iovec);
+    CHECK(writev(STDOUT_FILENO, unmapped, 1) == -1 && errno == EFAULT);
+    work();
 }

@@ -349,3 +349,43 @@ PROGRAM(dies_by_trap)
     raise(SIGURG);
     raise(SIGTRAP);
 }
+
+static volatile sig_atomic_t urgent_count;
+
+static void count_urgent(int number)
+{
+    urgent_count++;
+}
+
+static pthread_barrier_t sent;
+
+static void *take_one_of_two(void *is_last)
+{
+    if (is_last == NULL)
+        return NULL;
+    const sigset_t urgent = only(SIGURG);
+    pthread_sigmask(SIG_BLOCK, &urgent, NULL);
+    for (int i = 0; i < 4; i++)
+        pthread_barrier_wait(&sent);
+    burn(WORK_MS / 2.0);
+    pthread_sigmask(SIG_UNBLOCK, &urgent, NULL);
+    work();
+    CHECK(urgent_count == 1);
+    return NULL;
+}
+
+/* The thread follows brief ones, so its arming is deferred when the first signal comes. */
+PROGRAM(merges_two_signals)
+{
+    handle(SIGURG, count_urgent, 0);
+    for (int i = 0; i < 12; i++)
+        in_threads(1, take_one_of_two);
+    pthread_barrier_init(&sent, NULL, 2);
+    const pthread_t thread = start_thread(take_one_of_two, &sent, 0);
+    for (int i = 0; i < 4; i++) {
+        pthread_barrier_wait(&sent);
+        if (i == 0 || i == 2)
+            CHECK(pthread_kill(thread, SIGURG) == 0);
+    }
+    pthread_join(thread, NULL);
+}

@@ -78,6 +78,19 @@ PROGRAM(outlives_its_kind)
     }
 }
 
+FRAME static void *seldom_long(void *is_long)
+{
+    if (is_long != NULL)
+        burn(3);
+    return NULL;
+}
+
+PROGRAM(seldom_outlives_its_kind)
+{
+    for (size_t i = 1; i <= 40 * 71; i++)
+        pthread_join(start_thread(seldom_long, (void *)(size_t)(i % 71 == 0), 0), NULL);
+}
+
 /* Nearly all of its time goes to the sampler's wrapper, which answers for our signal by itself. */
 PROGRAM(asks_for_action)
 {

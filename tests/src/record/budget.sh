@@ -33,6 +33,10 @@ expect_between "overhead when asked for too much" "$(while_running)" 0.3 8
 expect_between "throttling" "$(jq .throttle_percent run.json)" 20 100
 expect_between "seconds" "$(jq '.events[0].total' run.json)" 0.49 0.6
 
+# A job script's earlier work is not ours, though its last command inherits the times.
+(./split 1 && exec prof-sample -q -o run.prof true) >/dev/null
+expect_between "seconds before and after" "$(json run.prof .overhead_seconds.before_and_after)" 0.001 0.9
+
 record -e cpu-time -F 100 --max-overhead 20 ./split 0.3
 expect_between "samples at an affordable rate" "$(jq .samples run.json)" 24 36
 
