@@ -112,7 +112,8 @@ def brief_threads(results):
     """2,000 threads that end before their first sample, and mostly start unarmed."""
     run = Recording(results)
     for routine, ms in zip(("shorter_thread", "longer_thread"), map(float, run.output.split())):
-        expect_near(f"millions of cycles in {routine}", run.millions(f";{routine}"), ms, 0.08 * ms)
+        # A thread cannot report what it takes to start and to end.
+        expect_near(f"millions of cycles in {routine}", run.millions(f";{routine}"), 1.05 * ms, 0.08 * ms)
 
 
 @check("record --max-overhead 5 split 1 3000")

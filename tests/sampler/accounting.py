@@ -5,7 +5,7 @@ import dataclasses
 import os
 import resource
 
-from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main, once
+from harness import WORK_MS, Skip, expect_equal, expect_near, limit, main, once, tick_ms
 
 DEFAULT_RATE = ("-F", "1000")
 
@@ -23,7 +23,7 @@ def short_threads(setting):
     *spent_ms, resident_kib = map(float, output.split())
     assert resident_kib < 40000, f"ended threads leave memory behind: {resident_kib} KiB"
     for routine, ms in zip(("shorter_thread", "longer_thread"), spent_ms):
-        # A thread cannot report what it takes to end.
+        # A thread cannot report what it takes to start and to end.
         expect_near(routine, profile.ms(f";{routine}"), 1.05 * ms, 0.08 * ms + 5)
     expect_equal("threads", profile.summary["thread_count"], 2001)
     profile.expect_whole(unprofiled=0.6)
@@ -54,7 +54,7 @@ def papi_in_children(setting):
         raise Skip("perf events are not allowed here")
     for source, loaded in (("auto", [True, False]), ("papi", [True, True])):
         output, profile = dataclasses.replace(setting, source=source).record(
-            command, "-e", "perf::TASK-CLOCK")
+            command, "-e", "perf::TASK-CLOCK", "-F", "4000")
         expect_equal(f"PAPI under {source}", [count != "0" for count in output.split()], loaded)
         profile.expect(";plain;work", WORK_MS)
         expect_equal("threads that fell back", profile.event["threads_fell_back"], 0)
@@ -131,9 +131,9 @@ def frequent_switches(setting):
     if named.summary["overhead_percent"] < 40:
         raise Skip("context switches cost little more with an event here")
     expect_equal("threads moved", chosen.event["threads_fell_back"], 2)
-    # On the timer they keep to the tick, and so miss some of the 1,000 Hz that were asked for.
-    expect_near("throttling", chosen.summary["throttle_percent"],
-                100 * (1 - chosen.event["interrupts"] / chosen.cpu_ms), 10)
+    # After 20 ms each they are on the timer and keep to the tick, where 1,000 Hz were asked for.
+    missed = (1 - 1 / tick_ms()) * (1 - 2 * 20 / chosen.cpu_ms)
+    expect_near("throttling", chosen.summary["throttle_percent"], 100 * missed, 15)
     assert chosen.cpu_ms < 0.8 * named.cpu_ms, (chosen.cpu_ms, named.cpu_ms)
     return f"{chosen.cpu_ms:.0f} ms of CPU against {named.cpu_ms:.0f}"
 

@@ -50,6 +50,10 @@ def expect_near(what, actual, expected, margin):
         f"{what}: got {actual:.1f}, expected {expected:.1f} +- {margin:.1f}")
 
 
+def tick_ms():
+    return 1000 * time.clock_getres(6)  # CLOCK_MONOTONIC_COARSE
+
+
 def wait_until(what, condition):
     deadline = time.monotonic() + PATIENCE_S
     while not condition():
@@ -88,7 +92,7 @@ class Profile:
         """Each stretch of work may gain or lose a sample at either end: for a timer, a tick."""
         grain_ms = max(1, 1000 * self.event["threshold"])
         if self.event["source"] == "timer":
-            grain_ms = max(grain_ms, 1000 * time.clock_getres(6))  # CLOCK_MONOTONIC_COARSE
+            grain_ms = max(grain_ms, tick_ms())
         stretches = max(1, ms / WORK_MS)
         # One tick may outweigh all the kernel time that it was drawn from, or be just a part of it.
         all_ms = self.ms(pattern)

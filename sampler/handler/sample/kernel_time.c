@@ -41,6 +41,19 @@ static void set_interval(const struct sampled_thread *thread, uint64_t ticks)
                      ticks == 1 ? interval_ns / 64 : interval_ns);
 }
 
+static struct rusage own_usage(void)
+{
+    struct rusage usage;
+    usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = 0;
+    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+    return usage;
+}
+
+static uint64_t faults_in(struct rusage usage)
+{
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+}
+
 void tick_timer_start(struct sampled_thread *thread)
 {
     bool is_needed = false;
@@ -50,7 +63,8 @@ void tick_timer_start(struct sampled_thread *thread)
     const struct tick_times times = is_needed ? read_tick_times() : (struct tick_times){0};
     thread->tick_user_ns = times.user_ns;
     thread->tick_system_ns = times.system_ns;
-    thread->tick_faults = thread->user_only_ticks = 0;
+    thread->tick_faults = is_needed ? faults_in(own_usage()) : 0;
+    thread->user_only_ticks = 0;
     if (is_needed && process.config.samples_ticks && !process.has_bare_calls &&
         (thread->tick_timer = tagged_timer_create(thread, CLOCK_THREAD_CPUTIME_ID)) >= 0)
         set_interval(thread, 1);
@@ -68,14 +82,6 @@ static uint64_t growth(uint64_t now, uint64_t *seen)
     return grown;
 }
 
-static struct rusage own_usage(void)
-{
-    struct rusage usage;
-    usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = 0;
-    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-    return usage;
-}
-
 struct tick tick_timer_read(struct sampled_thread *thread, const struct interrupt *interrupt)
 {
     const struct tick_times times = read_tick_times();
@@ -88,8 +94,7 @@ struct tick tick_timer_read(struct sampled_thread *thread, const struct interrup
     else if (++thread->user_only_ticks == USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, SLOWDOWN);
     const struct rusage usage = own_usage();
-    const uint64_t faults =
-        growth((uint64_t)(usage.ru_minflt + usage.ru_majflt), &thread->tick_faults);
+    const uint64_t faults = growth(faults_in(usage), &thread->tick_faults);
     thread->tick_sleeps = usage.ru_nvcsw;
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
     return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,

@@ -110,10 +110,10 @@ static void add_unaccounted(struct recorder *recorder, uint32_t event,
         totals->user_ns = MAX(totals->user_ns, accounted_ns - totals->system_ns);
         return;
     }
+    /* The trial's rate counts as a second's worth, since a short run has few ticks to go by. */
     const double per_ns = config->is_time ? 1
-                          : weight != 0 && accounted_ns != 0
-                              ? (double)weight / (double)accounted_ns
-                              : (double)config->per_cpu_second / SECOND_NS;
+                                          : (double)(weight + config->per_cpu_second) /
+                                                (double)(accounted_ns + SECOND_NS);
     /* Nothing tells when it was spent, so it is spread over the run, pauses included. */
     const uint64_t unaccounted = (uint64_t)((double)(cpu_ns - accounted_ns) * per_ns);
     const double on_share =

@@ -11,19 +11,20 @@ static _Atomic long spent_us[2];
 
 static void *spend(int kind, double ms)
 {
+    const double start_ms = cpu_ms();
     burn(ms);
-    spent_us[kind] += (long)(1000 * cpu_ms());
+    spent_us[kind] += (long)(1000 * (cpu_ms() - start_ms));
     return NULL;
 }
 
 FRAME static void *shorter_thread(void *unused)
 {
-    return spend(0, 0.1);
+    return spend(0, 0.2);
 }
 
 FRAME static void *longer_thread(void *unused)
 {
-    return spend(1, 0.4);
+    return spend(1, 0.5);
 }
 
 PROGRAM(short_threads)

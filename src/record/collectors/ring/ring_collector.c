@@ -98,8 +98,8 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
                                            : helper_ns / 1000 * (config->per_cpu_second / 1000000));
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
         recorder_add_remainder(reader->recorder, reader->thread, event,
-                               reader->identity.start_routine, cause,
-                               gain(&stats->remainders[cause], &seen->remainders[cause]));
+                               cause != REMAINDER_PROFILER ? reader->identity.start_routine : 0,
+                               cause, gain(&stats->remainders[cause], &seen->remainders[cause]));
 }
 
 /* Takes in the statistics and the thread's name, if they have changed. */
