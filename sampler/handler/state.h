@@ -118,10 +118,10 @@ struct sampled_thread {
     size_t stack_size;
     signal_bits first_mask; /* As the program sees it. */
 
-    /* See sample/deferral.h. The timer is -1 unless arming is deferred. */
-    int arming_timer;
+    /* See sample/deferral.h. */
     struct thread_kind *kind; /* NULL once the thread has been judged. */
     uint64_t started_at_cpu_ns;
+    int arming_timer; /* -1 unless arming is deferred. */
 
     /* The timer that finds kernel time, or -1, and the thread's times at its last signal. */
     int tick_timer;
