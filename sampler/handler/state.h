@@ -106,7 +106,8 @@ struct sampled_thread {
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
-    uint64_t helper_ns; /* CPU time that with_private_fds() took, and that has no weight yet. */
+    uint64_t ring_pages; /* How many it has written to. */
+    uint64_t helper_ns;  /* CPU time that with_private_fds() took, and that has no weight yet. */
     uint32_t last_depth;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     const volatile uint32_t *region;

@@ -208,6 +208,8 @@ def evicted(results):
        " -e INST_RETIRED,perf::CYCLES,perf::CPU-CYCLES,perf::INSTRUCTIONS,PERF_COUNT_HW_CPU_CYCLES"
        " -e PERF_COUNT_HW_INSTRUCTIONS sh -c 'split 2 400; split 1 400'")
 def stat_of_ten_events(results):
+    """The kernel scales by time. Starting the programs takes time but few user cycles, and falls in
+    some events' turns only: that moves a count by up to 12 million, so the run must dwarf it."""
     results.output("stat")
     stat = json.loads(results.text("ten.json"))
     expect_equal("events", len(stat["events"]), 10)

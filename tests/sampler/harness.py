@@ -28,6 +28,7 @@ ROUNDS = int(os.environ.get("ROUNDS", "1"))
 SOURCES = ("perf", "papi", "timer")
 WORK_MS = 24  # As in targets/target.h.
 PATIENCE_S = 60
+PREEMPTION_MS = 0.02  # The most, in a virtual machine and with a perf event to restart.
 PIPE = subprocess.PIPE
 
 
@@ -67,8 +68,8 @@ class Profile:
     # Stacks whose weight comes a tick at a time: those of the loops' own looks at their clock.
     BY_TICKS = ";cpu_ms;"
 
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, preemptions=0):
+        self.path, self.preemptions = path, preemptions
         self.summary = json.loads(self.view("report", "--json"))
         self.event = self.summary["events"][0]
         self.remainders = {key: 1000 * value for key, value in self.event["remainders"].items()}
@@ -98,7 +99,9 @@ class Profile:
         all_ms = self.ms(pattern)
         ticks_ms = sum(each for stack, each in self.stacks
                        if re.search(pattern, stack) and re.search(self.BY_TICKS, stack))
-        seen_ms = min(max(ms, all_ms - ticks_ms), all_ms)
+        # Being preempted takes CPU time too. That is in the kernel, where few ticks meet it.
+        switches_ms = min(self.preemptions * PREEMPTION_MS, ms / 2)
+        seen_ms = min(max(ms, all_ms - ticks_ms), all_ms + switches_ms)
         try:
             expect_near(pattern, seen_ms, ms, 0.15 * ms + 2 * grain_ms * stretches)
         except AssertionError as error:
@@ -133,6 +136,7 @@ class Setting:
     user: str | None
     folder: Path
     counts_kernel: bool = False  # A second event occurs there, so the sampler's signal is SIGTRAP.
+    preemptions: int = 0  # In the last run, as the kernel counted them.
 
     def __str__(self):
         return f"{'sigtrap' if self.counts_kernel else self.source} {self.user or 'self'}"
@@ -167,7 +171,10 @@ class Setting:
 
     def run(self, command, patience_s=PATIENCE_S, **how):
         """Returns the exit status, stdout and stderr."""
-        return finish(self.start(command, **how), patience_s)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw
+        outcome = finish(self.start(command, **how), patience_s)
+        self.preemptions = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw - before
+        return outcome
 
     def record(self, command, *options, **how):
         """Returns the stdout of a command that must succeed, and its profile."""
@@ -186,7 +193,7 @@ class Setting:
         return self.profile()
 
     def profile(self):
-        return Profile(self.recording)
+        return Profile(self.recording, self.preemptions)
 
     def compile(self, name, *arguments):
         if not (self.folder / name).exists():

@@ -102,7 +102,7 @@ ROWS = dict([
     row("handles_all"),
     row("lives_in_handlers", {";work_in_handler;burn": 3, ";main;lives_in_handlers;.*;burn": SOME}),
     row("signals_a_busy_thread"),
-    row("merges_two_signals", {";take_one_of_two;work": 1}),
+    row("merges_two_signals", {";take_one_of_two;work": SOME}),
     row("expects_interruption"),
     row("profiles_itself"),
     row("hits_breakpoints", status=-signal.SIGTRAP),

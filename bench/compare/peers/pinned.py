@@ -33,13 +33,15 @@ METHOD = f"""
     of {1000 * TURN_SECONDS:g} ms with the core, stopped in between; a command's elapsed time is the
     sum of its turns. A loss is the share of that time by which it exceeds the same round's without a
     profiler: from the target's start to its end, or of the whole recording command. The latter is
-    what prof-sample reports. The launcher's figure is its CPU time while the target runs."""
+    what prof-sample reports. The launcher's figure is its CPU time while the target runs. Timeouts
+    also run out between turns, so a tool's waits count for less, and its polling for more."""
 
 
 def figures_of(profiler, contestant):
-    target = Usage.read(contestant.folder / "target")
-    figures = {"target_s": contestant.seconds(target.began, target.ended),
-               "command_s": contestant.seconds()}
+    figures = {"command_s": contestant.seconds()}
+    if profiler is not PAPI_EVENT:
+        target = Usage.read(contestant.folder / "target")
+        figures["target_s"] = contestant.seconds(target.began, target.ended)
     if isinstance(profiler, p.ProfSample):
         report = json.loads(run([p.PROF_SAMPLE, "report", "--json", p.DATA], contestant.folder).output)
         figures["reported_percent"] = report["overhead_percent"]
@@ -48,13 +50,19 @@ def figures_of(profiler, contestant):
     return figures
 
 
+def command_for(profiler, folder, workload):
+    # PAPI is loaded only into the command itself, so nothing may stand between.
+    watch = [] if profiler is PAPI_EVENT else [WATCH, folder / "target"]
+    return [*profiler.prefix(folder, HERTZ), *watch, *workload.command]
+
+
 def run_round(workload, profilers, kept, table):
     """`kept` is the temporary directory that lasts from round to round, and so keeps the rules."""
     with contextlib.ExitStack() as stack:
         folders = [stack.enter_context(scratch()) for _ in profilers]
         contestants = [
-            Contestant([*profiler.prefix(folder, HERTZ), WATCH, folder / "target", *workload.command],
-                       folder, folder if profiler is FIRST_RUN else kept)
+            Contestant(command_for(profiler, folder, workload), folder,
+                       folder if profiler is FIRST_RUN else kept)
             for profiler, folder in zip(profilers, folders)]
         run_in_turns(contestants)
         for profiler, contestant in zip(profilers, contestants):
@@ -89,7 +97,8 @@ def compare(name, options):
             turn = number * len(able) // count
             run_round(workload, able[turn:] + able[:turn], kept, table)
     for figures, alone in beside(table, p.NONE):
-        figures["lost_percent"] = 100 * (1 - alone["target_s"] / figures["target_s"])
+        if "target_s" in figures:
+            figures["lost_percent"] = 100 * (1 - alone["target_s"] / figures["target_s"])
         figures["whole_percent"] = 100 * (1 - alone["command_s"] / figures["command_s"])
     markdown.series_grid(table, COLUMNS)
     markdown.paragraph(f"Alone it takes {markdown.spread(table[p.NONE.name], 'target_s')} s.")

@@ -32,7 +32,7 @@ def at_most(what, ours, limit, unit):
 def within(what, ours, other, factor):
     """Ours may be at most the factor times the other. Below 1, it is shown as "N times less"."""
     target = f"at most {factor:g}x" if factor > 1 else f"{1 / factor:.3g}x less" if factor < 1 else "less"
-    if not ours.value or not other.value or ours.capped:
+    if not ours.value or not other.value or other.value < 0 or ours.capped:
         return [what, ours.text, other.text, "", target, "not measured"]
     ratio = ours.value / other.value
     shown = f"{markdown.number(ratio)}x" if factor > 1 or ratio > 1 else \
@@ -74,15 +74,17 @@ def pinned_rows(results, name):
     def figure(profiler, key):
         return Figure(results, name, profiler, key, "%")
 
-    title, lost = pinned.SHAPES[name].title, figure(pinned.DEFAULT, "lost_percent")
+    title, lost = pinned.SHAPES[name].title, figure(pinned.DEFAULT, "whole_percent")
     if name in PINNED_FACTORS:
         for what, key in (("the target", "lost_percent"), ("the whole command", "whole_percent")):
             yield within(f"{title}: lost by {what}, against `perf record -z`",
                          figure(pinned.DEFAULT, key), figure(p.PERF_ZSTD, key), PINNED_FACTORS[name])
     if name in ("pinned-compiler", "pinned-python"):
-        yield at_most(f"{title}: the launcher", figure(pinned.DEFAULT, "launcher_percent"), 1, "%")
+        for what, profiler in (("with", pinned.DEFAULT), ("without", pinned.FIRST_RUN)):
+            yield at_most(f"{title}: the launcher, {what} kept rules",
+                          figure(profiler, "launcher_percent"), 1, "%")
     if name in PINNED_FACTORS and lost.value is not None:
-        yield at_most(f"{title}: lost to a PAPI event", figure(pinned.PAPI_EVENT, "lost_percent"),
+        yield at_most(f"{title}: lost to a PAPI event", figure(pinned.PAPI_EVENT, "whole_percent"),
                       round(lost.value + 10, 1), "%")
     for profiler in (pinned.DEFAULT, *pinned.SOURCES):
         reported, whole = figure(profiler, "reported_percent"), figure(profiler, "whole_percent")

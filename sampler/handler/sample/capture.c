@@ -137,6 +137,12 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
                            room_for_copy(ring, room - size - sizeof(struct stack_copy)));
     ring_commit(ring, &sample->header, RECORD_SAMPLE, size);
 
+    /* The faults that bring the ring's pages in must not pass for the program's. */
+    const uint64_t pages = (uint64_t)((uint8_t *)sample + size - ring->data) / process.page_size;
+    if (pages > thread->ring_pages) {
+        thread->tick_faults += pages - thread->ring_pages;
+        thread->ring_pages = pages;
+    }
     if (ring_backlog(ring) > BACKLOG_THAT_WAKES)
         ring_wake_launcher(process.shared);
     return true;

@@ -15,8 +15,8 @@ enum {
     SLOWDOWN = 8,
     /* Kernel time that waits for a tick. More than this is not being met by ticks. */
     POOLED_TICKS = 4,
-    FAULTS_THAT_MATTER = 8,     /* In one tick. The sampler causes a few itself. */
-    SAMPLES_PER_CHECK = 16,     /* Without the timer, how often cycles look at the system time. */
+    FAULTS_THAT_MATTER = 32, /* In one tick. The sampler causes some itself, besides its ring's. */
+    SAMPLES_PER_CHECK = 16,  /* Without the timer, how often cycles look at the system time. */
     TRIAL_WEIGHT_NS = 16000000, /* The trial's rate of cycles counts as if seen for this long. */
     LOOKS_BEFORE_TRUST = 8,
     MIXED_DISCOUNT = 64,

@@ -61,9 +61,14 @@ static uint64_t estimate_uncounted(struct thread_counter *counter, const struct 
     counter->stats->uncounted_ns += overflow->uncounted_ns;
     if (overflow->counted_ns == 0)
         return 0;
-    /* The last period alone would give too low a rate: it holds the kernel's work to take turns. */
-    counter->late_counted_ns += overflow->counted_ns - counter->late_counted_ns / PERIODS_IN_RATE;
-    counter->late_weight += weight - counter->late_weight / PERIODS_IN_RATE;
+    /*
+     * The last period alone gives a rate that is a little low, as it holds the kernel's work to
+     * take turns. But only cycles are steady enough for earlier ones to help: others come in
+     * bursts.
+     */
+    const uint64_t periods = counter->config->covers_cpu_time ? PERIODS_IN_RATE : 1;
+    counter->late_counted_ns += overflow->counted_ns - counter->late_counted_ns / periods;
+    counter->late_weight += weight - counter->late_weight / periods;
     if (overflow->uncounted_ns == 0)
         return 0;
     const uint64_t in_parts = RATE_PARTS * overflow->uncounted_ns / counter->late_counted_ns;

@@ -94,7 +94,9 @@ static uint64_t time_accounted(const struct recorder *recorder, uint32_t event,
         return weight_accounted(recorder, event);
     if (recorder->plan->from_outside && recorder->sampled_weight[event] != 0)
         return totals->user_ns + (config->includes_kernel ? totals->system_ns : 0);
-    return recorder->sums[event].covered_ns;
+    const uint64_t inside_ns = recorder->sums[event].covered_ns;
+    return MAX(inside_ns, MIN(inside_ns + recorder->covered_outside_ns[event],
+                              totals->user_ns + totals->system_ns));
 }
 
 static void add_unaccounted(struct recorder *recorder, uint32_t event,

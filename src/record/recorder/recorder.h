@@ -42,6 +42,8 @@ struct recorder {
     struct event_stats sums[MAX_EVENTS];
     uint64_t sampled_weight[MAX_EVENTS];
     uint64_t unaccounted_weight[MAX_EVENTS]; /* What recorder_add_unaccounted() recorded. */
+    /* As event_stats.covered_ns. It may be too much: a thread can inherit what it is also given. */
+    uint64_t covered_outside_ns[MAX_EVENTS];
     uint64_t corrupt_rings;
 
     uint32_t thread_count;

@@ -82,17 +82,25 @@ FRAME void *just_work(void *unused)
     return NULL;
 }
 
+/* Spins until the clock has moved twice. */
+static void await_steps(clockid_t clock)
+{
+    struct timespec now, before;
+    clock_gettime(clock, &before);
+    for (int steps = 0; steps < 2; before = now) {
+        spin(100000);
+        clock_gettime(clock, &now);
+        steps += now.tv_nsec != before.tv_nsec;
+    }
+}
+
 void meet_a_tick(void)
 {
-    /* The coarse clock moves at a tick. Each look is quick unless we were off the processor. */
-    struct timespec before = {0}, now, coarse, coarse_before = {0};
-    for (int met = 0; met < 2; before = now, coarse_before = coarse) {
-        clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        met += coarse.tv_nsec != coarse_before.tv_nsec && now.tv_sec == before.tv_sec &&
-               now.tv_nsec - before.tv_nsec < 200000;
-    }
-    burn(0.5);
+    /* The first moves at the ticks that find this thread running, unless the kernel times it
+     * exactly. */
+    const clockid_t thread_ticks = -4;
+    await_steps(thread_ticks);
+    await_steps(CLOCK_MONOTONIC_COARSE);
 }
 
 pthread_t start_thread(void *(*routine)(void *), void *value, size_t stack_size)

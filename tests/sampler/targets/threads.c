@@ -19,12 +19,12 @@ static void *spend(int kind, double ms)
 
 FRAME static void *shorter_thread(void *unused)
 {
-    return spend(0, 0.2);
+    return spend(0, 0.1);
 }
 
 FRAME static void *longer_thread(void *unused)
 {
-    return spend(1, 0.5);
+    return spend(1, 0.4);
 }
 
 PROGRAM(short_threads)

@@ -246,13 +246,12 @@ static void account_for_counters(struct outside_collector *outside)
         const uint64_t missed = (uint64_t)(per_ns * (double)uncounted_ns);
         sums->enabled_ns += time.enabled_ns;
         sums->uncounted_ns += uncounted_ns;
-        /* The enabled time alone may be more: a thread can have inherited what it was also given.
-         */
-        const uint64_t weighed_ns = per_second != 0
-                                        ? (uint64_t)((double)(outside->weights[event] + missed) *
-                                                     SECOND_NS / (double)per_second)
-                                        : 0;
-        sums->covered_ns += MIN(time.enabled_ns, weighed_ns);
+
+        if (per_second != 0)
+            recorder->covered_outside_ns[event] =
+                planned->may_count_kernel ? time.enabled_ns
+                                          : (uint64_t)((double)(outside->weights[event] + missed) *
+                                                       SECOND_NS / (double)per_second);
         if (recorder->thread_count != 0)
             recorder_add_remainder(recorder, outside->last_thread, event, 0, REMAINDER_NOT_COUNTED,
                                    missed);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "unwind/arch/kernel.h"
@@ -88,5 +89,7 @@ enum polled_state polled_thread_read_state(const struct polled_thread *polled,
         registers->value[first] = strtoull(argument, NULL, 16);
         registers->known |= UINT64_C(1) << first;
     }
-    return registers->value[REGISTER_PC] != 0 ? POLLED_BLOCKED : POLLED_GONE;
+    if (registers->value[REGISTER_PC] == 0)
+        return POLLED_GONE;
+    return strtol(line, NULL, 10) == SYS_clone ? POLLED_CLONING : POLLED_BLOCKED;
 }

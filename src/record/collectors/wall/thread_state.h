@@ -28,9 +28,10 @@ enum polled_state {
     POLLED_GONE,
     POLLED_RUNNABLE, /* On a processor, or waiting for one. */
     POLLED_BLOCKED,
+    POLLED_CLONING,   /* Blocked in clone(), until the child ends or execs. */
     POLLED_FORBIDDEN, /* We may not read it: its process has made itself undumpable. */
 };
 
-/* For POLLED_BLOCKED, sets *registers to the few that /proc gives, enough to start a walk. */
+/* If it is blocked, sets *registers to the few that /proc gives, enough to start a walk. */
 enum polled_state polled_thread_read_state(const struct polled_thread *polled,
                                            struct unwind_registers *registers);

@@ -158,8 +158,12 @@ static enum polled_state find_wait(struct wall_collector *wall, struct watched_t
         return state;
     if (state == POLLED_FORBIDDEN && has_run)
         return POLLED_RUNNABLE;
-    if (state == POLLED_BLOCKED)
+    if (state != POLLED_FORBIDDEN)
         end = walk_stack(wall, watched, &registers, &walk);
+    /* The sampler calls clone() for no one but itself, so the wait is its own. */
+    if (state == POLLED_CLONING && walk.depth > 1 &&
+        modules_is_sampler(wall->recorder->modules, unwind_frame_module(walk.frames[1])))
+        walk.frames[0] = walk.frames[1];
     if (watched->region_address != NULL && *watched->region_address != 0)
         live_read(watched->polled.tid, *watched->region_address, region, sizeof *region);
 
