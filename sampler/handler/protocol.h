@@ -155,6 +155,8 @@ struct event_stats {
     uint64_t covered_ns;               /* For cycles: the CPU time that the weights stand for. */
     uint64_t enabled_ns, uncounted_ns; /* Of a hardware counter; the latter while others had it. */
     uint64_t remainders[REMAINDER_COUNT];
+    /* No total: a clock's periods that passed in the kernel and have no stack yet. */
+    uint64_t pooled_weight;
 };
 
 struct thread_identity {

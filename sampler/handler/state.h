@@ -14,8 +14,8 @@
 
 /* The state of sample/kernel_time.c for one event. */
 struct kernel_time {
-    uint64_t pooled_weight; /* A clock's periods that passed in the kernel and have no stack yet. */
-    uint64_t recent_unseen_ns; /* What was added to that since the last tick. */
+
+    uint64_t recent_unseen_ns; /* What was added to the pooled weight since the last tick. */
     /* For cycles. The thread's system time when `accounted_ns` was read. */
     uint64_t system_ns;
     /* User time and the cycles counted in it, which give their rate; and the same, of late. */

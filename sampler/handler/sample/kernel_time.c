@@ -157,7 +157,7 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
     /* A tick speaks for little more than its own length, or it would take an earlier phase's time.
      */
     const uint64_t most = tick->new_system_ns + process.config.tick_ns / 2 + counter->period - 1;
-    uint64_t *pooled = &counter->kernel.pooled_weight;
+    uint64_t *pooled = &counter->stats->pooled_weight;
     *pooled += unseen_ns;
     /* One that fell in an interrupt, a signal's delivery or a stall takes only what was just
      * missed. */
@@ -202,7 +202,7 @@ uint64_t kernel_time_take_unseen(struct sampled_thread *thread, struct thread_co
         if (thread->tick_timer < 0)
             thread->tick_system_ns = system_ns;
     }
-    uint64_t *pooled = &counter->kernel.pooled_weight;
+    uint64_t *pooled = &counter->stats->pooled_weight;
     const uint64_t most = thread->tick_timer >= 0 ? POOLED_TICKS * tick_ns + counter->period : 0;
     *pooled += unseen_ns;
     counter->kernel.recent_unseen_ns += unseen_ns;

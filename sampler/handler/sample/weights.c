@@ -135,11 +135,11 @@ void counter_account_until(struct thread_counter *counter, enum remainder cause,
     counter->accounted_ns += unaccounted_ns;
     if (cause == REMAINDER_THREAD_TAIL && counter->source != NULL &&
         counter->source != &timer_source) {
-        counter->kernel.pooled_weight += unaccounted_ns - unaccounted_ns % counter->period;
+        counter->stats->pooled_weight += unaccounted_ns - unaccounted_ns % counter->period;
         unaccounted_ns %= counter->period;
     }
-    counter_add_remainder(counter, REMAINDER_KERNEL, counter->kernel.pooled_weight);
-    counter->kernel.pooled_weight = 0;
+    counter_add_remainder(counter, REMAINDER_KERNEL, counter->stats->pooled_weight);
+    counter->stats->pooled_weight = 0;
     counter_add_remainder(counter, cause, unaccounted_ns);
 }
 

@@ -121,6 +121,15 @@ static void take_header(struct reader *reader, const struct ring *ring)
     }
 }
 
+/* A thread that was killed has left kernel time that it never gave to a stack. */
+static void take_pooled(const struct reader *reader, const struct ring *ring)
+{
+    for (uint32_t event = 0; event < reader->recorder->plan->config.event_count; event++)
+        recorder_add_remainder(reader->recorder, reader->thread, event,
+                               reader->identity.start_routine, REMAINDER_KERNEL,
+                               gain(&ring->stats[event].pooled_weight, &(uint64_t){0}));
+}
+
 static struct reader *reader_new(struct recorder *recorder, const struct ring *ring)
 {
     struct reader *reader = g_new0(struct reader, 1);
@@ -162,6 +171,7 @@ static void drain_ring(struct ring_collector *rings, uint32_t index)
     take_header(reader, ring);
     if (!has_ended)
         return;
+    take_pooled(reader, ring);
     recorder_note_activity(rings->recorder, reader->identity.tid);
     regions_end_thread(rings->recorder->regions, reader->identity.number);
     g_clear_pointer(&rings->readers[index], reader_free);
