@@ -108,9 +108,9 @@ struct sampled_thread {
     uint64_t sample_count;
     uint64_t ring_pages; /* How many it has written to. */
     uint64_t helper_ns;  /* CPU time that with_private_fds() took, and that has no weight yet. */
-    uint32_t last_depth;
-    unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     const volatile uint32_t *region;
+    unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
+    uint32_t last_depth;
     bool armed, ending, has_papi_state, is_suspended;
 
     stack_t program_altstack; /* As the program set it. Its size is 0 if there is none. */
