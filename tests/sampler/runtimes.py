@@ -9,11 +9,11 @@ from harness import SOURCE, WORK_MS, Skip, main, need
 HERE = SOURCE / "tests/sampler/runtimes"
 
 
-def unchanged(setting, command, pattern, unprofiled=0.2, **how):
+def unchanged(setting, command, pattern, lost=False, unprofiled=0.2, **how):
     need(command[0])
     profile = setting.record_unchanged(command, **how)
     assert profile.ms(pattern) > 0, f"no {pattern} in {profile.stacks[:5]}"
-    profile.expect_whole(unprofiled)
+    profile.expect_whole(unprofiled, lost=lost)
 
 
 def bash(setting):
@@ -46,7 +46,9 @@ def jvm(setting):
     need("java", "javac")
     if not (setting.folder / "Busy.class").exists():
         subprocess.run(["javac", "-d", setting.folder, HERE / "Busy.java"], check=True)
-    unchanged(setting, ["java", "-XX:-UsePerfData", "-Xmx64m", "Busy"], "^java;.*JavaMain")
+    # It recurses until its stack overflows. A ring holds 31 stacks that deep, or 8 ms of samples,
+    # and on a busy machine the launcher can wait longer for a processor.
+    unchanged(setting, ["java", "-XX:-UsePerfData", "-Xmx64m", "Busy"], "^java;.*JavaMain", lost=True)
 
 
 def openmp(setting):
