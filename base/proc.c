@@ -40,16 +40,30 @@ char *proc_program(uint32_t pid)
     return path != NULL ? g_path_get_basename(path) : proc_thread_name(pid);
 }
 
+/* The names in one of a process's directories, as uint32_t. */
+static GArray *list_numbers(uint32_t pid, const char *name)
+{
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree char *path = proc_path(pid, "%s", name);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    for (const char *entry; directory != NULL && (entry = g_dir_read_name(directory)) != NULL;) {
+        const uint32_t number = (uint32_t)strtoul(entry, NULL, 10);
+        g_array_append_val(numbers, number);
+    }
+    return numbers;
+}
+
 GArray *proc_threads(uint32_t pid)
 {
-    GArray *tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autofree char *path = proc_path(pid, "task");
-    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
-    for (const char *name; tasks != NULL && (name = g_dir_read_name(tasks)) != NULL;) {
-        const uint32_t tid = (uint32_t)strtoul(name, NULL, 10);
-        g_array_append_val(tids, tid);
-    }
-    return tids;
+    return list_numbers(pid, "task");
+}
+
+void proc_close_from(int lowest)
+{
+    g_autoptr(GArray) open_fds = list_numbers((uint32_t)getpid(), "fd");
+    for (guint i = 0; i < open_fds->len; i++)
+        if (g_array_index(open_fds, int, i) >= lowest)
+            close(g_array_index(open_fds, int, i));
 }
 
 uint32_t proc_live_thread(uint32_t pid)
@@ -69,10 +83,11 @@ char **proc_arguments(uint32_t pid)
     g_autofree char *line = read_file(proc_path(proc_live_thread(pid), "cmdline"), &size);
     if (size == 0)
         return NULL;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    GPtrArray *words = g_ptr_array_new();
     for (const char *word = line; word < line + size; word += strlen(word) + 1)
-        g_strv_builder_add(words, word);
-    return g_strv_builder_end(words);
+        g_ptr_array_add(words, g_strdup(word));
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
 }
 
 /* The last number on the line of /proc/PID/status that starts with `key`, or 0. */

@@ -78,3 +78,6 @@ char *proc_boot_id(void);
 
 /* The path of our own program, or NULL. Free it with g_free(). */
 char *proc_own_program(void);
+
+/* Closes our own descriptors from `lowest` up, as closefrom() does from glibc 2.34. */
+void proc_close_from(int lowest);

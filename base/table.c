@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -238,7 +239,7 @@ static void print_row(FILE *out, const struct column *columns, size_t count, cha
 void table_print(const struct table *table, FILE *out)
 {
     const size_t count = table->columns->len;
-    g_autofree struct column *columns = g_memdup2(table->columns->data, count * sizeof *columns);
+    g_autofree struct column *columns = memory_copy(table->columns->data, count * sizeof *columns);
     const size_t terminal = terminal_width(out);
     if (terminal > 0 || table->width_limit > 0)
         fit(columns, count, terminal > 0 ? terminal : table->width_limit);

@@ -37,15 +37,38 @@ char *text_printable(const char *name)
     return g_string_free(text, FALSE);
 }
 
+char *text_replace(const char *text, const char *wanted, const char *replacement)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, wanted, 0);
+    return g_strjoinv(replacement, pieces);
+}
+
+char *text_base64(const void *bytes, size_t size)
+{
+    return size != 0 ? g_base64_encode(bytes, size) : g_strdup("");
+}
+
+char *text_tidy_path(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", 0);
+    GString *tidy = g_string_new(NULL);
+    for (char **part = parts; *part != NULL; part++) {
+        if (strcmp(*part, "..") == 0 && tidy->len != 0)
+            g_string_truncate(tidy, (gsize)(strrchr(tidy->str, '/') - tidy->str));
+        else if (**part != '\0' && strcmp(*part, ".") != 0 && strcmp(*part, "..") != 0)
+            g_string_append(g_string_append_c(tidy, '/'), *part);
+    }
+    return g_string_free(tidy->len != 0 ? tidy : g_string_append_c(tidy, '/'), FALSE);
+}
+
 char *text_shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
     g_autofree char *printable = text_printable(word);
     if (strcmp(printable, word) != 0) {
         g_autofree char *escaped = g_strescape(word, NULL);
-        g_autoptr(GString) quoted = g_string_new(escaped);
-        g_string_replace(quoted, "'", "\\'", 0);
-        return g_strconcat("$'", quoted->str, "'", NULL);
+        g_autofree char *quoted = text_replace(escaped, "'", "\\'");
+        return g_strconcat("$'", quoted, "'", NULL);
     }
     return *word != '\0' && word[strspn(word, plain)] == '\0' ? g_strdup(word)
                                                               : g_shell_quote(word);

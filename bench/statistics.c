@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 struct spread statistics_spread(const double *values, size_t count)
 {
     double sum = 0, squares = 0;
@@ -35,7 +37,7 @@ struct estimate statistics_trimmed_mean(const double *values, size_t count)
 {
     if (count == 0)
         return (struct estimate){NAN, NAN};
-    g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
+    g_autofree double *sorted = memory_copy(values, count * sizeof *values);
     qsort(sorted, count, sizeof *sorted, ascending);
     const size_t tail = count / 5, kept = count - 2 * tail;
     for (size_t i = 0; i < tail; i++) {

@@ -3,6 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/text.h"
+
 /* Longer strings are cut, so that no name can overfill a chunk. */
 enum {
     MAX_STRING_SIZE = 64 << 10
@@ -89,7 +92,7 @@ static char *module_key(const struct catalog_module *module)
 {
     const struct module_file *file = &module->file;
     const char *slash = file->build_id_size > 0 ? strrchr(file->path, '/') : NULL;
-    g_autofree char *build_id = g_base64_encode(file->build_id, file->build_id_size);
+    g_autofree char *build_id = text_base64(file->build_id, file->build_id_size);
     return g_strdup_printf("%d %u %s %s %s", module->kind, module->pid, build_id, module->origin,
                            slash != NULL ? slash : file->path);
 }
@@ -110,7 +113,7 @@ uint32_t catalog_intern_module(struct catalog *catalog, const struct catalog_mod
             close(copy.file.fd);
         return GPOINTER_TO_UINT(id);
     }
-    copy.file.build_id = g_memdup2(copy.file.build_id, copy.file.build_id_size);
+    copy.file.build_id = memory_copy(copy.file.build_id, copy.file.build_id_size);
     g_hash_table_insert(catalog->module_ids, g_steal_pointer(&key),
                         GUINT_TO_POINTER(catalog->modules->len));
     g_array_append_val(catalog->modules, copy);

@@ -334,7 +334,8 @@ bool merge_recordings(const char *output_path, const char *const *arguments, str
     if (!inputs_list(&inputs, arguments, error) ||
         !open_output(&output, output_path, inputs.paths, error))
         return false;
-    g_ptr_array_extend_and_steal(merge->warnings, g_steal_pointer(&inputs.warnings));
+    for (guint i = 0; i < inputs.warnings->len; i++)
+        g_ptr_array_add(merge->warnings, g_steal_pointer(&inputs.warnings->pdata[i]));
 
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(GHashTable) ranks_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -138,11 +138,12 @@ static void read_shared_names(const char *beside, struct catalog *catalog)
     g_autofree char *directory = g_path_get_dirname(beside);
     g_autofree char *path = g_strconcat(directory, "/" SHARED_NAMES_FILE,
                                         g_str_has_suffix(beside, ".old") ? ".old" : "", NULL);
-    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&catalog->shared_names_lock);
+    g_rec_mutex_lock(&catalog->shared_names_lock);
     if (g_hash_table_add(catalog->shared_names_seen, g_strdup(path)) && is_recording_file(path)) {
         struct recording *names = recording_open(path, catalog, NULL);
         g_clear_pointer(&names, recording_free);
     }
+    g_rec_mutex_unlock(&catalog->shared_names_lock);
 }
 
 struct recording *recording_parse(const char *path, GBytes *bytes, struct catalog *catalog,

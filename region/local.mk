@@ -38,9 +38,9 @@ libregion_la_LIBADD = region/libshared.la format/libcontainer.la base/libbytes.l
 
 lib_LTLIBRARIES += libprof-sample.la
 libprof_sample_la_SOURCES =
-libprof_sample_la_LIBADD = libregion.la $(ZSTD_LIBS)
+libprof_sample_la_LIBADD = libregion.la $(REGION_ZSTD_LIBS)
 # Never unloaded: threads run its destructor as they end, and the sampler reads its memory.
-libprof_sample_la_LDFLAGS = -shared -version-info 0:0:0 -Wl,-z,nodelete
+libprof_sample_la_LDFLAGS = -shared -version-info 0:0:0 -Wl,-z,nodelete $(RPATH_LDFLAGS)
 include_HEADERS = region/prof-sample.h
 
 # The command carries a copy of the library, with the inner names as private as in the real one.
@@ -55,22 +55,33 @@ region_libprof_sample_a_SOURCES =
 region_libprof_sample_a_LIBADD = region/embedded.o
 
 pkgconfig_DATA = region/prof-sample.pc
-region/%.pc: region/%.pc.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]prefix@|$(prefix)|' -e 's|[@]libdir@|$(libdir)|' \
-		-e 's|[@]includedir@|$(includedir)|' -e 's|[@]VERSION@|$(VERSION)|' $< >$@
-EXTRA_DIST += region/prof-sample.pc.in region/fortran/prof-sample-fortran.pc.in
-CLEANFILES += $(pkgconfig_DATA)
+cmakedir = $(libdir)/cmake/prof-sample
+cmake_DATA = region/prof-sample-config.cmake region/prof-sample-config-version.cmake
+# They name directories by their own place, so that an installation can be moved.
+from_to = $$(realpath -ms --relative-to='$(1)' '$(2)')
+RPATH_FOR_USERS = $(if $(filter /usr/lib% /lib%,$(libdir)),,-Wl,-rpath,$${libdir})
+$(cmake_DATA) region/prof-sample.pc region/fortran/prof-sample-fortran.pc: %: %.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]VERSION@|$(VERSION)|' \
+		-e 's|[@]rpath@|$(RPATH_FOR_USERS)|' \
+		-e "s|[@]pkgconfig_to_lib@|$(call from_to,$(pkgconfigdir),$(libdir))|" \
+		-e "s|[@]lib_to_include@|$(call from_to,$(libdir),$(includedir))|" \
+		-e "s|[@]lib_to_bin@|$(call from_to,$(libdir),$(bindir))|" $< >$@
+EXTRA_DIST += region/prof-sample.pc.in region/fortran/prof-sample-fortran.pc.in $(cmake_DATA:=.in)
+CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA)
+
+# A module file suits one compiler; the sources are there for the others.
+FORTRAN_SOURCES = region/fortran/bindings.f90 region/fortran/prof_sample.f90
+fortrandir = $(pkglibdir)/fortran
+dist_fortran_DATA = $(FORTRAN_SOURCES)
 
 if HAVE_FORTRAN
 lib_LTLIBRARIES += libprof-sample-fortran.la
-libprof_sample_fortran_la_SOURCES = region/fortran/bindings.f90 region/fortran/prof_sample.f90
+libprof_sample_fortran_la_SOURCES = $(FORTRAN_SOURCES)
 libprof_sample_fortran_la_LIBADD = libprof-sample.la
 libprof_sample_fortran_la_LDFLAGS = -version-info 0:0:0
 region/fortran/prof_sample.lo: region/fortran/bindings.lo
 prof_sample.mod: region/fortran/prof_sample.lo
-# A module file suits one compiler; the sources are there for the others.
-fortrandir = $(pkglibdir)/fortran
-fortran_DATA = prof_sample.mod $(libprof_sample_fortran_la_SOURCES)
+fortran_DATA = prof_sample.mod
 pkgconfig_DATA += region/fortran/prof-sample-fortran.pc
 CLEANFILES += prof_sample.mod prof_sample_bindings.mod
 endif

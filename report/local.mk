@@ -9,6 +9,7 @@ report_libreport_a_SOURCES = \
 	report/export/callgrind.c \
 	report/export/export.h \
 	report/export/pprof.c \
+	report/export/protobuf.h \
 	report/export/speedscope.c \
 	report/flame/cells.c report/flame/cells.h \
 	report/flame/colour.c \
@@ -37,5 +38,4 @@ report_libreport_a_SOURCES = \
 	report/tables/regions.c report/tables/regions.h \
 	report/tables/report.c report/tables/report.h
 
-include report/export/local.mk
 include report/flame/local.mk

@@ -17,6 +17,7 @@ libhandler_la_SOURCES = \
 	$(ARCH_HANDLER_SOURCES) \
 	sampler/handler/encoding.h \
 	sampler/handler/memory.c \
+	sampler/handler/modules/loader.c sampler/handler/modules/loader.h \
 	sampler/handler/modules/mappings.c sampler/handler/modules/mappings.h \
 	sampler/handler/modules/registry.c sampler/handler/modules/registry.h \
 	sampler/handler/protocol.h \
@@ -51,7 +52,7 @@ libprof_sample_preload_la_SOURCES = \
 	$(SPAWN_SOURCES) \
 	sampler/setup/block.c sampler/setup/block.h \
 	sampler/setup/fork.c sampler/setup/fork.h \
-	sampler/setup/interpose.h \
+	sampler/setup/interpose.c sampler/setup/interpose.h \
 	sampler/setup/papi.c sampler/setup/papi.h \
 	sampler/setup/process.c sampler/setup/process.h \
 	sampler/setup/session.c sampler/setup/session.h \
@@ -88,5 +89,5 @@ libprof_sample_papi_la_SOURCES = \
 	sampler/papi/plugin.c \
 	sampler/papi/stand_ins.c
 libprof_sample_papi_la_CFLAGS = $(IN_TARGET_CFLAGS)
-libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS)
+libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS) $(RPATH_LDFLAGS)
 libprof_sample_papi_la_LIBADD = $(PAPI_LIBS)

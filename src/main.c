@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "config.h"
 #include "src/commands/common/command.h"
 
@@ -40,7 +41,8 @@ static void print_help(FILE *out)
           "Subcommands:\n",
           out);
     const size_t count = (size_t)(__stop_commands - __start_commands);
-    g_autofree const struct command **sorted = g_memdup2(__start_commands, count * sizeof *sorted);
+    g_autofree const struct command **sorted =
+        memory_copy(__start_commands, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, by_name);
     for (size_t i = 0; i < count; i++)
         fprintf(out, "  %-10s%s\n", sorted[i]->name, sorted[i]->summary);

@@ -7,6 +7,7 @@ symbols_libsymbols_a_SOURCES = \
 	symbols/listing.c symbols/listing.h \
 	symbols/names/demangle.c symbols/names/demangle.h \
 	symbols/names/frame.h \
+	symbols/names/libiberty.h \
 	symbols/naming.c symbols/naming.h \
 	symbols/object/debug_file.c symbols/object/debug_file.h \
 	symbols/object/debuginfod.c symbols/object/debuginfod.h \

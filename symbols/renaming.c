@@ -15,13 +15,16 @@
 static bool replace_file(const char *path, struct container_writer *out, GError **error)
 {
     struct stat status;
-    const int mode = stat(path, &status) == 0 ? (int)(status.st_mode & 0777) : 0666;
+    /* The new file must at no time be open to more users than the old. */
+    const mode_t given_mask = umask(0777);
+    umask(given_mask | (stat(path, &status) == 0 ? ~status.st_mode & 0777 : 0));
     g_autoptr(GError) failure = NULL;
     if (out->failure != 0 || out->pending.failed)
         fail(&failure, "%s", g_strerror(ENOMEM));
     else
-        g_file_set_contents_full(path, (const char *)out->pending.data, (gssize)out->pending.size,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, mode, &failure);
+        g_file_set_contents(path, (const char *)out->pending.data, (gssize)out->pending.size,
+                            &failure);
+    umask(given_mask);
     container_writer_free(out);
     return failure == NULL ||
            fail(error, "cannot update %s: %s\nCopy the recording to where you can write.", path,

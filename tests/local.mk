@@ -29,11 +29,8 @@ include tests/report/local.mk
 include tests/bench/local.mk
 include tests/src/local.mk
 include tests/pmu/local.mk
+include tests/packaging/local.mk
 
-.PHONY: check-sanitized check-install
+.PHONY: check-sanitized
 check-sanitized:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)'
-
-EXTRA_DIST += tests/install.sh
-check-install: dist
-	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install.sh $(abs_builddir)/$(distdir).tar.gz

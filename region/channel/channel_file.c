@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/thread_id.h"
 #include "region/channel/chunks.h"
 #include "region/support/errors.h"
 
@@ -110,7 +111,7 @@ static int replace(struct channel_file *output, const char *path, const struct c
 {
     char old[PATH_MAX];
     char partial[PATH_MAX];
-    if (snprintf(partial, sizeof partial, "%s.%d.part", path, gettid()) >= PATH_MAX ||
+    if (snprintf(partial, sizeof partial, "%s.%u.part", path, own_tid()) >= PATH_MAX ||
         snprintf(old, sizeof old, "%s.old", path) >= PATH_MAX)
         return cannot_write(ENAMETOOLONG, path);
     bool has_earlier;

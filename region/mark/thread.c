@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/thread_id.h"
 #include "region/mark/events.h"
 #include "region/mark/launcher.h"
 #include "region/support/array.h"
@@ -154,7 +155,7 @@ static struct region_thread *claim_thread(void)
         return NULL;
     struct node *root = &thread->paths.root;
     thread->generation++;
-    thread->tid = (uint32_t)gettid();
+    thread->tid = own_tid();
     thread->inherited_depth = thread->inherited_attributes = 0;
     thread->has_unmatched_end = false;
     thread->last_key = root;

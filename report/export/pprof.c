@@ -1,22 +1,69 @@
-/* Writes pprof's format: a gzipped protocol buffer, as pprof.proto describes. */
-#include <isa-l/igzip_lib.h>
+/*
+ * Writes pprof's format: a gzipped protocol buffer. Each field that holds text is an index into the
+ * profile's strings, of which the first is empty. Ids count from 1.
+ */
 #include <string.h>
+#include <zlib.h>
 
 #include "base/pair_map.h"
 #include "report/export/export.h"
-#include "report/export/pprof.pb-c.h"
+#include "report/export/protobuf.h"
 
 enum {
     BLOCK_SIZE = 256 * 1024,
-    MAX_LABELS = 5
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+};
+
+/* The fields that we write, numbered as in pprof's profile.proto. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_START_UNIX_NS = 9,
+    PROFILE_DURATION_NS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+
+    VALUE_TYPE_NAME = 1,
+    VALUE_TYPE_UNIT = 2,
+
+    SAMPLE_LOCATION_IDS = 1, /* Innermost first. */
+    SAMPLE_VALUES = 2,       /* One for each sample type. */
+    SAMPLE_LABEL = 3,
+
+    LABEL_KEY = 1,
+    LABEL_TEXT = 2,
+
+    MAPPING_ID = 1,
+    MAPPING_FILE = 5,
+    /* These flags and those between tell a reader that it need not look for the binary. */
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_INLINED_FRAMES = 10,
+
+    LOCATION_ID = 1,
+    LOCATION_MAPPING_ID = 2,
+    LOCATION_LINE = 4, /* Inlined frames, innermost first, then the real function. */
+
+    LINE_FUNCTION_ID = 1,
+    LINE_NUMBER = 2,
+
+    FUNCTION_ID = 1,
+    FUNCTION_NAME = 2,
+    FUNCTION_FILE = 4,
+    FUNCTION_FIRST_LINE = 5,
 };
 
 struct pprof_writer {
     const struct profile *profile;
     FILE *out;
-    GByteArray *pending;
-    struct isal_zstream gzip;
-    uint8_t gzip_work[ISAL_DEF_LVL1_DEFAULT];
+    /* The profile's fields may come in any order, so each goes out when it is first needed. */
+    protobuf pending;
+    z_stream gzip;
 
     GHashTable *string_ids;
     struct pair_map mapping_ids;  /* By module. */
@@ -26,39 +73,29 @@ struct pprof_writer {
     bool *is_location_written;
 };
 
-static void compress_pending(struct pprof_writer *writer, bool is_last)
+static void compress_pending(struct pprof_writer *writer, int flush)
 {
+    if (writer->pending.failed)
+        g_error("out of memory");
     uint8_t packed[BLOCK_SIZE / 4];
-    writer->gzip.next_in = writer->pending->data;
-    writer->gzip.avail_in = writer->pending->len;
-    writer->gzip.end_of_stream = is_last;
+    writer->gzip.next_in = writer->pending.data;
+    writer->gzip.avail_in = (uInt)writer->pending.size;
     do {
         writer->gzip.next_out = packed;
         writer->gzip.avail_out = sizeof packed;
-        if (isal_deflate(&writer->gzip) != COMP_OK)
-            g_error("the compressor refused its settings");
+        deflate(&writer->gzip, flush);
         fwrite(packed, 1, sizeof packed - writer->gzip.avail_out, writer->out);
-    } while (writer->gzip.avail_in || (is_last && writer->gzip.internal_state.state != ZSTATE_END));
-    g_byte_array_set_size(writer->pending, 0);
+    } while (writer->gzip.avail_out == 0);
+    writer->pending.size = 0;
 }
 
-/* Messages that follow each other merge into one, so the profile goes out a piece at a time. */
-static void put(struct pprof_writer *writer, const Pprof__Profile *piece)
+/* Makes `part` a field of the profile, and empties it. */
+static void put(struct pprof_writer *writer, unsigned field, protobuf *part)
 {
-    const guint start = writer->pending->len;
-    g_byte_array_set_size(writer->pending, start + (guint)pprof__profile__get_packed_size(piece));
-    pprof__profile__pack(piece, writer->pending->data + start);
-    if (writer->pending->len >= BLOCK_SIZE)
-        compress_pending(writer, false);
+    protobuf_move_part(&writer->pending, field, part);
+    if (writer->pending.size >= BLOCK_SIZE)
+        compress_pending(writer, Z_NO_FLUSH);
 }
-
-#define PUT_ONE(writer, field, element)                                                            \
-    do {                                                                                           \
-        Pprof__Profile piece = PPROF__PROFILE__INIT;                                               \
-        piece.n_##field = 1;                                                                       \
-        piece.field = &(__typeof__(*piece.field)){element};                                        \
-        put(writer, &piece);                                                                       \
-    } while (0)
 
 static uint32_t string_id(struct pprof_writer *writer, const char *text)
 {
@@ -66,16 +103,8 @@ static uint32_t string_id(struct pprof_writer *writer, const char *text)
     if (g_hash_table_lookup_extended(writer->string_ids, text, NULL, &known))
         return GPOINTER_TO_UINT(known);
     const uint32_t id = g_hash_table_size(writer->string_ids);
-    char *copy = g_strdup(text);
-    g_hash_table_insert(writer->string_ids, copy, GUINT_TO_POINTER(id));
-    PUT_ONE(writer, strings, copy);
-    return id;
-}
-
-static uint32_t string_id_take(struct pprof_writer *writer, char *text)
-{
-    const uint32_t id = string_id(writer, text);
-    g_free(text);
+    g_hash_table_insert(writer->string_ids, g_strdup(text), GUINT_TO_POINTER(id));
+    protobuf_put_bytes(&writer->pending, PROFILE_STRING, text, strlen(text));
     return id;
 }
 
@@ -87,12 +116,12 @@ static uint32_t mapping_id(struct pprof_writer *writer, const char *module)
     const uint32_t new_id = (uint32_t)writer->mapping_ids.count + 1;
     const uint32_t id = pair_map_intern(&writer->mapping_ids, file, 0, new_id);
     if (id == new_id) {
-        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-        mapping.id = id;
-        mapping.file = file;
-        mapping.has_functions = mapping.has_files = mapping.has_lines = true;
-        mapping.has_inlined_frames = true;
-        PUT_ONE(writer, mappings, &mapping);
+        g_auto(protobuf) mapping = {0};
+        protobuf_put_number(&mapping, MAPPING_ID, id);
+        protobuf_put_number(&mapping, MAPPING_FILE, file);
+        for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINED_FRAMES; flag++)
+            protobuf_put_number(&mapping, flag, true);
+        put(writer, PROFILE_MAPPING, &mapping);
     }
     return id;
 }
@@ -105,12 +134,13 @@ static uint32_t function_id(struct pprof_writer *writer, const struct profile_fr
     if (id == new_id) {
         const struct profile_function *source = &writer->profile->functions[frame->function];
         /* Given a system name, pprof would make its own short name from that. */
-        Pprof__Function function = PPROF__FUNCTION__INIT;
-        function.id = id;
-        function.name = string_id(writer, source->name);
-        function.file = file;
-        function.first_line = strcmp(source->file, frame->file) == 0 ? source->first_line : 0;
-        PUT_ONE(writer, functions, &function);
+        g_auto(protobuf) function = {0};
+        protobuf_put_number(&function, FUNCTION_ID, id);
+        protobuf_put_number(&function, FUNCTION_NAME, string_id(writer, source->name));
+        protobuf_put_number(&function, FUNCTION_FILE, file);
+        if (strcmp(source->file, frame->file) == 0)
+            protobuf_put_number(&function, FUNCTION_FIRST_LINE, source->first_line);
+        put(writer, PROFILE_FUNCTION, &function);
     }
     return id;
 }
@@ -118,22 +148,18 @@ static uint32_t function_id(struct pprof_writer *writer, const struct profile_fr
 static void put_location(struct pprof_writer *writer, uint32_t id)
 {
     const struct tree_node *paths = writer->locations.nodes;
-    Pprof__Location location = PPROF__LOCATION__INIT;
-    location.id = id;
-    for (uint32_t path = id; path; path = paths[path].parent)
-        location.n_lines++;
-    g_autofree Pprof__Line *lines = g_new(Pprof__Line, location.n_lines);
-    g_autofree Pprof__Line **pointers = g_new(Pprof__Line *, location.n_lines);
-    for (uint32_t path = id, i = 0; path; path = paths[path].parent, i++) {
+    g_auto(protobuf) location = {0}, line = {0};
+    const char *module = "";
+    for (uint32_t path = id; path; path = paths[path].parent) {
         const struct profile_frame *frame = &writer->profile->frames[paths[path].key];
-        pprof__line__init(pointers[i] = &lines[i]);
-        lines[i].function_id = function_id(writer, frame);
-        lines[i].line = frame->line;
-        location.mapping_id =
-            mapping_id(writer, writer->profile->functions[frame->function].module);
+        protobuf_put_number(&line, LINE_FUNCTION_ID, function_id(writer, frame));
+        protobuf_put_number(&line, LINE_NUMBER, frame->line);
+        protobuf_move_part(&location, LOCATION_LINE, &line);
+        module = writer->profile->functions[frame->function].module;
     }
-    location.lines = pointers;
-    PUT_ONE(writer, locations, &location);
+    protobuf_put_number(&location, LOCATION_ID, id);
+    protobuf_put_number(&location, LOCATION_MAPPING_ID, mapping_id(writer, module));
+    put(writer, PROFILE_LOCATION, &location);
     writer->is_location_written[id] = true;
 }
 
@@ -149,69 +175,59 @@ static const char *main_module(const struct profile *profile)
     return *program ? program : profile->runs[0].path;
 }
 
-static Pprof__ValueType value_type(struct pprof_writer *writer, const struct profile_event *event)
+static void put_value_type(struct pprof_writer *writer, unsigned field,
+                           const struct profile_event *event)
 {
-    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-    type.type = string_id(writer, event->info.name);
-    type.unit = string_id(writer, export_unit(event));
-    return type;
+    g_auto(protobuf) type = {0};
+    protobuf_put_number(&type, VALUE_TYPE_NAME, string_id(writer, event->info.name));
+    protobuf_put_number(&type, VALUE_TYPE_UNIT, string_id(writer, export_unit(event)));
+    put(writer, field, &type);
 }
 
 static void put_head(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
+    protobuf *head = &writer->pending;
     string_id(writer, "");
-    for (uint32_t event = 0; event < profile->event_count; event++) {
-        Pprof__ValueType type = value_type(writer, &profile->events[event]);
-        PUT_ONE(writer, sample_types, &type);
-    }
-    if (*profile->runs[0].command)
-        PUT_ONE(writer, comments, string_id(writer, profile->runs[0].command));
+    for (uint32_t event = 0; event < profile->event_count; event++)
+        put_value_type(writer, PROFILE_SAMPLE_TYPE, &profile->events[event]);
+    protobuf_put_number(head, PROFILE_COMMENT, string_id(writer, profile->runs[0].command));
     mapping_id(writer, main_module(profile));
 
-    Pprof__ValueType period_type = value_type(writer, &profile->events[0]);
-    Pprof__Profile head = PPROF__PROFILE__INIT;
-    head.start_unix_ns = profile->runs[0].start_unix_ns;
-    head.duration_ns = (int64_t)profile->elapsed_ns;
-    head.period_type = &period_type;
-    head.period = (int64_t)profile->events[0].info.threshold;
-    head.default_sample_type = period_type.type;
-    put(writer, &head);
+    put_value_type(writer, PROFILE_PERIOD_TYPE, &profile->events[0]);
+    protobuf_put_number(head, PROFILE_START_UNIX_NS, (uint64_t)profile->runs[0].start_unix_ns);
+    protobuf_put_number(head, PROFILE_DURATION_NS, profile->elapsed_ns);
+    protobuf_put_number(head, PROFILE_PERIOD, profile->events[0].info.threshold);
+    protobuf_put_number(head, PROFILE_DEFAULT_SAMPLE_TYPE,
+                        string_id(writer, profile->events[0].info.name));
 }
 
-/* Those of one thread in one region. Numbers go as text, since pprof drops a numeric 0. */
-struct pprof_labels {
-    size_t count;
-    Pprof__Label all[MAX_LABELS], *pointers[MAX_LABELS];
-};
-
-/* Takes over `text`. */
-static void add_label(struct pprof_writer *writer, struct pprof_labels *labels, const char *key,
-                      char *text)
+/* Takes over `text`. Numbers go as text too, since pprof drops a numeric 0. */
+static void add_label(struct pprof_writer *writer, protobuf *sample, const char *key, char *text)
 {
-    Pprof__Label *label = labels->pointers[labels->count] = &labels->all[labels->count];
-    labels->count++;
-    pprof__label__init(label);
-    label->key = string_id(writer, key);
-    label->text = string_id_take(writer, text);
+    g_auto(protobuf) label = {0};
+    protobuf_put_number(&label, LABEL_KEY, string_id(writer, key));
+    protobuf_put_number(&label, LABEL_TEXT, string_id(writer, text));
+    protobuf_move_part(sample, SAMPLE_LABEL, &label);
+    g_free(text);
 }
 
-static struct pprof_labels *make_labels(struct pprof_writer *writer,
-                                        const struct profile_tally *tally)
+/* The part of a sample that all those of one thread in one region share. */
+static protobuf make_labels(struct pprof_writer *writer, const struct profile_tally *tally)
 {
     const struct profile_thread *thread = &writer->profile->threads[tally->thread];
     const struct profile_run *run = &writer->profile->runs[thread->run];
-    struct pprof_labels *labels = g_new0(struct pprof_labels, 1);
+    protobuf labels = {0};
     if (run->is_folded)
         return labels;
-    add_label(writer, labels, "pid", g_strdup_printf("%u", thread->pid));
-    add_label(writer, labels, "tid", g_strdup_printf("%u", thread->tid));
+    add_label(writer, &labels, "pid", g_strdup_printf("%u", thread->pid));
+    add_label(writer, &labels, "tid", g_strdup_printf("%u", thread->tid));
     if (*thread->name)
-        add_label(writer, labels, "thread", g_strdup(thread->name));
+        add_label(writer, &labels, "thread", g_strdup(thread->name));
     if (run->job)
-        add_label(writer, labels, "rank", g_strdup_printf("%u", run->rank));
+        add_label(writer, &labels, "rank", g_strdup_printf("%u", run->rank));
     if (tally->region)
-        add_label(writer, labels, "region", profile_region_path(writer->profile, tally->region));
+        add_label(writer, &labels, "region", profile_region_path(writer->profile, tally->region));
     return labels;
 }
 
@@ -241,31 +257,31 @@ static void put_samples(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
     g_autofree struct location_link *links = link_nodes(writer);
-    g_autofree uint64_t *stack = g_new(uint64_t, profile->node_count);
-    g_autofree int64_t *values = g_new0(int64_t, profile->event_count);
-    g_autoptr(GPtrArray) label_sets = g_ptr_array_new_with_free_func(g_free);
+    g_auto(protobuf) sample = {0}, numbers = {0};
+    g_autoptr(GArray) label_sets = g_array_new(FALSE, FALSE, sizeof(protobuf));
+    g_array_set_clear_func(label_sets, (GDestroyNotify)buffer_free);
     struct pair_map label_set_ids = {0};
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
-        Pprof__Sample sample = PPROF__SAMPLE__INIT;
-        sample.location_ids = stack;
         for (uint32_t node = tally->node; node; node = links[node].caller) {
             if (!writer->is_location_written[links[node].location])
                 put_location(writer, links[node].location);
-            stack[sample.n_location_ids++] = links[node].location;
+            buffer_put(&numbers, links[node].location);
         }
+        protobuf_move_part(&sample, SAMPLE_LOCATION_IDS, &numbers);
+        for (uint32_t event = 0; event < profile->event_count; event++)
+            buffer_put(&numbers, event == tally->event ? tally->weight : 0);
+        protobuf_move_part(&sample, SAMPLE_VALUES, &numbers);
+
         const uint32_t set =
             pair_map_intern(&label_set_ids, tally->thread, tally->region, label_sets->len + 1);
-        if (set > label_sets->len)
-            g_ptr_array_add(label_sets, make_labels(writer, tally));
-        struct pprof_labels *labels = label_sets->pdata[set - 1];
-        sample.labels = labels->pointers;
-        sample.n_labels = labels->count;
-        sample.values = values;
-        sample.n_values = profile->event_count;
-        values[tally->event] = (int64_t)tally->weight;
-        PUT_ONE(writer, samples, &sample);
-        values[tally->event] = 0;
+        if (set > label_sets->len) {
+            const protobuf made = make_labels(writer, tally);
+            g_array_append_val(label_sets, made);
+        }
+        const protobuf *labels = &g_array_index(label_sets, protobuf, set - 1);
+        buffer_put_bytes(&sample, labels->data, labels->size);
+        put(writer, PROFILE_SAMPLE, &sample);
     }
     pair_map_clear(&label_set_ids);
 }
@@ -275,20 +291,18 @@ void export_pprof(const struct profile *profile, FILE *out)
     g_autofree struct pprof_writer *writer = g_new0(struct pprof_writer, 1);
     writer->profile = profile;
     writer->out = out;
-    writer->pending = g_byte_array_new();
     writer->string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     tree_init(&writer->locations);
-    isal_deflate_init(&writer->gzip);
-    writer->gzip.gzip_flag = IGZIP_GZIP;
-    writer->gzip.level = 1;
-    writer->gzip.level_buf = writer->gzip_work;
-    writer->gzip.level_buf_size = sizeof writer->gzip_work;
+    if (deflateInit2(&writer->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        g_error("out of memory");
 
     put_head(writer);
     put_samples(writer);
-    compress_pending(writer, true);
+    compress_pending(writer, Z_FINISH);
 
-    g_byte_array_unref(writer->pending);
+    deflateEnd(&writer->gzip);
+    buffer_free(&writer->pending);
     g_hash_table_unref(writer->string_ids);
     pair_map_clear(&writer->mapping_ids);
     pair_map_clear(&writer->function_ids);

@@ -13,13 +13,14 @@ enum {
 };
 
 static const unsigned char page_template[] = {
+#include "base/text.h"
 #include "report/flame/page.inc"
     0};
 
 /* Long lists of numbers go as varints in base64, which a browser reads far faster than JSON. */
 static void set_numbers(json_t *data, const char *key, struct buffer *numbers)
 {
-    g_autofree char *text = g_base64_encode(numbers->data, numbers->size);
+    g_autofree char *text = text_base64(numbers->data, numbers->size);
     row_set(data, key, json_string_nocheck(text));
     buffer_free(numbers);
 }

@@ -233,7 +233,7 @@ const uint32_t *builder_location_frames(struct builder *builder, uint32_t locati
 
 uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame)
 {
-    const uint16_t depth = g_array_index(builder->depths, uint16_t, parent) + 1;
+    const uint16_t depth = (uint16_t)(g_array_index(builder->depths, uint16_t, parent) + 1);
     if (depth > PROFILE_MAX_DEPTH)
         return parent;
     if (depth == PROFILE_MAX_DEPTH)

@@ -17,7 +17,8 @@ enum {
 static void *take(GArray *array, uint32_t *count)
 {
     *count = array->len;
-    return g_array_steal(array, NULL);
+    /* The further reference leaves the array itself, empty. */
+    return g_array_free(g_array_ref(array), FALSE);
 }
 
 /* Returns whether any pattern matched, and warns of each that did not. */
@@ -35,7 +36,8 @@ static bool mark_matches(struct builder *builder, const char *patterns, uint8_t 
             builder_warn(builder, "no sampled function matches '%s', so it %s nothing", *pattern,
                          mark == IS_IGNORED ? "hides" : "adds");
         for (uint32_t i = 0; i < profile->function_count; i++)
-            marks[i] |= matches[i] ? mark : 0;
+            if (matches[i])
+                marks[i] |= mark;
     }
     return has_match;
 }
@@ -53,8 +55,10 @@ static uint8_t *mark_nodes(struct builder *builder, GError **error)
     if (filter->ignore != NULL)
         mark_matches(builder, filter->ignore, functions, IS_IGNORED);
     for (uint32_t i = 0; i < profile->function_count; i++)
-        functions[i] |= (marker_is_waiting(profile->functions[i].marker) ? IS_WAITING : 0) |
-                        (profile->functions[i].kind == FUNCTION_REMAINDER ? IS_REMAINDER : 0);
+        functions[i] =
+            (uint8_t)(functions[i] |
+                      (marker_is_waiting(profile->functions[i].marker) ? IS_WAITING : 0) |
+                      (profile->functions[i].kind == FUNCTION_REMAINDER ? IS_REMAINDER : 0));
 
     const struct tree *tree = &builder->tree;
     uint8_t *marks = g_new(uint8_t, tree->count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "format/directory.h"
 #include "report/profile/builder.h"
@@ -30,7 +31,7 @@ static bool add_input(struct builder *builder, const char *path, GError **error)
     uint32_t lengths[G_N_ELEMENTS(arrays)];
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lengths[i] = arrays[i]->len;
-    g_autoptr(GArray) events = g_array_copy(builder->events);
+    g_autoptr(GArray) events = array_copy(builder->events);
     const struct builder_costs costs = builder->costs;
 
     const bool is_recording = size == 0 || container_has_magic(data, size);

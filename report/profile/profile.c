@@ -84,9 +84,8 @@ uint32_t profile_match_functions(const struct profile *profile, const char *patt
 
 bool profile_no_match(const char *patterns, GError **error)
 {
-    g_autoptr(GString) list = g_string_new(patterns);
-    g_string_replace(list, "\n", "' or '", 0);
+    g_autofree char *list = text_replace(patterns, "\n", "' or '");
     return fail(error,
                 "no sampled function matches '%s'\n`prof-sample report --limit 0` lists them.",
-                list->str);
+                list);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 /*
  * A row, or branch, merges the profile's nodes that one path of functions leads to; those are its
  * members. To make the next level, each member moves to its callees or to its caller, and the
@@ -58,7 +60,7 @@ static GArray *group_by_function(const struct call_tree *tree, GArray *members)
 {
     GArray *branches = g_array_new(FALSE, TRUE, sizeof(struct branch));
     g_autofree struct branch_member *unsorted =
-        g_memdup2(members->data, members->len * sizeof *unsorted);
+        memory_copy(members->data, members->len * sizeof *unsorted);
     g_autofree uint32_t *indexes = g_new(uint32_t, members->len);
     for (uint32_t i = 0; i < members->len; i++) {
         const uint32_t function = function_at(tree, unsorted[i].node);

@@ -272,11 +272,16 @@ struct shared_state {
  * What the launcher writes. Targets attach it read-only, so one that has given up the launcher's
  * user cannot write it: the launcher follows the pointers in its mutex.
  */
+struct file_identity {
+    uint64_t device, inode;
+};
+
 struct published_state {
     struct unwind_table table;
     uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */
     int bank_ids[BANK_COUNT]; /* The first is the struct shared_state. -1 where there is none. */
     int region_area_id;
+    struct file_identity loader; /* The launcher's dynamic loader. */
     struct sampler_config config;
     pthread_mutex_t launcher; /* Robust, and held for as long as anyone reads the rings. */
     _Atomic uint32_t paused;

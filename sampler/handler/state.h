@@ -63,7 +63,7 @@ struct thread_counter {
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
     /* The thread's context switches when we last looked, and its accounted_ns then. */
     uint64_t switches_seen, switches_seen_at_ns;
-    bool has_moved_to_timer, has_papi_failed;
+    bool has_moved_to_timer, has_papi_failed, uses_sigtrap;
     bool was_slow; /* The last sample took so long that it may have been preempted. */
 
     struct kernel_time kernel;
@@ -92,6 +92,7 @@ enum {
 /* The modules whose system calls come under guards where they need them. */
 enum known_module {
     KNOWN_LIBC,
+    KNOWN_LIBPTHREAD, /* From glibc 2.34, the same. */
     KNOWN_LOADER,
     KNOWN_VDSO,
     KNOWN_SAMPLER,

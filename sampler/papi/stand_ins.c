@@ -41,7 +41,7 @@ static long open_event(const struct perf_event_attr *asked, pid_t tid, int cpu, 
     attr.size = sizeof attr;
     attr.pinned = 0;
     /* No leader holds it back now, and it must not overflow before its signal is set. */
-    attr.disabled |= leader != -1;
+    attr.disabled = attr.disabled || leader != -1;
 
     /* "This thread" is the one that we arm, not the task that does it. */
     const long fd =

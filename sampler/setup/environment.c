@@ -5,6 +5,7 @@
 
 #define TOKEN "PROF_SAMPLE_SESSION="
 #define PRELOAD "LD_PRELOAD="
+#define SEARCH "LD_LIBRARY_PATH="
 /* AddressSanitizer refuses to start behind another library unless it is told not to mind. */
 #define ASAN "ASAN_OPTIONS="
 #define ASAN_SETTING "verify_asan_link_order=0"
@@ -34,7 +35,7 @@ struct environment_size environment_measure(char *const *environment, const char
     return (struct environment_size){
         .entries = count + ENVIRONMENT_ADDITIONS + 1,
         .text = FIXED_TEXT + strlen(library) + length_of(find(environment, PRELOAD)) +
-                length_of(find(environment, ASAN)),
+                length_of(find(environment, SEARCH)) + length_of(find(environment, ASAN)),
     };
 }
 
@@ -46,13 +47,38 @@ static void append(char **entries, char *entry)
     entries[1] = NULL;
 }
 
-/* Puts `item` at the front of a colon-separated list. Returns where the next text goes. */
-static char *prepend(char **entries, const char *prefix, const char *item, char *text)
+/* What we put at the front of a colon-separated list. */
+struct list_item {
+    const char *prefix, *text;
+    size_t length;
+};
+
+/*
+ * LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can, and the library's directory holds
+ * nothing that a program would look for. Returns how many items there are.
+ */
+static size_t list_items(const char *library, struct list_item items[ENVIRONMENT_ADDITIONS - 1])
 {
-    char *end = stpcpy(stpcpy(text, prefix), item);
-    char **entry = (char **)find(entries, prefix);
+    const char *name = strchr(library, ' ') != NULL ? strrchr(library, '/') + 1 : library;
+    items[0] = (struct list_item){PRELOAD, name, strlen(name)};
+    items[1] = (struct list_item){ASAN, ASAN_SETTING, strlen(ASAN_SETTING)};
+    if (name == library)
+        return 2;
+    items[2] = (struct list_item){SEARCH, library, (size_t)(name - 1 - library)};
+    return 3;
+}
+
+/* Returns where the next text goes. */
+static char *prepend(char **entries, const struct list_item *item, char *text)
+{
+    char *end = mempcpy(stpcpy(text, item->prefix), item->text, item->length);
+    *end = '\0';
+    char **entry = (char **)find(entries, item->prefix);
     if (entry != NULL) {
-        end = stpcpy(stpcpy(end, ":"), *entry + strlen(prefix));
+        const char *rest = *entry + strlen(item->prefix);
+        /* After a colon, an empty search path would stand for the working directory. */
+        end = stpcpy(stpcpy(end, *rest == '\0' && strcmp(item->prefix, SEARCH) == 0 ? "/" : ":"),
+                     rest);
         *entry = text;
     } else {
         append(entries, text);
@@ -77,8 +103,9 @@ char *const *environment_add(char *const *environment, const char *library,
         entries[count] = environment[count];
     entries[count] = NULL;
 
-    text = prepend(entries, PRELOAD, library, text);
-    text = prepend(entries, ASAN, ASAN_SETTING, text);
+    struct list_item items[ENVIRONMENT_ADDITIONS - 1];
+    for (size_t i = list_items(library, items); i-- > 0;)
+        text = prepend(entries, &items[i], text);
     append(entries, text);
     text = put_hex(stpcpy(text, TOKEN), (uint64_t)token->segment);
     text = put_hex(text, token->cookie);
@@ -94,15 +121,15 @@ static void remove_entry(char **entry)
 }
 
 /* The string itself stays as it is: AddressSanitizer reads it from /proc later. */
-static void remove_first_item(char **environment, const char *prefix, const char *item)
+static void remove_first_item(char **environment, const struct list_item *item)
 {
-    char **entry = (char **)find(environment, prefix);
-    if (entry == NULL || strncmp(*entry + strlen(prefix), item, strlen(item)) != 0)
+    char **entry = (char **)find(environment, item->prefix);
+    if (entry == NULL || strncmp(*entry + strlen(item->prefix), item->text, item->length) != 0)
         return;
-    const char *rest = *entry + strlen(prefix) + strlen(item);
-    char *original = *rest == ':' ? malloc(strlen(*entry)) : NULL;
+    const char *rest = *entry + strlen(item->prefix) + item->length;
+    char *original = *rest == ':' || strcmp(rest, "/") == 0 ? malloc(strlen(*entry)) : NULL;
     if (original != NULL) {
-        stpcpy(stpcpy(original, prefix), rest + 1);
+        stpcpy(stpcpy(original, item->prefix), rest + 1);
         *entry = original;
     } else if (*rest == '\0') {
         remove_entry(entry);
@@ -128,7 +155,8 @@ bool environment_restore(char **environment, const char *library, struct session
     token->accounted_ns = take_hex(&text);
 
     remove_entry(entry);
-    remove_first_item(environment, PRELOAD, library);
-    remove_first_item(environment, ASAN, ASAN_SETTING);
+    struct list_item items[ENVIRONMENT_ADDITIONS - 1];
+    for (size_t i = list_items(library, items); i-- > 0;)
+        remove_first_item(environment, &items[i]);
     return true;
 }

@@ -19,7 +19,7 @@ struct session_token {
 };
 
 enum {
-    ENVIRONMENT_ADDITIONS = 3
+    ENVIRONMENT_ADDITIONS = 4
 };
 
 /* The room that environment_add() needs: how many entries, and how many bytes of text. */

@@ -1,10 +1,10 @@
 #include "sampler/setup/executable.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "unwind/arch/handler/syscall.h"
@@ -41,27 +41,24 @@ static bool stat_at(int directory, const char *path, struct stat *file)
     return SYSCALL(newfstatat, directory, path, file, AT_EMPTY_PATH) == 0;
 }
 
-/* The loader's path, from this program's own headers. */
-static const char *own_interpreter(void)
+static struct file_identity identify(int directory, const char *path)
 {
-    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
-    uintptr_t bias = 0;
-    for (size_t i = 0; i < getauxval(AT_PHNUM); i++) {
-        if (segments[i].p_type == PT_PHDR)
-            bias = (uintptr_t)segments - segments[i].p_vaddr;
-        if (segments[i].p_type == PT_INTERP)
-            return (const char *)(bias + segments[i].p_vaddr);
-    }
-    return "";
+    struct stat file;
+    stat_at(directory, path, &file);
+    return (struct file_identity){file.st_dev, file.st_ino};
 }
 
-static bool is_own_interpreter(int directory, const char *path)
+struct file_identity executable_own_loader(void)
 {
-    struct stat ours, theirs;
-    if (path[0] == '/' && strcmp(path, own_interpreter()) == 0)
-        return true;
-    return stat_at(AT_FDCWD, own_interpreter(), &ours) && stat_at(directory, path, &theirs) &&
-           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    Dl_info loader = {.dli_fname = "/"};
+    dladdr((const void *)_r_debug.r_brk, &loader);
+    return identify(AT_FDCWD, loader.dli_fname);
+}
+
+static bool is_file(struct file_identity wanted, int directory, const char *path)
+{
+    const struct file_identity found = identify(directory, path);
+    return found.device == wanted.device && found.inode == wanted.inode;
 }
 
 static bool has_go_note(const struct inspected *file, const ElfW(Phdr) * segment)
@@ -79,7 +76,7 @@ static bool has_go_note(const struct inspected *file, const ElfW(Phdr) * segment
     return false;
 }
 
-static enum executable_kind inspect_elf(const struct inspected *file)
+static enum executable_kind inspect_elf(const struct inspected *file, struct file_identity loader)
 {
     const ElfW(Ehdr) *header = &file->head.elf;
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine)
@@ -96,14 +93,13 @@ static enum executable_kind inspect_elf(const struct inspected *file)
             read_at(file, interpreter,
                     segment.p_filesz < LINE_SIZE ? segment.p_filesz : LINE_SIZE - 1,
                     segment.p_offset);
-            kind = is_own_interpreter(AT_FDCWD, interpreter) ? EXECUTABLE_PRELOADABLE
-                                                             : EXECUTABLE_FOREIGN;
+            kind = is_file(loader, AT_FDCWD, interpreter) ? EXECUTABLE_PRELOADABLE
+                                                          : EXECUTABLE_FOREIGN;
         }
     }
     /* The loader, run as a program, has no interpreter either. */
-    return kind == EXECUTABLE_STATIC && is_own_interpreter((int)file->fd, "")
-               ? EXECUTABLE_PRELOADABLE
-               : kind;
+    return kind == EXECUTABLE_STATIC && is_file(loader, (int)file->fd, "") ? EXECUTABLE_PRELOADABLE
+                                                                           : kind;
 }
 
 static bool gains_privilege(const struct stat *file, const char *path)
@@ -116,6 +112,7 @@ static bool gains_privilege(const struct stat *file, const char *path)
 
 /* Not inlined: an exec may come from a small stack, and scripts nest. */
 __attribute__((noinline)) static enum executable_kind inspect_file(int directory, const char *path,
+                                                                   struct file_identity loader,
                                                                    char first_line[LINE_SIZE])
 {
     struct inspected file = {
@@ -123,7 +120,7 @@ __attribute__((noinline)) static enum executable_kind inspect_file(int directory
     const long size = SYSCALL(pread64, file.fd, &file.head, sizeof file.head, 0);
     file.head_size = size > 0 ? (size_t)size : 0;
     const bool is_elf = memcmp(file.head.bytes, ELFMAG, SELFMAG) == 0;
-    const enum executable_kind kind = is_elf ? inspect_elf(&file) : EXECUTABLE_PRELOADABLE;
+    const enum executable_kind kind = is_elf ? inspect_elf(&file, loader) : EXECUTABLE_PRELOADABLE;
     if (file.fd >= 0 && file.fd != directory)
         SYSCALL(close, file.fd);
     memcpy(first_line, file.head.bytes, LINE_SIZE - 1);
@@ -131,7 +128,8 @@ __attribute__((noinline)) static enum executable_kind inspect_file(int directory
     return kind;
 }
 
-static enum executable_kind inspect(int directory, const char *path, int depth)
+static enum executable_kind inspect(int directory, const char *path, struct file_identity loader,
+                                    int depth)
 {
     struct stat file;
     if (!stat_at(directory, path, &file) || !S_ISREG(file.st_mode))
@@ -139,17 +137,18 @@ static enum executable_kind inspect(int directory, const char *path, int depth)
     if (gains_privilege(&file, path))
         return EXECUTABLE_PRIVILEGED;
     char line[LINE_SIZE];
-    const enum executable_kind kind = inspect_file(directory, path, line);
+    const enum executable_kind kind = inspect_file(directory, path, loader, line);
     if (memcmp(line, "#!", 2) != 0 || depth == MAX_SCRIPT_DEPTH)
         return kind;
     char *interpreter = line + 2 + strspn(line + 2, " \t");
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
-    return inspect(AT_FDCWD, interpreter, depth + 1);
+    return inspect(AT_FDCWD, interpreter, loader, depth + 1);
 }
 
-enum executable_kind executable_inspect(int directory, const char *path)
+enum executable_kind executable_inspect(int directory, const char *path,
+                                        struct file_identity loader)
 {
-    return inspect(directory, path, 0);
+    return inspect(directory, path, loader, 0);
 }
 
 const char *executable_search(const char *name, char buffer[PATH_MAX])

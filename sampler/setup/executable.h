@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "sampler/handler/protocol.h"
+
 enum executable_kind {
     EXECUTABLE_PRELOADABLE, /* Or nothing says otherwise: exec will have its own say. */
     EXECUTABLE_STATIC,
@@ -12,11 +14,16 @@ enum executable_kind {
     EXECUTABLE_FOREIGN,    /* Another architecture or C library: the loader would object to us. */
 };
 
+/* The dynamic loader of this process, by the file that its path leads to now. */
+struct file_identity executable_own_loader(void);
+
 /*
  * Inspects the file at `path`, relative to the descriptor `directory` as for openat(); with an
- * empty path, that descriptor itself. Follows a script's "#!" line to its interpreter.
+ * empty path, that descriptor itself. Follows a script's "#!" line to its interpreter. `loader` is
+ * the one that the sampler is known to suit: in a container, the same path leads to another.
  */
-enum executable_kind executable_inspect(int directory, const char *path);
+enum executable_kind executable_inspect(int directory, const char *path,
+                                        struct file_identity loader);
 
 /*
  * The file that execvp() would run for `name`: `name` itself, or a path that it writes to `buffer`.

@@ -89,6 +89,7 @@ static bool try_to_arm(struct sampled_thread *thread, bool is_single_threaded)
     for (size_t i = 0; i < count && arming.succeeded; i++) {
         const struct papi_counter *counter = &arming.counters[i];
         counters[i]->attr = counter->attr;
+        counters[i]->uses_sigtrap = false;
         counters[i]->mapping = counter->mapping;
         counters[i]->mapping_size = counter->mapping_size;
         counters[i]->papi_descriptor = counter->descriptor;

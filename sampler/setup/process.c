@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "sampler/handler/modules/mappings.h"
@@ -29,9 +28,12 @@ enum {
 static const char *library_path;
 static struct session_token token;
 
-static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
+static int note_module(struct dl_phdr_info *info, size_t size, void *is_marked)
 {
-    (void)size, (void)unused;
+    (void)size;
+    if (!*(bool *)is_marked && !loader_finds_all())
+        loader_mark_noted();
+    *(bool *)is_marked = true;
     mappings_note(&(struct loaded_object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr,
                                           info->dlpi_phnum});
     return 0;
@@ -42,7 +44,7 @@ void process_note_modules(void)
     /* If this gives up, the handler still finds each module that it meets. */
     for (int attempt = 0; attempt < UPDATE_ATTEMPTS; attempt++) {
         if (mappings_begin_update()) {
-            dl_iterate_phdr(note_module, NULL);
+            dl_iterate_phdr(note_module, &(bool){false});
             mappings_end_update();
             return;
         }
@@ -90,7 +92,8 @@ static void start(struct moment own_since)
     Dl_info self;
     if (dladdr(&process, &self) == 0 || !environment_restore(environ, self.dli_fname, &token))
         return;
-    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    /* Before glibc 2.34, threads are in a library of their own, which needs the C library. */
+    void *libc = dlopen(__GLIBC_PREREQ(2, 34) ? LIBC_SO : LIBPTHREAD_SO, RTLD_LAZY | RTLD_NOLOAD);
     struct sampled_thread *thread = thread_allocate();
     if (libc == NULL || thread == NULL || !session_attach(&token))
         return;
@@ -102,8 +105,11 @@ static void start(struct moment own_since)
     process.pid = (pid_t)SYSCALL(getpid);
     process.page_size = getauxval(AT_PAGESZ);
 
+    if (!loader_finds_all())
+        loader_set_state(dlsym(RTLD_DEFAULT, "_rtld_global"));
     process_note_modules();
-    process_note_known(KNOWN_LIBC, (uint64_t)process.sigaction);
+    process_note_known(KNOWN_LIBC, (uint64_t)process.clock_gettime);
+    process_note_known(KNOWN_LIBPTHREAD, (uint64_t)process.mutex_trylock);
     process_note_known(KNOWN_LOADER, _r_debug.r_brk);
     process_note_known(KNOWN_VDSO, getauxval(AT_SYSINFO_EHDR));
     process_note_known(KNOWN_SAMPLER, (uint64_t)start);
@@ -121,9 +127,8 @@ static void start(struct moment own_since)
     install_handler();
     find_main_stack(thread);
     thread->first_mask = change_mask(SIG_BLOCK, 0);
-    thread_begin(thread,
-                 (struct thread_start){token.pid == process.pid ? token.accounted_ns : 0, own_since,
-                                       .is_single_threaded = __libc_single_threaded});
+    thread_begin(thread, (struct thread_start){token.pid == process.pid ? token.accounted_ns : 0,
+                                               own_since, .is_single_threaded = true});
 }
 
 bool process_start(void)

@@ -46,11 +46,21 @@ static struct ring *ring_at(uint32_t index)
     return rings != NULL ? &rings[index - first] : NULL;
 }
 
+static bool could_be_ours(int id, struct shmid_ds *segment)
+{
+    return SYSCALL(shmctl, id, IPC_STAT, segment) == 0 &&
+           segment->shm_segsz == sizeof(struct published_state);
+}
+
+bool session_is_within_reach(int segment)
+{
+    return could_be_ours(segment, &(struct shmid_ds){.shm_segsz = 0});
+}
+
 bool session_attach(const struct session_token *token)
 {
     struct shmid_ds segment = {.shm_segsz = 0};
-    if (SYSCALL(shmctl, token->segment, IPC_STAT, &segment) != 0 ||
-        segment.shm_segsz != sizeof(struct published_state))
+    if (!could_be_ours(token->segment, &segment))
         return false;
     const struct published_state *published = attach(token->segment, sizeof *published, SHM_RDONLY);
     if (published == NULL)
@@ -126,6 +136,13 @@ void session_report_unpreloadable(pid_t pid, bool is_sandboxed)
                                                (is_sandboxed ? UNPRELOADABLE_SANDBOXED : 0)))
             break;
     ring_wake_launcher(shared);
+}
+
+void session_withdraw_unpreloadable(pid_t pid)
+{
+    for (size_t slot = 0; slot < MAX_UNPRELOADABLE; slot++)
+        atomic_compare_exchange_strong(&process.shared->unpreloadable[slot],
+                                       &(uint32_t){(uint32_t)pid}, 0);
 }
 
 void *session_region_area(size_t *size)

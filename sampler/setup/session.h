@@ -10,6 +10,9 @@
  */
 bool session_attach(const struct session_token *token);
 
+/* Whether a new program could attach it: not as another user, or in another IPC namespace. */
+bool session_is_within_reach(int segment);
+
 /*
  * Returns a ring that the calling thread owns until it dies or execs, with a copy of `identity` and
  * a new thread number, and sets *ring_index. NULL if there is none, which the launcher is told.
@@ -28,6 +31,9 @@ bool session_is_attached_at(const void *address);
  * waiting. Signal-safe.
  */
 void session_report_unpreloadable(pid_t pid, bool is_sandboxed);
+
+/* Takes that request back, after an exec has failed. */
+void session_withdraw_unpreloadable(pid_t pid);
 
 /* The region library's shared memory, which stays attached for good, or NULL. Sets *size. */
 void *session_region_area(size_t *size);

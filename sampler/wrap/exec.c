@@ -16,10 +16,9 @@
 
 WRAPS(execve);
 WRAPS(execvpe);
-WRAPS(execveat);
 WRAPS(fexecve);
-WRAPS(posix_spawn);
-WRAPS(posix_spawnp);
+WRAPS_VERSION(posix_spawn, posix_spawn, "GLIBC_2.15");
+WRAPS_VERSION(posix_spawnp, posix_spawnp, "GLIBC_2.15");
 
 struct launch {
     int (*call)(const struct launch *launch, char *const *environment);
@@ -38,7 +37,8 @@ const char *library_for(enum executable_kind kind)
     /* After a chroot or a change of user, the loader would complain on the program's stderr. */
     const char *library = process_library_path();
     return library != NULL && kind == EXECUTABLE_PRELOADABLE &&
-                   SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0
+                   SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0 &&
+                   session_is_within_reach(process_token().segment)
                ? library
                : NULL;
 }
@@ -47,7 +47,8 @@ __attribute__((noinline)) static enum executable_kind inspect_by_name(const char
 {
     char buffer[PATH_MAX];
     const char *path = executable_search(name, buffer);
-    return path != NULL ? executable_inspect(AT_FDCWD, path) : EXECUTABLE_PRELOADABLE;
+    return path != NULL ? executable_inspect(AT_FDCWD, path, process.published->loader)
+                        : EXECUTABLE_PRELOADABLE;
 }
 
 /* A new program inherits the mask and SIG_IGN, so for a moment they are really the program's. */
@@ -81,8 +82,11 @@ static int call_as_program(const struct launch *launch, char *const *environment
 static int call_unpreloadable(const struct launch *launch, char *const *environment)
 {
     if (launch->replaces_process) {
-        session_report_unpreloadable((pid_t)SYSCALL(getpid), false);
-        return call_as_program(launch, environment);
+        const pid_t pid = (pid_t)SYSCALL(getpid);
+        session_report_unpreloadable(pid, false);
+        const int result = call_as_program(launch, environment);
+        session_withdraw_unpreloadable(pid);
+        return result;
     }
     pid_t child = 0;
     struct launch spawn = *launch;
@@ -103,9 +107,10 @@ static int start_program(const struct launch *launch, char *const *environment)
         is_sandboxed_child = was_sandboxed;
         return result;
     }
-    const enum executable_kind kind = launch->searches_path
-                                          ? inspect_by_name(launch->path)
-                                          : executable_inspect(launch->directory, launch->path);
+    const enum executable_kind kind =
+        launch->searches_path
+            ? inspect_by_name(launch->path)
+            : executable_inspect(launch->directory, launch->path, process.published->loader);
     const char *library = library_for(kind);
     struct session_token token = process_token();
     /* A shell tries each directory of PATH in turn: only a real attempt is worth stopping for. */
@@ -115,7 +120,7 @@ static int start_program(const struct launch *launch, char *const *environment)
         token.pid = process.pid;
         token.accounted_ns = thread_stop_for_exec();
     }
-    if (kind != EXECUTABLE_PRELOADABLE && kind != EXECUTABLE_PRIVILEGED && launcher_is_reading())
+    if (library == NULL && kind != EXECUTABLE_PRIVILEGED && launcher_is_reading())
         return call_unpreloadable(launch, environment);
     if (library == NULL)
         return call_as_program(launch, environment);
@@ -138,8 +143,8 @@ static int call_execvpe(const struct launch *launch, char *const *environment)
 
 static int call_execveat(const struct launch *launch, char *const *environment)
 {
-    return NEXT(execveat)(launch->directory, launch->path, launch->argv, environment,
-                          launch->flags);
+    return (int)with_errno(SYSCALL(execveat, launch->directory, launch->path, launch->argv,
+                                   environment, launch->flags));
 }
 
 static int call_fexecve(const struct launch *launch, char *const *environment)
@@ -165,7 +170,8 @@ EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
                          envp);
 }
 
-EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+EXPORT_VERSION(wrapper_of_execveat, execveat, "GLIBC_2.34");
+int wrapper_of_execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
     return start_program(
         &(struct launch){call_execveat, false, true, fd, path, argv, .flags = flags}, envp);

@@ -6,13 +6,17 @@
 
 WRAPS(_Fork);
 
-/* The fork that runs no such hooks. */
-EXPORT pid_t _Fork(void)
+EXPORT pid_t wrapper_of_Fork(void);
+EXPORT_VERSION(wrapper_of_Fork, _Fork, "GLIBC_2.34");
+
+/* The fork that runs no pthread_atfork() hooks. */
+pid_t wrapper_of_Fork(void)
 {
+    __typeof__(fork) *const next = wrap_next(&wrapped__Fork);
     if (!process_start())
-        return NEXT(_Fork)();
+        return next();
     before_fork();
-    const pid_t child = NEXT(_Fork)();
+    const pid_t child = next();
     (child == 0 ? after_fork_in_child : after_fork_in_parent)();
     return child;
 }

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "sampler/handler/modules/loader.h"
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"
 #include "sampler/setup/session.h"
@@ -15,23 +16,40 @@
 
 WRAPS(mlockall);
 
-static Lmid_t namespace_of(const struct dl_find_object *object)
+/* The loader's handle for the object at `address`, or NULL. Sets *start to where that begins. */
+static struct link_map *object_at(const void *address, uint64_t *start)
+{
+    Dl_info info;
+    struct link_map *map = NULL;
+    if (dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) == 0)
+        return NULL;
+    *start = (uint64_t)info.dli_fbase;
+    return map;
+}
+
+static Lmid_t namespace_of(struct link_map *map)
 {
     Lmid_t id = LM_ID_BASE;
-    dlinfo(object->dlfo_link_map, RTLD_DI_LMID, &id);
+    dlinfo(map, RTLD_DI_LMID, &id);
     return id;
 }
 
 /* If `address` is in our library or one of PAPI's namespace, where that ends; else 0. */
 static uint64_t library_end(uint64_t address)
 {
-    struct dl_find_object object, ours, plugin;
-    if (_dl_find_object((void *)address, &object) != 0 || _dl_find_object(&process, &ours) != 0)
+    uint64_t start = 0, end = 0;
+    struct link_map *const ours = object_at(&process, &start),
+                           *const plugin = object_at(process.papi, &start),
+                           *const map = object_at((const void *)address, &start);
+    struct loaded_object object;
+    if (map == NULL ||
+        (map != ours && (plugin == NULL || namespace_of(map) != namespace_of(plugin))) ||
+        !loader_read_headers(start, map->l_addr, &object))
         return 0;
-    const bool is_for_papi = _dl_find_object((void *)process.papi, &plugin) == 0 &&
-                             namespace_of(&object) == namespace_of(&plugin);
-    return is_for_papi || object.dlfo_link_map == ours.dlfo_link_map ? (uint64_t)object.dlfo_map_end
-                                                                     : 0;
+    for (size_t i = 0; i < object.segment_count; i++)
+        if (object.segments[i].p_type == PT_LOAD)
+            end = object.bias + object.segments[i].p_vaddr + object.segments[i].p_memsz;
+    return end;
 }
 
 /* Reads the next of the program's own mappings. */

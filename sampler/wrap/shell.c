@@ -33,9 +33,10 @@ static void put_quoted(FILE *out, const char *word)
 /* Returns a command to free(), or NULL to run the original. */
 static char *with_sampler(const char *command)
 {
-    const char *library = command != NULL && process_start() && launcher_is_reading()
-                              ? library_for(executable_inspect(AT_FDCWD, _PATH_BSHELL))
-                              : NULL;
+    const char *library =
+        command != NULL && process_start() && launcher_is_reading()
+            ? library_for(executable_inspect(AT_FDCWD, _PATH_BSHELL, process.published->loader))
+            : NULL;
     char *wrapped = NULL;
     size_t length = 0;
     FILE *out = library != NULL ? open_memstream(&wrapped, &length) : NULL;

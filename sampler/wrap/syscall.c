@@ -9,6 +9,7 @@
 #include "sampler/handler/signals/guard.h"
 #include "sampler/handler/signals/masks.h"
 #include "sampler/setup/interpose.h"
+#include "sampler/wrap/exec.h"
 #include "sampler/wrap/sandbox.h"
 #include "sampler/wrap/signals/masks.h"
 
@@ -65,7 +66,8 @@ long wrapper_of_syscall(long number, long a, long b, long c, long d, long e, lon
         if (number == SYS_execve && a != 0)
             return execve((const char *)a, (char *const *)b, (char *const *)c);
         if (number == SYS_execveat && b != 0)
-            return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
+            return wrapper_of_execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d,
+                                       (int)e);
     }
     struct sampled_thread *thread = thread_to_guard();
     /* An allocator may call this before dlsym() can run. */

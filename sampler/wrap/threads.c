@@ -17,6 +17,10 @@ WRAPS(thrd_create);
 WRAPS(_exit);
 WRAPS(ptrace);
 
+/* glibc 2.32's. It returns 0 if the attributes have a mask. */
+int get_first_mask(const pthread_attr_t *attributes,
+                   sigset_t *mask) __asm__("pthread_attr_getsigmask_np") __attribute__((weak));
+
 static void *run_thread(void *argument)
 {
     struct sampled_thread *thread = argument;
@@ -48,10 +52,9 @@ static struct sampled_thread *prepare(const pthread_attr_t *attributes, void *(*
     pthread_attr_getstacksize(attributes, &stack_size);
     thread->stack_size = stack_size;
     sigset_t own_mask;
-    thread->first_mask =
-        pthread_attr_getsigmask_np(attributes, &own_mask) == PTHREAD_ATTR_NO_SIGMASK_NP
-            ? program_mask(change_mask(SIG_BLOCK, 0))
-            : *bits_of(&own_mask);
+    thread->first_mask = get_first_mask == NULL || get_first_mask(attributes, &own_mask) != 0
+                             ? program_mask(change_mask(SIG_BLOCK, 0))
+                             : *bits_of(&own_mask);
     return thread;
 }
 

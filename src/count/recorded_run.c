@@ -23,7 +23,7 @@ struct profile *recorded_run(const char *folder, enum source_id source,
     struct profile *profile = NULL;
     if (g_spawn_sync(NULL, (void *)argv->data, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output,
                      &stderr_text, &status, error) &&
-        g_spawn_check_wait_status(status, error))
+        g_spawn_check_exit_status(status, error))
         profile = profile_load((const char *[]){path, NULL},
                                &(struct profile_request){.with_lines = true}, error);
     else if (stderr_text != NULL)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread_id.h"
 #include "bench/workload/work.h"
 #include "src/count/counter.h"
 #include "src/record/events/machine.h"
@@ -35,7 +36,7 @@ static void *count_work(void *argument)
         for (int unit = 0; unit < UNITS_BETWEEN_READINGS; unit++)
             (faults ? work_faulting : work_mixed)(&job->area);
     *job->result = (struct self_count){
-        .tid = (uint32_t)gettid(),
+        .tid = own_tid(),
         .count = counted->is_time ? (double)clock_ns(CLOCK_THREAD_CPUTIME_ID)
                                   : counter_read(&counter).value,
     };

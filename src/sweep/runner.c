@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -148,6 +148,20 @@ static bool run_built_in_work(struct runner *runner, double seconds, struct slic
     return true;
 }
 
+struct exit_watch {
+    pid_t child;
+    int fd; /* Becomes readable when the child has ended. */
+};
+
+static void *watch_for_exit(void *argument)
+{
+    const struct exit_watch *watch = argument;
+    siginfo_t ended;
+    waitid(P_PID, (id_t)watch->child, &ended, WEXITED | WNOWAIT);
+    eventfd_write(watch->fd, 1);
+    return NULL;
+}
+
 static bool run_command(struct runner *runner, double seconds, struct slice *slice, GError **error)
 {
     const struct workload *workload = runner->workload;
@@ -158,13 +172,16 @@ static bool run_command(struct runner *runner, double seconds, struct slice *sli
     close(null);
     if (child < 0)
         return false;
-    const int pidfd = (int)syscall(SYS_pidfd_open, child, 0);
+    /* Before Linux 5.3 there is no descriptor for a process, so a thread does the waiting. */
+    struct exit_watch watch = {child, eventfd(0, EFD_CLOEXEC)};
+    GThread *watcher = g_thread_new("exit", watch_for_exit, &watch);
     const bool stalled =
-        pidfd >= 0 && !await(runner, pidfd, CLOCK_MONOTONIC, 1 + STALL_FACTOR * seconds);
-    close(pidfd);
+        watch.fd >= 0 && !await(runner, watch.fd, CLOCK_MONOTONIC, 1 + STALL_FACTOR * seconds);
     /* The handler then disarms itself, and the command runs to its end. */
     if (stalled)
         session_close(runner->session);
+    g_thread_join(watcher);
+    close(watch.fd);
     int status = 0;
     struct rusage usage;
     wait4(child, &status, 0, &usage);

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/ranges.h"
+#include "base/text.h"
 
 enum {
     ROWS_PER_STRETCH = 64
@@ -186,7 +187,7 @@ const char *lines_file(struct lines *lines, uint64_t number)
 
     /* One spelling for each file, however its units reached it. */
     const bool is_relative = path->str[0] != '/';
-    g_autofree char *tidy = g_canonicalize_filename(path->str, "/");
+    g_autofree char *tidy = text_tidy_path(path->str);
     const char *whole = g_str_has_prefix(path->str, "../") ? path->str : tidy + is_relative;
     return file->whole = g_string_chunk_insert_const(lines->strings, whole);
 }

@@ -1,8 +1,8 @@
 #include "symbols/dwarf/sections.h"
 
 #include <endian.h>
-#include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
+#include <zlib.h>
 #include <zstd.h>
 
 enum {
@@ -29,7 +29,7 @@ struct section {
     uint8_t *bytes;
     size_t size;
     size_t ready; /* Bytes past this are still zero. */
-    struct inflate_state *zlib;
+    z_stream *zlib;
     ZSTD_DStream *zstd;
 };
 
@@ -67,21 +67,20 @@ static void locate(const struct elf_file *file, const char *name, struct section
 
 /* Each returns how many bytes it made of the `wanted`; 0 at the end or at damage. */
 
-/* Through ISA-L, which is more than twice as fast as zlib and can also stop part way. */
 static size_t inflate_zlib(struct section *section, size_t wanted)
 {
     if (!section->zlib) {
-        section->zlib = g_new(struct inflate_state, 1);
-        isal_inflate_init(section->zlib);
+        section->zlib = g_new0(z_stream, 1);
         /* As a raw stream, past its header: the checksum at its end is seldom reached. */
+        inflateInit2(section->zlib, -MAX_WBITS);
         cursor_take(&section->stored, 2);
     }
-    struct inflate_state *stream = section->zlib;
+    z_stream *stream = section->zlib;
     stream->next_in = (uint8_t *)section->stored.at;
     stream->avail_in = (uint32_t)MIN(cursor_left(&section->stored), INT32_MAX);
     stream->next_out = section->bytes + section->ready;
     stream->avail_out = (uint32_t)MIN(wanted, MAX_INFLATE_STEP);
-    if (isal_inflate(stream) < 0)
+    if (inflate(stream, Z_NO_FLUSH) < 0)
         return 0;
     cursor_take(&section->stored, (uint64_t)(stream->next_in - section->stored.at));
     return (size_t)(stream->next_out - section->bytes) - section->ready;
@@ -251,6 +250,7 @@ void sections_close(struct sections *sections)
     if (sections->image)
         munmap(sections->image, sections->image_size);
     for (size_t id = 0; id < SECTION_COUNT; id++) {
+        inflateEnd(sections->all[id].zlib);
         g_free(sections->all[id].zlib);
         ZSTD_freeDStream(sections->all[id].zstd);
     }

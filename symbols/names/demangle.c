@@ -1,9 +1,10 @@
 #include "symbols/names/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
+
+#include "symbols/names/libiberty.h"
 
 enum {
     /*
@@ -27,8 +28,6 @@ static void append_output(const char *piece, size_t size, void *opaque)
     if (output->text->len > MAX_NAME_LENGTH)
         longjmp(output->too_long, 1);
 }
-
-typedef int demangler(const char *, int, demangle_callbackref, void *);
 
 static bool run_demangler(demangler *demangle, const char *symbol, int options, GString *text)
 {
@@ -153,7 +152,7 @@ static void remove_clone_suffixes(char *symbol)
 
 static bool demangle_rust(const char *symbol, GString *name, GString *full_name)
 {
-    if (!run_demangler(rust_demangle_callback, symbol, 0, full_name))
+    if (RUST_DEMANGLER == NULL || !run_demangler(RUST_DEMANGLER, symbol, 0, full_name))
         return false;
     shorten_rust(full_name->str, name);
     return true;

@@ -103,7 +103,8 @@ struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char
     /* A relative name starts from the file itself, not from its link under .build-id. */
     g_autofree char *real_path = debug->path ? realpath(debug->path, NULL) : NULL;
     g_autofree char *directory = g_path_get_dirname(real_path ?: "/");
-    try_path(&search, g_canonicalize_filename(name, directory));
+    try_path(&search,
+             g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(directory, name, NULL));
     try_debug_paths(&search, debug_paths);
     try_build_id(&search, SYSTEM_DEBUG_DIRECTORY);
     try_debuginfod(&search, debug_paths);

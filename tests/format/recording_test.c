@@ -42,8 +42,8 @@ static struct profile *load(const char *path)
 
 static void save(const char *path, const void *data, size_t size)
 {
-    ck_assert(
-        g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+    FILE *file = fopen(path, "w");
+    ck_assert(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0);
 }
 
 static struct profile *load_bytes(const void *data, size_t size)
@@ -317,8 +317,11 @@ START_TEST(any_order_or_grouping_merges_alike)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     for (int step = 0; files->len > 1; step++) {
         char *group[RANKS + 1] = {0};
-        for (uint32_t i = 0, count = 1 + g_rand_int(random) % files->len; i < count; i++)
-            group[i] = g_ptr_array_steal_index(files, g_rand_int(random) % files->len);
+        for (uint32_t i = 0, count = 1 + g_rand_int(random) % files->len; i < count; i++) {
+            const uint32_t chosen = g_rand_int(random) % files->len;
+            group[i] = g_steal_pointer(&files->pdata[chosen]);
+            g_ptr_array_remove_index(files, chosen);
+        }
         g_ptr_array_add(files, g_strdup_printf("merged%d.prof", step));
         ck_assert(merge_recordings(files->pdata[files->len - 1], (const char **)group,
                                    &(struct merge){name_all_modules, .warnings = warnings}, NULL));

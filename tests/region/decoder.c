@@ -1,6 +1,7 @@
 /* A damaged file fails its checksum before the decoder sees it, so these tests call it directly. */
 
 #include "region/stream/decoder.h"
+#include "base/memory.h"
 #include "tests/region/support.h"
 
 /* As prof-sample(5) describes them: a change here would make old recordings unreadable. */
@@ -37,7 +38,7 @@ START_TEST(mutated_records)
     int refused = 0;
     for (int round = 0; round < 50000; round++) {
         const int size = g_rand_int_range(random, 20, sizeof records);
-        g_autofree uint8_t *copy = g_memdup2(records, size);
+        g_autofree uint8_t *copy = memory_copy(records, size);
         for (int left = g_rand_int_range(random, 1, 4); left > 0; left--)
             copy[g_rand_int_range(random, 0, size)] = g_rand_int(random) % (round % 2 ? 256 : 40);
         struct prof_snapshot decoder = {0};

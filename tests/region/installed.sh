@@ -13,7 +13,7 @@ MAKEFLAGS='' make -s -C "$BUILD_DIR" install DESTDIR="$SCRATCH/root" >install.lo
     fail "make install: $(cat install.log)"
 PKG_CONFIG_LIBDIR=$(dirname "$(find root -name prof-sample.pc)")
 LD_LIBRARY_PATH=$(dirname "$(find "$SCRATCH/root" -name libprof-sample.so)")
-export PKG_CONFIG_LIBDIR LD_LIBRARY_PATH PKG_CONFIG_SYSROOT_DIR=$SCRATCH/root
+export PKG_CONFIG_LIBDIR LD_LIBRARY_PATH
 read -ra flags < <(pkg-config --cflags --libs prof-sample)
 
 "${cc[@]}" -std=c99 "${strict[@]}" "$examples/heat.c" -o heat "${flags[@]}"

@@ -17,13 +17,16 @@ sampler_target_CFLAGS = -std=gnu11 -Wall $(KEEP_FRAMES)
 sampler_target_LDFLAGS = -Wl,-z,now -Wl,--enable-new-dtags -Wl,-rpath,'$$ORIGIN/plugins'
 
 TARGET_PLUGIN_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
-check_LTLIBRARIES += sampler-first.la sampler-second.la sampler-throw.la
+check_LTLIBRARIES += sampler-first.la sampler-second.la sampler-silent.la sampler-throw.la
 sampler_first_la_SOURCES = tests/sampler/targets/plugin.c
 sampler_first_la_CFLAGS = $(KEEP_FRAMES)
 sampler_first_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
 sampler_second_la_SOURCES = tests/sampler/targets/plugin.c
 sampler_second_la_CFLAGS = $(KEEP_FRAMES) -DNAME=in_second -DFRAME_SIZE=96
 sampler_second_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
+sampler_silent_la_SOURCES = $(sampler_second_la_SOURCES)
+sampler_silent_la_CFLAGS = $(sampler_second_la_CFLAGS)
+sampler_silent_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS) -Wc,-nostartfiles
 sampler_throw_la_SOURCES = tests/sampler/targets/throw.cc
 sampler_throw_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
 
@@ -43,16 +46,18 @@ OTHER_TESTS += tests/sampler/programs.py tests/sampler/accounting.py tests/sampl
 	tests/sampler/runtimes.py tests/sampler/names.sh
 EXTRA_DIST += tests/sampler/harness.py tests/sampler/long.py tests/sampler/runtimes
 
-SAMPLER_TARGETS = all sampler-target sampler-first.la sampler-second.la sampler-throw.la
+SAMPLER_TARGETS = all sampler-target sampler-first.la sampler-second.la sampler-silent.la \
+	sampler-throw.la
+sampler-targets: $(SAMPLER_TARGETS)
 CLEANFILES += failed-*.prof
 SOAK_ROUNDS = 50
-.PHONY: soak check-long
+.PHONY: sampler-targets soak check-long
 
 # The awkward programs, under every source and user, again and again at 10 kHz.
-soak: $(SAMPLER_TARGETS)
+soak: sampler-targets
 	@$(AM_TESTS_ENVIRONMENT) SAMPLE_RATE=10000 ROUNDS=$(SOAK_ROUNDS) \
 		$(top_srcdir)/tests/sampler/programs.py
 
 # Large real programs and long runs. LONG='cpython perf' chooses among them.
-check-long: $(SAMPLER_TARGETS)
+check-long: sampler-targets
 	@$(AM_TESTS_ENVIRONMENT) $(top_srcdir)/tests/sampler/long.py $(LONG)

@@ -43,8 +43,8 @@ ROWS = dict([
 
     row("in_dlopen", {";load_and_unload;work": 2}),
     row("holds_loader_lock", {"dl_iterate_phdr;work_under_lock;work": 1, ";just_work;work": 1}),
-    row("reuses_address", {f";main;reuses_address;.*enter;in_{name};work": 1
-                           for name in ("first", "second")}),
+    *(row(f"reuses_address {how}", {f";main;reuses_address;.*enter;in_{name};work": 1
+                                    for name in ("first", "second")}) for how in ("", "silently")),
     row("in_namespace", {";work": 2, ";main;in_namespace;.*enter;in_first;work": SOME}),
     row("in_throw_and_backtrace", {";unwind_often": 2}),
     *(row("in_malloc", {";allocate_often": 2}, preload=allocator)

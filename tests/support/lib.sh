@@ -4,7 +4,7 @@
 
 set -euo pipefail
 : "${SOURCE_DIR:?run this through make check}" "${BUILD_DIR:?}"
-export PATH="$BUILD_DIR:$PATH" LC_ALL=C.UTF-8
+export PATH="$BUILD_DIR:$PATH" LC_ALL=C.UTF-8 G_DEBUG=fatal-criticals
 unset DEBUGINFOD_URLS
 exec </dev/null
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 enum {
     MOST_ROWS = 1 << TABLE_PAGE_BITS
 };
@@ -44,7 +46,7 @@ uint16_t publish_rule(struct publisher *publisher, const struct unwind_rule *rul
     if (publisher->rule_count == TABLE_RULES)
         return RULE_NONE;
     publisher->table->rules[publisher->rule_count] = *rule;
-    g_hash_table_insert(publisher->rule_indexes, g_memdup2(rule, sizeof *rule),
+    g_hash_table_insert(publisher->rule_indexes, memory_copy(rule, sizeof *rule),
                         GUINT_TO_POINTER(publisher->rule_count));
     return (uint16_t)publisher->rule_count++;
 }

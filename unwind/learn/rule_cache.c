@@ -1,11 +1,11 @@
 #include "unwind/learn/rule_cache.h"
 
 #include <fcntl.h>
-#include <isa-l/crc.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/clock.h"
 
@@ -50,11 +50,15 @@ bool rule_cache_key(const struct elf_file *file, int64_t opened_after_us,
     return (int64_t)(timespec_ns(module.st_ctim) / 1000) < opened_after_us;
 }
 
+static uint32_t checksum_of(const void *bytes, size_t size)
+{
+    return (uint32_t)crc32_z(0, bytes, size);
+}
+
 /* By the descriptor, so that it is the directory that was checked. Free it with g_free(). */
 static char *slot_path(int directory, const struct rule_cache_key *key)
 {
-    const uint32_t hash =
-        crc32_gzip_refl(0, (const uint8_t *)&key->module.inode, sizeof key->module.inode);
+    const uint32_t hash = checksum_of(&key->module.inode, sizeof key->module.inode);
     return g_strdup_printf("/proc/self/fd/%d/rules-%u", directory, hash % SLOTS);
 }
 
@@ -74,7 +78,7 @@ GBytes *rule_cache_load(const struct rule_cache_key *key)
     if (header == NULL || memcmp(&header->key, key, sizeof *key) != 0)
         return NULL;
     const size_t size = g_mapped_file_get_length(mapped) - sizeof *header;
-    if (header->checksum != crc32_gzip_refl(0, (const uint8_t *)(header + 1), size))
+    if (header->checksum != checksum_of((header + 1), size))
         return NULL;
     g_autoptr(GBytes) all = g_mapped_file_get_bytes(mapped);
     return g_bytes_new_from_bytes(all, sizeof *header, size);
@@ -82,7 +86,7 @@ GBytes *rule_cache_load(const struct rule_cache_key *key)
 
 void rule_cache_save(const struct rule_cache_key *key, const void *bytes, size_t size)
 {
-    const struct entry_header header = {*key, crc32_gzip_refl(0, bytes, size)};
+    const struct entry_header header = {*key, checksum_of(bytes, size)};
     /* A write past `ulimit -f` would end the launcher. */
     struct rlimit limit = {0};
     getrlimit(RLIMIT_FSIZE, &limit);

@@ -3,6 +3,7 @@
 struct entry {
     struct unwind_mapping mapping; /* `end` is 0 in a free entry. */
     uint64_t fingerprint;
+    uint64_t nameless_fingerprint; /* Only where the loader cannot find objects. */
     uint64_t seen_in_update;
 };
 
@@ -28,6 +29,15 @@ static struct entry *entry_for(const struct loaded_object *object, uint64_t fing
     return NULL;
 }
 
+/* By what is mapped there now. 0 if that is no object. */
+static uint64_t nameless_fingerprint(const struct unwind_mapping *mapping)
+{
+    struct loaded_object object;
+    return loader_read_headers(mapping->start, mapping->bias, &object)
+               ? registry_fingerprint(&object)
+               : 0;
+}
+
 static void add(const struct unwind_mapping *mapping, uint64_t fingerprint)
 {
     size_t index = table.count;
@@ -45,6 +55,8 @@ static void add(const struct unwind_mapping *mapping, uint64_t fingerprint)
     entry->mapping.bias = mapping->bias;
     entry->mapping.module = mapping->module;
     entry->fingerprint = fingerprint;
+    if (table.permanent_count != 0 && !loader_finds_all())
+        entry->nameless_fingerprint = nameless_fingerprint(mapping);
     entry->seen_in_update = table.update;
     /* Release: `end` makes the entry live. */
     __atomic_store_n(&entry->mapping.end, mapping->end, __ATOMIC_RELEASE);
@@ -53,10 +65,23 @@ static void add(const struct unwind_mapping *mapping, uint64_t fingerprint)
     table.generation++;
 }
 
+/* The C library unloads some libraries by itself, and tells nobody, so each hit is checked. */
+static bool find_noted(uint64_t address, struct unwind_mapping *found)
+{
+    for (size_t i = table.permanent_count; i < table.count; i++) {
+        const struct entry *entry = &table.entries[i];
+        if (address >= entry->mapping.start && address < entry->mapping.end) {
+            *found = entry->mapping;
+            return nameless_fingerprint(found) == entry->nameless_fingerprint;
+        }
+    }
+    return false;
+}
+
 static bool find_loaded_later(uint64_t address, struct unwind_mapping *found)
 {
     struct loaded_object object;
-    if (!registry_object_at(address, &object))
+    if (!loader_object_at(address, &object))
         return false;
 
     /* Another library may have taken the address of an unloaded one. */
@@ -79,7 +104,7 @@ bool mappings_find(uint64_t address, struct unwind_mapping *found)
             return true;
         }
     }
-    return find_loaded_later(address, found);
+    return (!loader_finds_all() && find_noted(address, found)) || find_loaded_later(address, found);
 }
 
 uint64_t mappings_generation(void)

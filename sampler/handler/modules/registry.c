@@ -1,6 +1,5 @@
 #include "sampler/handler/modules/registry.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -82,25 +81,6 @@ bool registry_is_go(const struct loaded_object *object)
         GO_BUILD_ID = 4
     };
     return note_of(object, "Go\0", GO_BUILD_ID).data != NULL;
-}
-
-bool registry_object_at(uint64_t address, struct loaded_object *object)
-{
-    struct dl_find_object loaded;
-    if (_dl_find_object((void *)address, &loaded) != 0)
-        return false;
-    const ElfW(Ehdr) *header = loaded.dlfo_map_start;
-    /* The loader unmaps a library before it forgets it, and a guessed address may be stale. */
-    if ((process.unloads_under_way != 0 && !is_readable((uint64_t)header)) ||
-        __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > 1024)
-        return false;
-    *object = (struct loaded_object){
-        .name = loaded.dlfo_link_map->l_name,
-        .bias = loaded.dlfo_link_map->l_addr,
-        .segments = (const void *)((const char *)header + header->e_phoff),
-        .segment_count = header->e_phnum,
-    };
-    return true;
 }
 
 uint64_t registry_fingerprint(const struct loaded_object *object)

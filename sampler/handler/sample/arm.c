@@ -21,8 +21,7 @@ static bool perf_arm(struct sampled_thread *thread, struct thread_counter *count
 
     struct perf_event_attr *attr = &counter->attr;
     *attr = encoding_attr(&config->encoding, counter->part, includes_kernel);
-    attr->sigtrap = attr->remove_on_exec = sigtrap;
-    attr->sig_data = sigtrap ? SIGNAL_TAG : 0;
+    counter->uses_sigtrap = sigtrap;
     attr->sample_type = attr->precise_ip != 0 ? PERF_SAMPLE_IP : 0;
     /* A clock that is alone needs no records: that halves the locked memory that a thread takes. */
     const bool is_lone_clock = config->is_time && thread->counter_count == 1 && !sigtrap;
@@ -40,7 +39,7 @@ void counter_set_armed(struct sampled_thread *thread, struct thread_counter *cou
     counter->stats->fell_back |=
         source != counter->config->source && (source == SOURCE_TIMER || counter->has_papi_failed);
     /* A hardware counter's interrupt can skid into a system call. */
-    thread->is_signalled_in_kernel |= source != SOURCE_TIMER && !counter->attr.sigtrap &&
+    thread->is_signalled_in_kernel |= source != SOURCE_TIMER && !counter->uses_sigtrap &&
                                       counter->attr.type != PERF_TYPE_SOFTWARE;
 }
 

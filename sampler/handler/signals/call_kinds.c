@@ -2,7 +2,8 @@
 
 #include <linux/futex.h>
 #include <stddef.h>
-#include <sys/syscall.h>
+
+#include "base/handler/call_numbers.h"
 
 static bool is_among(long number, const short *calls, size_t count)
 {

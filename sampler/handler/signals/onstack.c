@@ -1,6 +1,6 @@
 #include "sampler/handler/signals/onstack.h"
 
-#include "sampler/handler/modules/registry.h"
+#include "sampler/handler/modules/mappings.h"
 #include "unwind/arch/handler/signals.h"
 
 enum {
@@ -29,7 +29,9 @@ __asm__(".pushsection .text\n .balign 16\n .type call_on_stack, %function\n"
 bool is_go_code(signal_handler *handler)
 {
     struct loaded_object object;
-    return registry_object_at((uint64_t)handler, &object) && registry_is_go(&object);
+    struct unwind_mapping mapping;
+    return mappings_find((uint64_t)handler, &mapping) &&
+           loader_read_headers(mapping.start, mapping.bias, &object) && registry_is_go(&object);
 }
 
 /* Go asks the kernel for the alternate stack, and aborts if its handler is on any other. */

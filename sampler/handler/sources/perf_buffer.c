@@ -20,15 +20,37 @@ static bool send_signals_to(long fd, pid_t tid)
            SYSCALL(fcntl, fd, F_SETFL, O_ASYNC) == 0;
 }
 
+static long open_event(const struct thread_counter *counter, pid_t tid)
+{
+    /* Headers before Linux 5.13 lack these, and the kernel that we run on may be newer. */
+    enum {
+        FLAGS_WORD = 5,
+        REMOVE_ON_EXEC_BIT = 36,
+        SIGTRAP_BIT = 37,
+        SIG_DATA_WORD = 15,
+    };
+    union {
+        uint64_t words[SIG_DATA_WORD + 1];
+        struct perf_event_attr attr;
+    } event = {{0}};
+    raw_copy(&event.attr, &counter->attr, sizeof event.attr);
+    if (counter->uses_sigtrap) {
+        event.attr.size = sizeof event;
+        event.words[FLAGS_WORD] |= UINT64_C(1) << REMOVE_ON_EXEC_BIT | UINT64_C(1) << SIGTRAP_BIT;
+        event.words[SIG_DATA_WORD] = SIGNAL_TAG;
+    }
+    return SYSCALL(perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 static void open_and_map(void *argument)
 {
     struct opening *opening = argument;
     struct thread_counter *counter = opening->counter;
     const pid_t tid = opening->thread->tid;
-    const long fd = SYSCALL(perf_event_open, &counter->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    const long fd = open_event(counter, tid);
     if (fd < 0)
         return;
-    if (counter->attr.sigtrap || send_signals_to(fd, tid)) {
+    if (counter->uses_sigtrap || send_signals_to(fd, tid)) {
         const long address =
             SYSCALL(mmap, counter->mapping, counter->mapping_size, PROT_READ | PROT_WRITE,
                     MAP_SHARED | (counter->mapping != NULL ? MAP_FIXED : 0), fd, 0);

@@ -1,13 +1,16 @@
 #include "sampler/handler/sources/private_fds.h"
 
 #include <errno.h>
-#include <linux/close_range.h>
 #include <sched.h>
 
 #include "unwind/arch/handler/syscall.h"
 
 /* clone() under the name that sanitizers do not take for a fork. */
 extern int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+enum {
+    UNSHARE_FIRST = 2 /* CLOSE_RANGE_UNSHARE, which old headers lack. */
+};
 
 struct call {
     void (*job)(void *);
@@ -19,7 +22,7 @@ static int run_with_private_fds(void *argument)
 {
     struct call *call = argument;
     /* close_range() spares copying the program's table; kernels before 5.9 lack it. */
-    if (SYSCALL(close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE) == 0 ||
+    if (SYSCALL(close_range, 0, UINT32_MAX, UNSHARE_FIRST) == 0 ||
         SYSCALL(unshare, CLONE_FILES) == 0)
         call->job(call->argument);
     call->cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -1,8 +1,4 @@
-/*
- * liburing's waits, which make their system calls themselves. Each wrapper has the version of the
- * function that it hides, but not as a default, so only a program that is linked to liburing finds
- * it.
- */
+/* liburing's waits, which make their system calls themselves. */
 
 #include <link.h>
 
@@ -27,7 +23,7 @@ static void *find_anywhere(const char *name)
 
 #define URING_CALL(name, version, thread, mask_index)                                              \
     EXPORT long wrapper_of_##name(PARAMETERS);                                                     \
-    __asm__(".symver wrapper_of_" #name ", " #name "@LIBURING_" version);                          \
+    EXPORT_VERSION(wrapper_of_##name, name, "LIBURING_" version);                                  \
     long wrapper_of_##name(PARAMETERS)                                                             \
     {                                                                                              \
         static void *next;                                                                         \

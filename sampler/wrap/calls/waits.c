@@ -1,5 +1,6 @@
 /* The C library's waits that any handled signal would end with EINTR. */
 
+#include <gnu/lib-names.h>
 #include <limits.h>
 
 #include "sampler/wrap/guard/guarded.h"
@@ -57,7 +58,11 @@ POLLS(select, SELF_UPDATING, 4, NO_MASK)
 POLLS(pselect, TIMESPEC, 4, 5)
 POLLS(epoll_wait, MILLISECONDS, 3, NO_MASK)
 POLLS(epoll_pwait, MILLISECONDS, 3, 4)
-POLLS(epoll_pwait2, TIMESPEC, 3, 4)
+
+WRAPPER_SINCE(epoll_pwait2, "GLIBC_2.35")
+{
+    return poll_through(NEXT_ANY(epoll_pwait2), (long[]){ARGUMENTS}, TIMESPEC, 3, 4);
+}
 
 #define WAITS(name)                                                                                \
     WRAPPER(name)                                                                                  \
@@ -72,12 +77,31 @@ WAITS(clock_nanosleep)
 WAITS(thrd_sleep)
 WAITS(pause)
 WAITS(semtimedop)
-WAITS(aio_suspend)
-WAITS(aio_suspend64)
+
+/* Before glibc 2.34 these are in librt, which may have been loaded later, and with RTLD_LOCAL. */
+#define WAITS_IN_LIBRT(name)                                                                       \
+    WRAPPER(name)                                                                                  \
+    {                                                                                              \
+        if (NEXT_ANY(name) == NULL)                                                                \
+            wrapped_##name.next = dlsym(dlopen(LIBRT_SO, RTLD_LAZY), #name);                       \
+        return call_guarded(thread_to_guard(), NEXT_ANY(name), (long[]){ARGUMENTS}, NO_MASK);      \
+    }
+
+WAITS_IN_LIBRT(aio_suspend)
+WAITS_IN_LIBRT(aio_suspend64)
 
 /* These often need not wait, and have no timeout or an absolute one. */
 REPEATS(sem_timedwait)
-REPEATS(sem_clockwait)
 REPEATS(semop)
 REPEATS(msgsnd)
 REPEATS(msgrcv)
+
+WRAPPER_SINCE(sem_clockwait, "GLIBC_2.30")
+{
+    return call_repeating(NEXT_ANY(sem_clockwait), (long[]){ARGUMENTS}, &(bool){false});
+}
+
+/* It got a new version as it moved from libpthread to libc. */
+EXPORT long wrapper_of_moved_sem_clockwait(PARAMETERS)
+    __attribute__((alias("wrapper_of_sem_clockwait")));
+EXPORT_VERSION(wrapper_of_moved_sem_clockwait, sem_clockwait, "GLIBC_2.34");

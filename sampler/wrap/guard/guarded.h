@@ -60,6 +60,13 @@ call_repeating(any_function *function, long arguments[ARGUMENT_COUNT], bool *was
     EXPORT long wrapper_of_##name(PARAMETERS) __asm__(#name);                                      \
     long wrapper_of_##name(PARAMETERS)
 
+/* The same for a function that only the C library of that version, or a later one, has. */
+#define WRAPPER_SINCE(name, version)                                                               \
+    WRAPS(name);                                                                                   \
+    EXPORT long wrapper_of_##name(PARAMETERS);                                                     \
+    EXPORT_VERSION(wrapper_of_##name, name, version);                                              \
+    long wrapper_of_##name(PARAMETERS)
+
 #define NEXT_ANY(name) ((any_function *)wrap_next(&wrapped_##name))
 
 /* Defines a wrapper that does no more than call_repeating(). */

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sys/signalfd.h>
-#include <sys/single_threaded.h>
 
 #include "sampler/handler/signals/entry.h"
 #include "sampler/handler/signals/foreign.h"
@@ -12,12 +11,15 @@
 #include "sampler/handler/sources/source.h"
 #include "sampler/setup/interpose.h"
 #include "sampler/setup/process.h"
+#include "sampler/setup/status.h"
 #include "sampler/setup/thread.h"
 #include "sampler/wrap/guard/guarded.h"
 #include "sampler/wrap/signals/actions.h"
+#include "unwind/arch/handler/signals.h"
 
 WRAPS(pthread_sigmask);
-WRAPS(pthread_kill);
+WRAPS_VERSION(pthread_kill, pthread_kill, "GLIBC_2.34");
+WRAPS_VERSION(first_pthread_kill, pthread_kill, ARCH_FIRST_GLIBC);
 WRAPS(raise);
 WRAPS(sigtimedwait);
 WRAPS(sigsuspend);
@@ -201,7 +203,8 @@ EXPORT int signalfd(int fd, const sigset_t *mask, int flags)
     if (process_start() && sigismember(mask, process.signal) && is_own_process()) {
         const int saved_errno = errno;
         /* Like SIGURG, SIGWINCH is ignored by default and passed on silently by debuggers. */
-        const bool moves = process.signal == SIGURG && __libc_single_threaded &&
+        const bool moves = process.signal == SIGURG &&
+                           thread_status_has(process.pid, "\nThreads:\t1\n", false) &&
                            !((read_signals | *bits_of(mask)) & signal_bit(SIGWINCH)) &&
                            !process.program_reads_signal;
         thread_stop();
@@ -244,18 +247,38 @@ static bool may_absorb_own_signal(void)
     return is_sampled(thread) && thread->is_signalled_in_kernel && !thread->is_suspended;
 }
 
-/* Only glibc 2.34's version of it (see versions.map): the older one tells of an ended thread. */
+/* Whether a pending sample could swallow the signal, if it were sent as usual. */
+static bool must_queue(pthread_t target, int signal)
+{
+    return process_start() && signal == process.signal &&
+           (target != pthread_self() || may_absorb_own_signal());
+}
+
+static int queue_signal(pthread_t target)
+{
+    *(_Atomic bool *)in_thread(target, &has_deferred_signal) = true;
+    const int saved_errno = errno;
+    const int error = pthread_sigqueue(target, signal_that_reaches(target),
+                                       (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
+    errno = saved_errno;
+    return error;
+}
+
+/* glibc 2.34's version of it (see versions.map) does not tell of a thread that has ended. */
 EXPORT int pthread_kill(pthread_t threadid, int signo)
 {
-    if (!process_start() || signo != process.signal ||
-        (threadid == pthread_self() && !may_absorb_own_signal()))
+    if (!must_queue(threadid, signo))
         return NEXT(pthread_kill)(threadid, signo);
-    *(_Atomic bool *)in_thread(threadid, &has_deferred_signal) = true;
-    const int saved_errno = errno;
-    pthread_sigqueue(threadid, signal_that_reaches(threadid),
-                     (union sigval){.sival_ptr = (void *)SIGNAL_TAG});
-    errno = saved_errno;
+    queue_signal(threadid);
     return 0;
+}
+
+EXPORT int wrapper_of_first_pthread_kill(pthread_t target, int signal);
+EXPORT_VERSION(wrapper_of_first_pthread_kill, pthread_kill, ARCH_FIRST_GLIBC);
+int wrapper_of_first_pthread_kill(pthread_t target, int signal)
+{
+    __typeof__(pthread_kill) *const next = wrap_next(&wrapped_first_pthread_kill);
+    return must_queue(target, signal) ? queue_signal(target) : next(target, signal);
 }
 
 EXPORT int raise(int sig)

@@ -37,8 +37,8 @@ char *modifiers_split(const char *name, struct modifiers *modifiers, GError **er
     }
     *modifiers = (struct modifiers){
         .text = text,
-        .modes = (strchr(text, 'u') != NULL ? MODE_USER : 0) |
-                 (strchr(text, 'k') != NULL ? MODE_KERNEL : 0),
+        .modes = (uint8_t)((strchr(text, 'u') != NULL ? MODE_USER : 0) |
+                           (strchr(text, 'k') != NULL ? MODE_KERNEL : 0)),
         .precise = (uint8_t)precise,
     };
     return g_strndup(name, (size_t)(text - name));

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "format/directory.h"
 #include "format/recording_file.h"
@@ -104,7 +105,7 @@ static _Noreturn void run_naming_watchdog(const char *directory, int leader)
     setsid();
     dup2(leader, STDIN_FILENO);
     /* A launcher waits for the end of a rank's output, and of its other connections. */
-    closefrom(STDOUT_FILENO);
+    proc_close_from(STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     char byte;
     if (read(STDIN_FILENO, &byte, 1) == 0)

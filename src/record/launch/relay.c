@@ -41,7 +41,7 @@ static _Noreturn void run_signal_monitor(int socket, pid_t launcher)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     dup2(socket, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
+    proc_close_from(STDIN_FILENO + 1);
     struct monitor_request request;
     while (read(STDIN_FILENO, &request, sizeof request) == sizeof request) {
         const bool had_it = request.signal != 0 && take_pending(request.signal);

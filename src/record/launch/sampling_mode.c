@@ -59,7 +59,8 @@ bool plan_for_target(struct request request, const struct run_options *run, stru
                      GError **error)
 {
     const enum executable_kind kind =
-        run->program != NULL ? executable_inspect(AT_FDCWD, run->program) : EXECUTABLE_PRELOADABLE;
+        run->program != NULL ? executable_inspect(AT_FDCWD, run->program, executable_own_loader())
+                             : EXECUTABLE_PRELOADABLE;
     if (kind == EXECUTABLE_PRIVILEGED)
         return fail(
             error,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/proc.h"
 #include "region/shared/area.h"
 
@@ -89,7 +90,7 @@ void regions_bind_thread(struct regions *regions, uint32_t thread_number, uint32
 {
     const struct bound_thread thread = {.id = writer_thread};
     g_hash_table_insert(regions->sampled_threads, GUINT_TO_POINTER(thread_number),
-                        g_memdup2(&thread, sizeof thread));
+                        memory_copy(&thread, sizeof thread));
 }
 
 static struct bound_thread *find_sampled(const struct regions *regions, uint32_t thread_number)

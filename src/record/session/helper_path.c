@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "base/proc.h"
+#include "base/text.h"
 
 char *helper_path(const char *name)
 {
@@ -12,9 +13,9 @@ char *helper_path(const char *name)
     const char *const places[] = {".libs", ".", HELPERDIR_FROM_BINDIR};
     char *path = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *relative = g_build_filename(places[i], name, NULL);
+        g_autofree char *untidy = g_build_filename(home, places[i], name, NULL);
         g_free(path);
-        path = g_canonicalize_filename(relative, home);
+        path = text_tidy_path(untidy);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             break;
     }

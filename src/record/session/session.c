@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/proc.h"
+#include "sampler/setup/executable.h"
 
 /* Where address space is rationed, a segment may take this share of a process's allowance. */
 enum {
@@ -80,6 +81,7 @@ struct session *session_new(const struct sampler_config *config, GError **error)
     (void)!getrandom(&session->token.cookie, sizeof session->token.cookie, GRND_NONBLOCK);
     published->cookie = session->token.cookie;
     published->config = *config;
+    published->loader = executable_own_loader();
     hold_until_exit(&published->launcher, pthread_mutex_init, pthread_mutex_trylock);
     session->is_open = true;
     return g_steal_pointer(&session);

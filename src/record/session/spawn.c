@@ -107,8 +107,10 @@ static pid_t fork_and_exec(const struct spawn *spawn, char *const *environment)
 pid_t spawn_program(const struct spawn *spawn, GError **error)
 {
     g_autofree char *library = helper_path(SAMPLER_LIBRARY);
-    if (strpbrk(library, ": ") != NULL || access(library, R_OK) != 0) {
-        fail(error, "cannot preload %s.\nInstall prof-sample at a path without spaces or colons.",
+    if (strpbrk(library, strchr(library, ' ') != NULL ? ":;" : ":") != NULL ||
+        access(library, R_OK) != 0) {
+        fail(error,
+             "cannot preload %s.\nInstall prof-sample at a path without colons or semicolons.",
              library);
         errno = 0;
         return -1;

@@ -3,6 +3,7 @@
 #include "target.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -81,6 +82,11 @@ PROGRAM(takes_all_descriptors)
 
 PROGRAM(prints_environment)
 {
+    CHECK(dlerror() == NULL);
+    /* A program that asks must not take our wrapper for the C library's function. */
+    for (char **name = (char *[]){"_Fork", "execveat", "epoll_pwait2", "sem_clockwait", NULL};
+         *name != NULL; name++)
+        printf("%s %d\n", *name, dlsym(RTLD_DEFAULT, *name) != NULL);
     for (char **entry = environ; *entry != NULL; entry++)
         puts(*entry);
     if (argument == NULL)

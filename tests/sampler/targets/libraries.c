@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 
 typedef void entry_point(void (*callback)(void));
@@ -66,11 +67,12 @@ PROGRAM(holds_loader_lock)
 
 PROGRAM(reuses_address)
 {
-    void *first = load("sampler-first.so");
+    void *libdl = dlopen(LIBDL_SO, RTLD_NOW), *first = load("sampler-first.so");
     const void *const address = dlsym(first, "enter");
     enter(first, work);
-    dlclose(first);
-    void *second = load("sampler-second.so");
+    /* With the argument, nothing tells the sampler of either change. */
+    (argument != NULL ? (__typeof__(dlclose) *)dlsym(libdl, "dlclose") : dlclose)(first);
+    void *second = load(argument != NULL ? "sampler-silent.so" : "sampler-second.so");
     CHECK(labs((const char *)dlsym(second, "enter") - (const char *)address) < 4096);
     enter(second, work);
     dlclose(second);

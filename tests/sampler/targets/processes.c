@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 
@@ -127,6 +128,13 @@ PROGRAM(spawns)
     expect_success(child);
     CHECK(posix_spawn(&child, self, NULL, NULL, argv, no_environment) == 0);
     expect_success(child);
+
+    /* The oldest version of posix_spawn() would hand such a file to the shell. */
+    char script[] = "script-XXXXXX";
+    const int fd = mkstemp(script);
+    CHECK(write(fd, "exit\n", 5) == 5 && fchmod(fd, 0700) == 0 && close(fd) == 0);
+    CHECK(posix_spawn(&child, script, NULL, NULL, argv, no_environment) == ENOEXEC);
+    unlink(script);
 
     char *command;
     CHECK(asprintf(&command, "'%s' plain; echo \"$0 $# $LD_PRELOAD\"; exit 3", self) > 0);

@@ -107,7 +107,7 @@ PROGRAM(on_altstacks)
     stack_t seen;
     CHECK(sigaltstack(NULL, &seen) == 0 && seen.ss_flags == SS_DISABLE);
     handle(SIGUSR1, work_on_altstack, SA_ONSTACK);
-    const size_t sizes[] = {sysconf(_SC_MINSIGSTKSZ) + 1024, 1 << 20};
+    const size_t sizes[] = {LEAST_SIGNAL_STACK + 1024, 1 << 20};
     for (size_t i = 0; i < 2; i++) {
         set_altstack(sizes[i]);
         raise(SIGUSR1);
@@ -143,7 +143,7 @@ FRAME static size_t descend(size_t depth, void (*at_bottom)(void))
 
 FRAME static void *overflow_often(void *unused)
 {
-    set_altstack(sysconf(_SC_SIGSTKSZ));
+    set_altstack(USUAL_SIGNAL_STACK);
     for (volatile int round = 0; round < 2000; round++)
         if (sigsetjmp(recovery, true) == 0)
             descend(SIZE_MAX, abort);

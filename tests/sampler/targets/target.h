@@ -5,6 +5,7 @@
 #pragma once
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,6 +31,19 @@
         enlist(#name, name);                                                                       \
     }                                                                                              \
     FRAME static void name(void)
+
+/* Stand-ins for what is newer than glibc 2.28. */
+#if !__GLIBC_PREREQ(2, 34)
+#define _Fork fork
+#define closefrom(lowest)                                                                          \
+    for (int fd = lowest; fd < 1024; fd++)                                                         \
+    close(fd)
+#define LEAST_SIGNAL_STACK (getauxval(51 /* AT_MINSIGSTKSZ */) ?: 3584)
+#define USUAL_SIGNAL_STACK (4 * LEAST_SIGNAL_STACK)
+#else
+#define LEAST_SIGNAL_STACK sysconf(_SC_MINSIGSTKSZ)
+#define USUAL_SIGNAL_STACK sysconf(_SC_SIGSTKSZ)
+#endif
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 

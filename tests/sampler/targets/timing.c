@@ -73,7 +73,11 @@ PROGRAM(in_step_with_tick)
     const int64_t each = tick.tv_nsec;
     const double start_ms = cpu_ms();
     double late_ms = 0;
-    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_t never;
+    pthread_cond_init(&never, &monotonic);
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     FOR_CPU_MS (1500) {
@@ -81,7 +85,7 @@ PROGRAM(in_step_with_tick)
         /* With the argument, it first waits where no guard is. */
         if (argument != NULL) {
             const int64_t until = start + each / 4;
-            pthread_cond_clockwait(&never, &lock, CLOCK_MONOTONIC,
+            pthread_cond_timedwait(&never, &lock,
                                    &(struct timespec){until / 1000000000, until % 1000000000});
         }
         early_phase(start + each * 3 / 4);

@@ -4,6 +4,7 @@
  *   arch_saved_syscall(context)   where a signal's saved context holds the parts of a system call
  *   ARCH_SYSCALL_INSTRUCTION      the bytes of the instruction that makes one
  *   arch_enter_handler(context)   clears any flag of the program's that would make our code fault
+ *   ARCH_FIRST_GLIBC              the symbol version of the oldest glibc for the processor
  *   ARCH_DEFERS_CPU_TIMERS_SINCE  the first Linux with CONFIG_POSIX_CPU_TIMERS_TASK_WORK
  *   ARCH_RECOVERS_SYSCALLS        whether arch_repeat_syscall() can ever succeed
  *   arch_finished_syscall(context)

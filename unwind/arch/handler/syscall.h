@@ -12,7 +12,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
+
+#include "base/handler/call_numbers.h"
 
 #if defined(__x86_64__)
 #include "unwind/arch/x86_64/handler/syscall.h"

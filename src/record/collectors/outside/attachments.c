@@ -54,7 +54,7 @@ static struct perf_event_attr attr_for(const struct attachments *attachments, ui
     attr.sample_period =
         attr.freq ? MAX(1000000000 / config->min_interval_ns, 1) : attachments->periods[event];
     /* Asked for its period, a software counter would overflow at every single event. */
-    attr.sample_type |= (attr.freq ? PERF_SAMPLE_PERIOD : 0) | PERF_SAMPLE_CALLCHAIN |
+    attr.sample_type |= (attr.freq ? PERF_SAMPLE_PERIOD : 0U) | PERF_SAMPLE_CALLCHAIN |
                         PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = perf_register_mask();
     attr.sample_stack_user = stack_size(attachments);

@@ -1,14 +1,15 @@
 #include "src/record/collectors/outside/outside.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "sampler/setup/executable.h"
+#include "base/thread_id.h"
 #include "src/record/collectors/outside/attachments.h"
 #include "src/record/collectors/outside/sample.h"
+#include "src/record/session/spawn.h"
 
 enum {
     SWEEP_INTERVAL_NS = 250000000, /* Between checks for attachments that have ended. */
@@ -126,7 +127,7 @@ static bool follow_children(struct outside_collector *outside, GError **error)
 {
     if (!open_buffers(outside, error))
         return false;
-    const int failure = attachments_add(outside->attachments, (uint32_t)gettid(), true);
+    const int failure = attachments_add(outside->attachments, own_tid(), true);
     return failure == 0 || fail_to_attach(failure, (uint32_t)getpid(), error);
 }
 
@@ -164,6 +165,18 @@ static bool follow(struct collector *collector, uint32_t pid, GError **error)
     return !outside->recorder->plan->from_outside || follow_children(outside, error);
 }
 
+static void note_sampler(const struct proc_mapping *mapping, void *is_found)
+{
+    *(bool *)is_found |= strstr(mapping->path, "/" SAMPLER_LIBRARY) != NULL;
+}
+
+static bool has_sampler(uint32_t pid)
+{
+    bool is_found = false;
+    proc_mappings(pid, note_sampler, &is_found);
+    return is_found;
+}
+
 /* False if the process has yet to exec. */
 static bool attach_if_unpreloadable(struct outside_collector *outside, uint32_t pid,
                                     bool is_sandboxed)
@@ -171,7 +184,7 @@ static bool attach_if_unpreloadable(struct outside_collector *outside, uint32_t 
     g_autofree char *program = proc_path(pid, "exe");
     if (access(program, F_OK) != 0)
         return true;
-    if (!is_sandboxed && executable_inspect(AT_FDCWD, program) == EXECUTABLE_PRELOADABLE)
+    if (!is_sandboxed && has_sampler(pid))
         return false;
     /* If this fails, its time still shows, as unprofiled. */
     if (!(outside->follows_unpreloadable && attach(outside, pid, NULL)) && is_sandboxed)
@@ -210,15 +223,17 @@ static uint64_t poll_unpreloadable(struct outside_collector *outside, uint64_t n
     for (size_t i = 0; i < MAX_UNPRELOADABLE; i++) {
         _Atomic uint32_t *slot = &outside->recorder->session->shared->unpreloadable[i];
         const uint32_t pid = *slot;
-        if (pid == 0)
+        if (pid == 0) {
+            outside->announced_ns[i] = 0;
             continue;
+        }
         if (outside->announced_ns[i] == 0)
             outside->announced_ns[i] = now_ns;
         const uint64_t waited_ns = now_ns - outside->announced_ns[i];
         if ((!outside->follows_unpreloadable && !(pid & UNPRELOADABLE_SANDBOXED)) ||
             try_attach_unpreloadable(outside, pid) || waited_ns > EXEC_TIMEOUT_NS) {
             outside->announced_ns[i] = 0;
-            *slot = 0;
+            atomic_compare_exchange_strong(slot, &(uint32_t){pid}, 0);
         } else {
             timeout_ns = MIN(timeout_ns, EXEC_POLL_NS + waited_ns / 4);
         }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "src/record/recorder/address_space.h"
 
 struct tasks {
@@ -105,7 +106,7 @@ static void on_fork(struct tasks *tasks, const struct fork_record *record, uint6
     const struct task *parent = tasks_get(tasks, record->parent_pid, record->parent_tid);
     struct task_process *process = parent->process;
     if (record->pid != record->parent_pid)
-        process = add_process(tasks, record->pid, process->program, g_array_copy(process->space));
+        process = add_process(tasks, record->pid, process->program, array_copy(process->space));
     add_task(tasks, process, record->pid, record->tid, parent->name, time_ns);
 }
 

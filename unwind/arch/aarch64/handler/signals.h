@@ -15,6 +15,7 @@ static inline void arch_enter_handler(const ucontext_t *context)
 }
 
 #define ARCH_DEFERS_CPU_TIMERS_SINCE "5.16"
+#define ARCH_FIRST_GLIBC "GLIBC_2.17"
 
 /* The result has taken the place of the first argument. */
 enum {

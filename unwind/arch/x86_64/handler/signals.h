@@ -20,6 +20,7 @@ static inline void arch_enter_handler(const ucontext_t *context)
 }
 
 #define ARCH_DEFERS_CPU_TIMERS_SINCE "5.10"
+#define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
 
 enum {
     ARCH_RECOVERS_SYSCALLS = true

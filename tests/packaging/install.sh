@@ -26,16 +26,28 @@ check_installed() {
         fail "$1 has no manual"
 }
 
+# A PAPI and a Jansson as a module would give them: where no loader looks.
+mkdir -p papi/{lib,include} jansson
+cp -a "$(pkg-config --variable=libdir papi)"/lib{papi,pfm}.so* papi/lib
+cp "$(pkg-config --variable=includedir papi)"/papi.h papi/include
+cp -L "$(pkg-config --variable=libdir jansson)"/libjansson.so* jansson
+printf 'Name: Jansson\nDescription: -\nVersion: 2.14\nLibs: -L%s -ljansson\n' "$SCRATCH/jansson" >jansson/jansson.pc
+
 tar xf "$1"
-(cd prof-sample-* && ./configure -q --prefix="$SCRATCH/from-tarball" && make -s -j "$(nproc)" install) >log 2>&1 ||
+(cd prof-sample-* && PKG_CONFIG_PATH=$SCRATCH/jansson ./configure -q --with-papi="$SCRATCH/papi" \
+    --prefix="$SCRATCH/from-tarball" && make -s -j "$(nproc)" install) >log 2>&1 ||
     fail "$(tail -30 log)"
 rm -r prof-sample-*
 check_installed "$SCRATCH/from-tarball"
+ldd from-tarball/{bin/prof-sample,lib/prof-sample/libprof-sample-papi.so} >found
+expect_equal "the modules' libraries" "$(grep -Ec "=> $SCRATCH/(papi/lib/lib(papi|pfm)|jansson/)" found)" 5
 
 git -C "$SOURCE_DIR" rev-parse --git-dir >/dev/null 2>&1 || skip "this is not a git checkout"
 git clone -q "file://$SOURCE_DIR" clone
 expect_status 0 clone/bootstrap demo
 expect_match stderr ' solve '
+expect_between "lines before the summary" "$(grep -c ^bootstrap: stderr)" 1 3
+! grep -E '^ +(CC|GEN) |^checking' stderr || fail "the demo shows the build's output"
 [[ -s flame.html ]] || fail "the demo drew no flame graph"
 expect_equal "files that the build left in the clone" "$(git -C clone status --porcelain)" ""
 make -s -C clone/build install DESTDIR="$SCRATCH/from-clone" >log 2>&1 || fail "$(tail -30 log)"

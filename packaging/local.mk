@@ -1,0 +1,2 @@
+EXTRA_DIST += packaging/bundle.cmake packaging/packages.sh packaging/packages.txt \
+	packaging/portable.sh
