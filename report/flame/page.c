@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "report/flame/cells.h"
 #include "report/flame/flame.h"
 #include "report/tables/overview.h"
@@ -13,7 +14,6 @@ enum {
 };
 
 static const unsigned char page_template[] = {
-#include "base/text.h"
 #include "report/flame/page.inc"
     0};
 
