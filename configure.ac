@@ -95,6 +95,8 @@ AS_IF([test "$cross_compiling" = no], [AC_LINK_IFELSE([AC_LANG_PROGRAM()],
 LIBS=$given_LIBS RPATH_LDFLAGS=-Wl,--disable-new-dtags
 for directory in $remembered; do
     RPATH_LDFLAGS="$RPATH_LDFLAGS -Wl,-rpath,$directory"
+    dnl A linker with a sysroot would look for it in there.
+    LDFLAGS="$LDFLAGS -Wl,-rpath-link,$directory"
 done
 AC_SUBST([RPATH_LDFLAGS])
 AC_MSG_RESULT([$(echo ${remembered:-none})])

@@ -26,7 +26,7 @@ compare: all $(PEER_TOOLS) bench/compare/inflate
 	@python3 -B $(srcdir)/$(PEERS)/compare.py $(COMPARE)
 
 noinst_PROGRAMS += bench/compare/regions
-bench_compare_regions_LDADD = bench/libbench.a libprof-sample.la $(REGION_ZSTD_LIBS)
+bench_compare_regions_LDADD = bench/libbench.a libprof-sample.la
 bench_compare_regions_LDFLAGS = -no-install
 bench_compare_regions_SOURCES = bench/compare/regions.c
 
