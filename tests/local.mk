@@ -5,7 +5,8 @@ libsuite_a_CFLAGS = $(TEST_CFLAGS)
 SUITE_LIBS = libsuite.a $(CHECK_LIBS)
 
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
-	CC='$(CC)' CXX='$(CXX)' FC='$(FC)';
+	CC='$(CC)' CXX='$(CXX)' FC='$(FC)' \
+	PAPI_FLAGS='$(CPPFLAGS) $(PAPI_CFLAGS) $(LDFLAGS) $(PAPI_LIBS) $(RPATH_LDFLAGS)';
 TEST_EXTENSIONS = .sh
 LOG_COMPILER = timeout -k 5 300
 SH_LOG_COMPILER = timeout -k 5 300 bash

@@ -55,7 +55,8 @@ void papi_unlock(void)
         return;
     const int cancel_state = holders_cancel_state;
     pthread_mutex_unlock(&plugin_lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    /* An old ThreadSanitizer takes NULL for a place that all threads write to. */
+    pthread_setcancelstate(cancel_state, &(int){0});
 }
 
 static void start_counters(void *argument)

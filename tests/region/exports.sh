@@ -5,7 +5,7 @@ source "$SOURCE_DIR/tests/support/lib.sh"
 need nm readelf
 library=$BUILD_DIR/.libs/libprof-sample.so
 
-nm -D --defined-only --format=just-symbols "$library" | sort >exported
+nm -D --defined-only --portability "$library" | cut -d' ' -f1 | sort >exported
 {
     echo prof_tracking_
     grep '^PROF_API_' "$SOURCE_DIR/region/prof-sample.h" | grep -o 'prof_[a-z_]*(' | tr -d '('
@@ -16,8 +16,8 @@ while read -r name; do
     [[ $name == *_ ]] || expect_match "$SOURCE_DIR/man/prof-sample.3" "\\b$name\\b"
 done <declared
 
-needed=$(readelf -d "$library" | grep -Po 'NEEDED.*\[\K[^.]*' | grep -v '^ld-' | sort | xargs)
-expect_equal "libraries needed" "$needed" "libc libzstd"
+needed=$(readelf -d "$library" | grep -Po 'NEEDED.*\[\K[^.]*' | grep -Ev '^(ld-|libdl|libpthread|libzstd)' | xargs)
+expect_equal "libraries needed" "$needed" libc
 if nm -D --undefined-only "$library" | grep -Ew 'abort|exit|_exit|__assert_fail'; then
     fail "the library can end the program"
 fi

@@ -72,7 +72,7 @@ def thread_sanitizer(setting):
 
 def own_papi(setting):
     program = setting.compile("own-papi", HERE / "own_papi.c", "sampler/papi/unknown_cpu.c",
-                              "-rdynamic", "-lpapi")
+                              "-rdynamic", *os.environ["PAPI_FLAGS"].split())
     if setting.run([program])[0] == 77:
         raise Skip("PAPI cannot count here")
     unchanged(setting, [program], ";main;crunch")

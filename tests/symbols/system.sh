@@ -5,9 +5,11 @@
 need ld.lld
 
 libc=$("${cc[@]}" -print-file-name=libc.so.6)
-build_sample static -static -u pthread_spin_unlock
+build_sample static -static -pthread -u pthread_spin_unlock
 for name in malloc free read __libc_start_main puts pthread_spin_unlock; do
-    address=$(nm -D "$libc" | awk -v name="$name@@" 'index($3, name) == 1 { print $1 }')
+    address=$(nm -D --with-symbol-versions "$libc" | awk -v name="$name@@" 'index($3, name) == 1 { print $1 }')
+    # Before glibc 2.34, that one is in libpthread.
+    [[ $address || $name != pthread_* ]] || continue
     expect_equal "shared $name" "$(lookup "$libc" <<<"$address" | cut -d'|' -f1)" $name
     expect_equal "static $name" "$(addresses static $name | chains static)" $name
 done

@@ -35,6 +35,14 @@ enum {
     SKIPPED = 77,
 };
 
+#ifndef SECCOMP_IOCTL_NOTIF_ADDFD
+int main(void)
+{
+    fputs("the kernel's headers are older than Linux 5.9\n", stderr);
+    return SKIPPED;
+}
+#else
+
 static struct {
     FILE *log;
     bool counts_faults;
@@ -240,3 +248,5 @@ int main(int argc, char **argv)
     waitpid(child, &status, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
+
+#endif
