@@ -91,3 +91,6 @@ libprof_sample_papi_la_SOURCES = \
 libprof_sample_papi_la_CFLAGS = $(IN_TARGET_CFLAGS)
 libprof_sample_papi_la_LDFLAGS = $(IN_TARGET_LDFLAGS) $(RPATH_LDFLAGS)
 libprof_sample_papi_la_LIBADD = $(PAPI_LIBS)
+
+# See papi_can_enter_target().
+%-papi.la: LIBS := $(filter-out -lpthread,$(LIBS))

@@ -32,6 +32,8 @@ CONDA_OVERRIDE_GLIBC=2.28 micromamba create -q -y -p "$SCRATCH/tools" --override
     bash coreutils python >log 2>&1 || fail "$(tail -30 log)"
 mkdir -p root/{usr,etc,proc,sys,dev,tmp,old}
 cp -a "$built"/conda/*/sysroot/lib64 root
+cp -L tools/lib/libgcc_s.so.1 root/lib64
+ln -sf bash tools/bin/sh
 ln -s ../lib64 root/usr/lib64
 ln -s "$SCRATCH/tools/bin" root/bin
 ln -s "$SCRATCH/tools/bin" root/usr/bin
@@ -49,6 +51,16 @@ on_old_glibc() {
 }
 expect_equal "the C library" "$(on_old_glibc python3 -c 'import os; print(os.confstr("CS_GNU_LIBC_VERSION"))')" "glibc 2.28"
 expect_profiles "$SCRATCH/my tools/bin/prof-sample" ./split on_old_glibc
+
+cp -r "my tools" threaded
+"$built/conda/bin/patchelf" --add-needed libpthread.so.0 threaded/lib/prof-sample/bundled/libpapi.so.*
+expect_status 125 on_old_glibc threaded/bin/prof-sample --source papi -e cpu-time true
+expect_match stderr 'needs libpthread|forbid'
+if ! grep -q forbid stderr; then
+    on_old_glibc threaded/bin/prof-sample -q -o run.prof -e perf::TASK-CLOCK ./split 0.1 >/dev/null
+    expect_equal "the source of PAPI's events then" "$(json run.prof .source)" perf
+fi
+
 BUILD_DIR=$built SOURCE_DIR=$unpacked on_old_glibc python3 -B "$unpacked/tests/sampler/programs.py" >log 2>&1 ||
     fail "$(grep -v ^PASS log)"
 tail -n 1 log

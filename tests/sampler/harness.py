@@ -188,6 +188,8 @@ class Setting:
         if key not in unprofiled_results:
             unprofiled_results[key] = self.run(command, **how)
         expected = unprofiled_results[key]
+        if expected[0] == 77:
+            raise Skip(expected[2])
         assert expected[0] == status, f"even unprofiled, it gives {expected}"
         expect_equal("behaviour", self.run(self.profiler(*options) + command, **how), expected)
         return self.profile()

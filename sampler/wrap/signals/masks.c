@@ -18,6 +18,7 @@
 #include "unwind/arch/handler/signals.h"
 
 WRAPS(pthread_sigmask);
+WRAPS(sigprocmask);
 WRAPS_VERSION(pthread_kill, pthread_kill, "GLIBC_2.34");
 WRAPS_VERSION(first_pthread_kill, pthread_kill, ARCH_FIRST_GLIBC);
 WRAPS(raise);
@@ -86,9 +87,17 @@ EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
                            : NEXT(pthread_sigmask)(how, newmask, oldmask);
 }
 
+/* Not pthread_sigmask(), which in an old glibc differs in leaving out that library's own signals.
+ */
+static int next_sigprocmask(int how, const sigset_t *set, sigset_t *before)
+{
+    return NEXT(sigprocmask)(how, set, before) == 0 ? 0 : errno;
+}
+
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
-    const int error = pthread_sigmask(how, set, oset);
+    const int error = process_start() ? change_through(next_sigprocmask, how, set, oset)
+                                      : next_sigprocmask(how, set, oset);
     if (error != 0)
         errno = error;
     return error != 0 ? -1 : 0;

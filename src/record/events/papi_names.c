@@ -1,5 +1,6 @@
 #include "src/record/events/papi_names.h"
 
+#include <dlfcn.h>
 #include <papi.h>
 /* Keeps out libpfm4's own copy of <linux/perf_event.h>. */
 #define __PERFMON_PERF_EVENT_H__
@@ -29,6 +30,17 @@ bool papi_open(GError **error)
         return fail(error, "PAPI has no CPU counters here (%s).\nUse -e cpu-time or -e cycles.",
                     component != NULL ? component->disabled_reason : "it was built without them");
     return true;
+}
+
+bool papi_can_enter_target(void)
+{
+    /* Among libpapi's own needs, since that is what its handle searches. */
+    Dl_info papi, owner;
+    void *library = dladdr(dlsym(RTLD_NEXT, "PAPI_library_init"), &papi) != 0
+                        ? dlopen(papi.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    return library == NULL || dladdr(dlsym(library, "pthread_create"), &owner) == 0 ||
+           strstr(owner.dli_fname, "/libpthread") == NULL;
 }
 
 static bool ask_libpfm(const char *native_name, int default_modes, struct perf_event_attr *attr)

@@ -6,6 +6,12 @@
 /* Starts PAPI in this process, once. False, with the reason, if it has no counters to offer. */
 bool papi_open(GError **error);
 
+/*
+ * False if PAPI needs the libpthread of a glibc before 2.34. A second copy of that, in PAPI's link
+ * namespace, would take over the target's thread cancellation, setuid() and thread-local storage.
+ */
+bool papi_can_enter_target(void);
+
 /* After papi_open(): the index of the component that counts on the CPU. */
 int papi_cpu_component(void);
 

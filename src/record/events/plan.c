@@ -60,6 +60,10 @@ static bool check_openable(const struct event *event, enum source_id source, GEr
                     event->name);
     if (!(source == SOURCE_PAPI ? papi_open(error) : machine_allows_perf(error)))
         return false;
+    if (source == SOURCE_PAPI && !papi_can_enter_target())
+        return fail(error,
+                    "this PAPI needs libpthread, which cannot be loaded twice before glibc 2.34.\n"
+                    "Leave --source out: perf then samples PAPI's events.");
     if (needs_kernel(event) && source == SOURCE_PAPI)
         return fail(error,
                     "%s occurs in the kernel, where PAPI's signal would cut system calls short.\n"
@@ -233,7 +237,8 @@ static bool add_from_best_source(struct plan *plan, const struct request *reques
                                  const struct event *event, const char *threshold,
                                  const char *reason, GError **error)
 {
-    const enum source_id usual = event->named_by_papi ? SOURCE_PAPI : SOURCE_PERF;
+    const enum source_id usual =
+        event->named_by_papi && papi_can_enter_target() ? SOURCE_PAPI : SOURCE_PERF;
     if (request->source != SOURCE_NONE || usual == SOURCE_PAPI || !event_is_time(event))
         return add_event(plan, request, event, threshold,
                          request->source != SOURCE_NONE ? request->source : usual, reason, error);
@@ -257,7 +262,9 @@ static const char *add_cycles(struct plan *plan, const struct request *request, 
     const bool is_hybrid = machine_has_unlike_cores();
     if (is_hybrid && request->source == SOURCE_PAPI)
         return "this CPU's cores are of several types";
-    if (!add_event(plan, request, &event, NULL, is_hybrid ? SOURCE_PERF : SOURCE_PAPI,
+    const bool takes_perf =
+        is_hybrid || (request->source == SOURCE_NONE && !papi_can_enter_target());
+    if (!add_event(plan, request, &event, NULL, takes_perf ? SOURCE_PERF : SOURCE_PAPI,
                    "the default with hardware counters", NULL))
         return "PAPI_TOT_CYC did not interrupt in a trial";
     return NULL;

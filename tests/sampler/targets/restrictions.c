@@ -151,12 +151,25 @@ static void *wait_for_all(void *unused)
     return NULL;
 }
 
-static long locked_kib(void)
+static long status_kib(const char *key)
 {
     char status[4096] = "";
     FILE *file = fopen("/proc/self/status", "r");
     CHECK(fread(status, 1, sizeof status - 1, file) != 0 && fclose(file) == 0);
-    return strtol(strstr(status, "VmLck:") + strlen("VmLck:"), NULL, 10);
+    return strtol(strstr(status, key) + strlen(key), NULL, 10);
+}
+
+/* Old linkers left 2 MiB between a library's segments, which count as locked. */
+static long library_gaps_kib(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    unsigned long bytes = 0;
+    for (char line[1024], *rest; fgets(line, sizeof line, maps) != NULL;) {
+        const unsigned long start = strtoul(line, &rest, 16), end = strtoul(rest + 1, &rest, 16);
+        bytes += strncmp(rest, " ---p", 5) == 0 && strstr(rest, ".so") != NULL ? end - start : 0;
+    }
+    fclose(maps);
+    return (long)(bytes >> 10);
 }
 
 /* Under the usual limit of 8 MiB. With the argument, it locks what it already has too. */
@@ -167,12 +180,16 @@ PROGRAM(locks_memory)
                  stack_size = smallest > 32 << 10 ? smallest : 32 << 10;
     const size_t count = 40 * (32 << 10) / stack_size;
     pthread_t threads[count];
+    if (argument != NULL && library_gaps_kib() > 4 << 10) {
+        fputs("the gaps inside its libraries would fill the limit", stderr);
+        exit(77);
+    }
     pthread_barrier_init(&all_started, NULL, count + 1);
     CHECK(mlockall(MCL_FUTURE | (argument != NULL ? MCL_CURRENT : 0)) == 0);
-    CHECK(argument == NULL || locked_kib() > 1000);
+    CHECK(argument == NULL || status_kib("VmLck:") > 1000);
     for (size_t i = 0; i < count; i++)
         threads[i] = start_thread(wait_for_all, NULL, stack_size);
-    CHECK(locked_kib() < 8 << 10);
+    CHECK(status_kib("VmLck:") < 8 << 10);
     wait_for_all(NULL);
     for (size_t i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
@@ -186,7 +203,7 @@ PROGRAM(locks_too_much)
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){1 << 20, 1 << 20});
     CHECK(mlock(secret, sizeof secret) == 0);
     CHECK(mlockall(MCL_CURRENT) == 0 || errno == ENOMEM);
-    CHECK(locked_kib() >= 64);
+    CHECK(status_kib("VmLck:") >= 64);
     work();
 }
 

@@ -46,7 +46,7 @@ FRAME static void *work_while_blocked(void *unused)
 {
     print_mask();
     work();
-    sigset_t pending;
+    sigset_t pending = {0};
     CHECK(sigpending(&pending) == 0 && sigisemptyset(&pending));
     return NULL;
 }

@@ -73,18 +73,15 @@ PROGRAM(in_step_with_tick)
     const int64_t each = tick.tv_nsec;
     const double start_ms = cpu_ms();
     double late_ms = 0;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_t never;
-    pthread_cond_init(&never, &monotonic);
+    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     FOR_CPU_MS (1500) {
         const int64_t start = (now_ns(CLOCK_MONOTONIC) - each / 8) / each * each + each / 8;
         /* With the argument, it first waits where no guard is. */
         if (argument != NULL) {
-            const int64_t until = start + each / 4;
+            const int64_t until =
+                start + each / 4 + now_ns(CLOCK_REALTIME) - now_ns(CLOCK_MONOTONIC);
             pthread_cond_timedwait(&never, &lock,
                                    &(struct timespec){until / 1000000000, until % 1000000000});
         }

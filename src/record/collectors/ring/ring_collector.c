@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/proc.h"
 #include "src/record/recorder/address_space.h"
 #include "src/record/recorder/costs.h"
 #include "src/record/recorder/regions.h"
@@ -199,9 +200,13 @@ static uint32_t process_count(const struct collector *collector)
 {
     const struct ring_collector *rings = (const struct ring_collector *)collector;
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
-    for (uint32_t index = 0; index < MAX_RINGS; index++)
-        if (rings->readers[index] != NULL)
-            g_hash_table_add(pids, GUINT_TO_POINTER(rings->readers[index]->identity.pid));
+    for (uint32_t index = 0; index < MAX_RINGS; index++) {
+        const struct reader *reader = rings->readers[index];
+        /* Before glibc 2.34, a dlmopen() of libpthread makes its thread forget the ring's lock. */
+        if (reader != NULL &&
+            (reader->identity.has_own_pids || proc_process_of(reader->identity.pid) != 0))
+            g_hash_table_add(pids, GUINT_TO_POINTER(reader->identity.pid));
+    }
     return g_hash_table_size(pids);
 }
 
