@@ -63,6 +63,7 @@ RPATH_FOR_USERS = $(if $(filter /usr/lib% /lib%,$(libdir)),,-Wl,-rpath,$${libdir
 $(cmake_DATA) region/prof-sample.pc region/fortran/prof-sample-fortran.pc: %: %.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]VERSION@|$(VERSION)|' \
 		-e 's|[@]rpath@|$(RPATH_FOR_USERS)|' \
+		-e "s|[@]pkgconfig_to_prefix@|$(call from_to,$(pkgconfigdir),$(prefix))|" \
 		-e "s|[@]pkgconfig_to_lib@|$(call from_to,$(pkgconfigdir),$(libdir))|" \
 		-e "s|[@]lib_to_include@|$(call from_to,$(libdir),$(includedir))|" \
 		-e "s|[@]lib_to_bin@|$(call from_to,$(libdir),$(bindir))|" $< >$@

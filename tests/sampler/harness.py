@@ -5,6 +5,8 @@ A test file passes its checks to main(). Words on its command line choose among 
 ROUNDS how often all are run; the users then take turns.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import json
@@ -163,9 +165,16 @@ class Setting:
         if self.user:
             account = pwd.getpwnam(self.user)
             identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+        def in_child():
+            if not new_session:
+                os.setpgid(0, 0)
+            if prepare is not None:
+                prepare()
+
         return subprocess.Popen(
             command, cwd=self.folder, text=True, start_new_session=new_session,
-            process_group=None if new_session else 0, preexec_fn=prepare,
+            preexec_fn=in_child if prepare or not new_session else None,
             env={"PATH": "/usr/bin:/bin", "HOME": str(self.folder), **(env or {})},
             **identity, **{"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, **streams})
 
