@@ -75,6 +75,12 @@ struct event_config {
     uint64_t switch_cost_ns;
 };
 
+/* Whether the user asked for PAPI itself, so that no thread may open its event without it. */
+static inline bool event_insists_on_papi(const struct event_config *config)
+{
+    return config->source == SOURCE_PAPI && config->fallback == SOURCE_NONE;
+}
+
 /* The CPU time that `period` takes, if the event is a clock or cycles; else 0. */
 static inline uint64_t event_period_ns(const struct event_config *config, uint64_t period)
 {
@@ -110,7 +116,7 @@ struct sampler_config {
 /* What each context switch costs a thread that has, or once had, any perf event. */
 static inline uint64_t perf_switch_cost_ns(const struct sampler_config *config)
 {
-    return config->signal_cost_ns / 10;
+    return config->signal_cost_ns / 14;
 }
 
 /*

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "base/handler/nanoseconds.h"
@@ -220,6 +221,15 @@ static inline struct moment moment_now(void)
 {
     const uint64_t cpu_ns = safe_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return (struct moment){cpu_ns, safe_clock_ns(CLOCK_MONOTONIC)};
+}
+
+/* The calling thread's page faults and context switches; zeros if the call is refused. */
+static inline struct rusage own_usage(void)
+{
+    struct rusage usage;
+    usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = usage.ru_nivcsw = 0;
+    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+    return usage;
 }
 
 /* Loops over the counters of a thread. */

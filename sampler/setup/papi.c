@@ -25,8 +25,7 @@ void papi_load(const char *library_path, bool is_first_process)
     bool needed = false;
     for (uint32_t event = 0; event < process.config.event_count; event++) {
         const struct event_config *config = &process.config.events[event];
-        needed |=
-            config->source == SOURCE_PAPI && (is_first_process || config->fallback == SOURCE_NONE);
+        needed |= is_first_process ? config->source == SOURCE_PAPI : event_insists_on_papi(config);
     }
     const char *slash = strrchr(library_path, '/');
     if (!needed || slash == NULL)

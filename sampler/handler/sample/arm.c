@@ -47,7 +47,7 @@ static bool may_use(const struct event_config *config, enum source_id source)
 {
     return config->source == source || config->fallback == source ||
            (config->source == SOURCE_PAPI && source == SOURCE_PERF &&
-            (config->fallback != SOURCE_NONE || is_papi_unsafe()));
+            (!event_insists_on_papi(config) || is_papi_unsafe()));
 }
 
 static void arm_counter(struct sampled_thread *thread, struct thread_counter *counter,

@@ -15,7 +15,7 @@ static uint64_t first_period_ns(struct sampled_thread *thread)
     FOR_EACH_COUNTER (counter, thread) {
         const struct event_config *config = counter->config;
         /* The handler could not arm it: PAPI allocates. */
-        const bool needs_papi = config->source == SOURCE_PAPI && config->fallback == SOURCE_NONE;
+        const bool needs_papi = event_insists_on_papi(config);
         const uint64_t period_ns =
             config->covers_cpu_time && !needs_papi ? event_period_ns(config, counter->period) : 0;
         shortest_ns = period_ns < shortest_ns ? period_ns : shortest_ns;
@@ -38,8 +38,9 @@ static bool is_likely_brief(const struct thread_kind *kind)
 
 bool deferral_begin(struct sampled_thread *thread)
 {
-    const uint64_t period_ns = first_period_ns(thread);
-    if (thread->kind == NULL || !is_likely_brief(thread->kind) || period_ns == 0)
+    const uint64_t period_ns =
+        thread->kind != NULL && is_likely_brief(thread->kind) ? first_period_ns(thread) : 0;
+    if (period_ns == 0)
         return false;
     thread->arming_timer = tagged_timer_create(thread, CLOCK_THREAD_CPUTIME_ID);
     /* It repeats, in case a signal is lost, as to a sigwait(). */
@@ -51,14 +52,13 @@ bool deferral_begin(struct sampled_thread *thread)
 
 void deferral_check(struct sampled_thread *thread)
 {
-    if (thread->arming_timer < 0)
+    if (thread->arming_timer < 0 || !is_sampled(thread))
         return;
     /* Set to a time that has passed, a CPU timer fires at once. */
     const uint64_t period_ns = first_period_ns(thread);
     const struct itimerspec due = {timespec_from_ns(period_ns),
                                    timespec_from_ns(thread->started_at_cpu_ns + period_ns)};
-    if (is_sampled(thread))
-        SYSCALL(timer_settime, thread->arming_timer, TIMER_ABSTIME, &due, NULL);
+    SYSCALL(timer_settime, thread->arming_timer, TIMER_ABSTIME, &due, NULL);
 }
 
 void deferral_end(struct sampled_thread *thread)

@@ -41,14 +41,6 @@ static void set_interval(const struct sampled_thread *thread, uint64_t ticks)
                      ticks == 1 ? interval_ns / 64 : interval_ns);
 }
 
-static struct rusage own_usage(void)
-{
-    struct rusage usage;
-    usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = 0;
-    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-    return usage;
-}
-
 static uint64_t faults_in(struct rusage usage)
 {
     return (uint64_t)(usage.ru_minflt + usage.ru_majflt);

@@ -1,7 +1,5 @@
 #include "sampler/handler/sample/pacing.h"
 
-#include <sys/resource.h>
-
 #include "sampler/handler/sample/weights.h"
 
 enum {
@@ -96,10 +94,11 @@ void counter_set_suspended(struct sampled_thread *thread, struct thread_counter 
 
 uint64_t counter_charge_switches(struct thread_counter *counter)
 {
-    struct rusage usage = {.ru_nvcsw = 0};
-    if (counter->config->switch_cost_ns == 0 || SYSCALL(getrusage, RUSAGE_THREAD, &usage) != 0)
+    if (counter->config->switch_cost_ns == 0)
         return 0;
-    const uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - counter->switches_seen;
+    const struct rusage usage = own_usage();
+    const uint64_t total = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    const uint64_t switches = total > counter->switches_seen ? total - counter->switches_seen : 0;
     counter->switches_seen += switches;
     counter->switches_seen_at_ns = counter->accounted_ns;
     if (counter->source == NULL ||

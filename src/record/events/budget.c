@@ -41,10 +41,9 @@ static uint64_t period_for(const struct event_config *config, double interval_ns
 void budget_plan(const struct request *request, struct plan *plan)
 {
     plan->budget = request->max_overhead_percent / 100;
-    /* The ticks that give kernel time its stacks have to fit in the margin. */
-    if (plan->budget != 0 &&
-        (double)(plan->config.signal_cost_ns + USUAL_HANDLER_NS) >
-            (1 - MOST_FOR_SAMPLES) / 2 * plan->budget * (double)plan->config.tick_ns)
+    /* The ticks that give kernel time its stacks may take a twelfth of the budget. */
+    if (plan->budget != 0 && (double)(plan->config.signal_cost_ns + USUAL_HANDLER_NS) >
+                                 plan->budget / 12 * (double)plan->config.tick_ns)
         plan->config.samples_ticks = false;
     for (uint32_t event = 0; event < plan->config.event_count && plan->budget != 0; event++) {
         struct event_config *config = &plan->config.events[event];

@@ -17,6 +17,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/handler/call_numbers.h"
+
 /* A function that keeps its own frame and name. */
 #if __has_attribute(noipa)
 #define FRAME __attribute__((noipa))
