@@ -37,6 +37,7 @@ dnl No newer than RHEL 8's.
 NEED([GLib], [GLIB], [glib-2.0 >= 2.56])
 NEED([elfutils], [ELFUTILS], [libdw >= 0.176 libelf])
 NEED([libunwind], [UNWIND], [libunwind-generic >= 1.3])
+NEED([Capstone], [CAPSTONE], [capstone >= 4])
 NEED([Jansson], [JANSSON], [jansson >= 2.11])
 NEED([zstd], [ZSTD], [libzstd >= 1.4.0])
 NEED([xz], [LZMA], [liblzma])
@@ -76,8 +77,8 @@ $advice])])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([without Check, "make check" will not build])])
 AC_ARG_VAR([REGION_ZSTD_LIBS], [how the region library links zstd, if not as the command does])
 : "${REGION_ZSTD_LIBS:=$ZSTD_LIBS}"
-AC_SUBST([REPORT_CFLAGS], ["$ELFUTILS_CFLAGS $JANSSON_CFLAGS $LZMA_CFLAGS $ZLIB_CFLAGS"])
-AC_SUBST([REPORT_LIBS], ["$ELFUTILS_LIBS $JANSSON_LIBS $LZMA_LIBS $ZLIB_LIBS -liberty"])
+AC_SUBST([REPORT_CFLAGS], ["$(echo $CAPSTONE_CFLAGS | sed 's|/capstone$||; s|^-I|-isystem |; s|^-isystem /usr/include$||') $ELFUTILS_CFLAGS $JANSSON_CFLAGS $LZMA_CFLAGS $ZLIB_CFLAGS"])
+AC_SUBST([REPORT_LIBS], ["$ELFUTILS_LIBS $CAPSTONE_LIBS $JANSSON_LIBS $LZMA_LIBS $ZLIB_LIBS -liberty"])
 
 dnl Before glibc 2.34, these were libraries of their own.
 AC_SEARCH_LIBS([dlmopen], [dl])

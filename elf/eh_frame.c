@@ -43,39 +43,59 @@ struct cfi_entries {
     const unsigned char *ident; /* The ELF header's. */
     Elf_Data data;
     uint64_t address; /* Of the first byte. */
+    bool is_debug_frame;
 };
 
-static struct cfi_entries entries_in(const struct image *image, struct cursor bytes,
+static struct cfi_entries entries_in(const struct elf_file *file, struct cursor bytes,
                                      uint64_t address)
 {
     return (struct cfi_entries){
-        (const unsigned char *)elf_getident(image->file->elf, NULL),
+        (const unsigned char *)elf_getident(file->elf, NULL),
         {.d_buf = (void *)bytes.at, .d_type = ELF_T_BYTE, .d_size = cursor_left(&bytes)},
-        address,
+        .address = address,
     };
 }
 
 static bool read_entry(struct cfi_entries *entries, Dwarf_Off *offset, Dwarf_CFI_Entry *entry)
 {
     return *offset < entries->data.d_size &&
-           dwarf_next_cfi(entries->ident, &entries->data, true, *offset, offset, entry) == 0;
+           dwarf_next_cfi(entries->ident, &entries->data, !entries->is_debug_frame, *offset, offset,
+                          entry) == 0;
 }
 
-/* Returns the size of the entry's code and sets *start. 0 if it is a common entry, or damaged. */
-static uint64_t read_extent(struct cfi_entries *entries, const Dwarf_CFI_Entry *entry,
-                            uint64_t *start)
+/* False if `raw` is a common entry, or damaged. */
+static bool parse_entry(struct cfi_entries *entries, const Dwarf_CFI_Entry *raw,
+                        struct cfi_entry *entry)
 {
     Dwarf_CFI_Entry common;
-    if (dwarf_cfi_cie_p(entry) ||
-        !read_entry(entries, &(Dwarf_Off){entry->fde.CIE_pointer}, &common) ||
-        !dwarf_cfi_cie_p(&common))
-        return 0;
+    if (dwarf_cfi_cie_p(raw) || !read_entry(entries, &(Dwarf_Off){raw->fde.CIE_pointer}, &common) ||
+        !dwarf_cfi_cie_p(&common) ||
+        common.cie.initial_instructions > common.cie.initial_instructions_end)
+        return false;
     const uint64_t encoding = address_encoding(&common.cie);
-    struct cursor fields = {entry->fde.start, entry->fde.end, false};
-    *start = read_encoded(&fields, encoding);
+    struct cursor fields = {raw->fde.start, raw->fde.end, false};
+    *entry = (struct cfi_entry){
+        .start = read_encoded(&fields, encoding),
+        .code_alignment = common.cie.code_alignment_factor,
+        .return_address_column = common.cie.return_address_register,
+        .data_alignment = common.cie.data_alignment_factor,
+        .initial_instructions = {common.cie.initial_instructions,
+                                 common.cie.initial_instructions_end, false},
+    };
     if ((encoding & 0x70) == DW_EH_PE_pcrel)
-        *start += entries->address + (uint64_t)(entry->fde.start - (uint8_t *)entries->data.d_buf);
-    return read_encoded(&fields, encoding);
+        entry->start +=
+            entries->address + (uint64_t)(raw->fde.start - (uint8_t *)entries->data.d_buf);
+    entry->size = read_encoded(&fields, encoding);
+    if (common.cie.augmentation[0] == 'z')
+        cursor_get_column(&fields);
+    entry->instructions = fields;
+    return entry->size != 0;
+}
+
+static bool parse_entry_at(struct cfi_entries *entries, Dwarf_Off offset, struct cfi_entry *entry)
+{
+    Dwarf_CFI_Entry raw;
+    return read_entry(entries, &offset, &raw) && parse_entry(entries, &raw, entry);
 }
 
 /* Takes the search table of .eh_frame_hdr, in the one form that linkers write. */
@@ -106,29 +126,91 @@ bool eh_frame_list_functions(struct image *image, GArray *functions)
         return true;
     /* The linker leaves the search table out of a static program. */
     image->index_base = section.header.sh_addr;
-    struct cfi_entries entries = entries_in(image, elf_section_bytes(&section), image->index_base);
-    Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next = 0; read_entry(&entries, &next, &entry); at = next) {
-        uint64_t start;
-        if (read_extent(&entries, &entry, &start) == 0)
+    struct cfi_entries entries =
+        entries_in(image->file, elf_section_bytes(&section), image->index_base);
+    Dwarf_CFI_Entry raw;
+    for (Dwarf_Off at = 0, next = 0; read_entry(&entries, &next, &raw); at = next) {
+        struct cfi_entry entry;
+        if (!parse_entry(&entries, &raw, &entry))
             continue;
-        const struct image_function function = {(int32_t)(start - image->index_base), (int32_t)at};
+        const struct image_function function = {(int32_t)(entry.start - image->index_base),
+                                                (int32_t)at};
         g_array_append_val(functions, function);
     }
     return false;
 }
 
-uint64_t eh_frame_function_size(const struct image *image, size_t index)
+bool eh_frame_entry(const struct image *image, size_t index, struct cfi_entry *entry)
 {
     const uint64_t address = image->index_base + (uint64_t)image->functions[index].entry;
     const struct image_segment *segment = image_segment_at(image, address);
     if (segment == NULL)
-        return 0;
+        return false;
     /* All of the segment, since an entry refers back to a common one. */
-    struct cfi_entries entries = entries_in(image, segment->bytes, segment->address);
-    Dwarf_CFI_Entry entry;
-    uint64_t start;
-    return read_entry(&entries, &(Dwarf_Off){address - segment->address}, &entry)
-               ? read_extent(&entries, &entry, &start)
-               : 0;
+    struct cfi_entries entries = entries_in(image->file, segment->bytes, segment->address);
+    return parse_entry_at(&entries, address - segment->address, entry);
+}
+
+uint64_t eh_frame_function_size(const struct image *image, size_t index)
+{
+    struct cfi_entry entry;
+    return eh_frame_entry(image, index, &entry) ? entry.size : 0;
+}
+
+bool eh_frame_extent(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    if (image->function_count == 0)
+        return false;
+    const size_t index = image_function_at(image, address);
+    const uint64_t first = image_function_start(image, index);
+    const uint64_t size = image_is_go(image, first) ? image_function_end(image, index) - first
+                                                    : eh_frame_function_size(image, index);
+    if (address - first >= size)
+        return false;
+    *start = first;
+    *end = first + size;
+    return true;
+}
+
+static struct cfi_entries debug_entries(const struct debug_frame *frame)
+{
+    struct cfi_entries entries = entries_in(frame->file, frame->bytes, 0);
+    entries.is_debug_frame = true;
+    return entries;
+}
+
+bool debug_frame_open(const struct elf_file *file, struct debug_frame *frame)
+{
+    *frame = (struct debug_frame){.file = file};
+    struct elf_section section;
+    if (elf_file_find_section(file, ".zdebug_frame", &section))
+        elf_compress_gnu(section.handle, 0, 0);
+    else if (!elf_file_find_section(file, ".debug_frame", &section) ||
+             (section.header.sh_flags & SHF_COMPRESSED && elf_compress(section.handle, 0, 0) < 0))
+        return false;
+    const Elf_Data *data = elf_getdata(section.handle, NULL);
+    if (data == NULL || data->d_buf == NULL)
+        return false;
+    frame->bytes = cursor_over(data->d_buf, data->d_size);
+    struct cfi_entries entries = debug_entries(frame);
+    Dwarf_CFI_Entry raw;
+    struct cfi_entry entry;
+    /* The linker gives address 0 to the entries of code that it has dropped. */
+    for (Dwarf_Off at = 0, next = 0; read_entry(&entries, &next, &raw); at = next)
+        if (parse_entry(&entries, &raw, &entry) && entry.start != 0)
+            ranges_add(&frame->entries, entry.start, entry.start + entry.size, at);
+    ranges_sort(&frame->entries);
+    return frame->entries.entries != NULL;
+}
+
+void debug_frame_clear(struct debug_frame *frame)
+{
+    ranges_clear(&frame->entries);
+}
+
+bool debug_frame_entry(const struct debug_frame *frame, uint64_t address, struct cfi_entry *entry)
+{
+    const struct range *found = ranges_find(&frame->entries, address);
+    struct cfi_entries entries = debug_entries(frame);
+    return found != NULL && parse_entry_at(&entries, found->value, entry);
 }

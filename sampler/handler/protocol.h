@@ -15,9 +15,9 @@
 enum {
     MAX_EVENTS = 8,
     MAX_COUNTERS = MAX_EVENTS * MAX_CORE_TYPES,
-    MAX_RINGS = 8192,    /* Threads alive at once. */
-    MAX_MODULES = 16384, /* Distinct programs and libraries in a run. */
-    MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
+    MAX_RINGS = 8192,     /* Threads alive at once. */
+    MAX_MODULES = 16384,  /* Distinct programs and libraries in a run. */
+    MAX_MAPPINGS = 16384, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
     MAX_UNPRELOADABLE = 256,
     THREAD_KINDS = 256,
@@ -201,6 +201,8 @@ enum record_kind {
     RECORD_PADDING = 1, /* To the end of the ring: a record never wraps. */
     RECORD_MAPPINGS,    /* Followed by a struct unwind_mapping for each loaded module. */
     RECORD_SAMPLE,
+    RECORD_MAPPING_CHANGES, /* The same for each since the last such record. UNWIND_NO_MODULE
+                               unloads. */
 };
 
 struct record {

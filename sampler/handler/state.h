@@ -107,7 +107,7 @@ struct sampled_thread {
     pid_t pid, tid;
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
-    uint64_t sample_count;
+    uint64_t sample_count, broken_stacks;
     uint64_t ring_pages; /* How many it has written to. */
     uint64_t helper_ns;  /* CPU time that with_private_fds() took, and that has no weight yet. */
     const volatile uint32_t *region;

@@ -28,12 +28,24 @@ enum {
 static const char *library_path;
 static struct session_token token;
 
-static int note_module(struct dl_phdr_info *info, size_t size, void *is_marked)
+/* One pass over the loader's list, under its lock. */
+struct listing {
+    size_t visited;
+    bool is_whole;
+};
+
+static int note_module(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    if (!*(bool *)is_marked && !loader_finds_all())
-        loader_mark_noted();
-    *(bool *)is_marked = true;
+    static unsigned long long noted_unloads;
+    struct listing *listing = argument;
+    if (listing->visited++ == 0) {
+        /* Until something is unloaded, only the end of the list is new. */
+        if (info->dlpi_subs == noted_unloads && loader_note_new(mappings_note))
+            return 1;
+        noted_unloads = info->dlpi_subs;
+        listing->is_whole = loader_note_new(NULL);
+    }
     mappings_note(&(struct loaded_object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr,
                                           info->dlpi_phnum});
     return 0;
@@ -44,8 +56,9 @@ void process_note_modules(void)
     /* If this gives up, the handler still finds each module that it meets. */
     for (int attempt = 0; attempt < UPDATE_ATTEMPTS; attempt++) {
         if (mappings_begin_update()) {
-            dl_iterate_phdr(note_module, &(bool){false});
-            mappings_end_update();
+            struct listing listing = {0};
+            dl_iterate_phdr(note_module, &listing);
+            mappings_end_update(listing.is_whole);
             return;
         }
         SYSCALL(sched_yield);

@@ -6,7 +6,7 @@ set -euo pipefail
 
 # Those of configure.ac, then those that their pkg-config files ask for.
 headers=(libglib2.0-dev libzstd-dev libdw-dev libelf-dev libjansson-dev zlib1g-dev liblzma-dev
-    libunwind-dev libpapi-dev libpfm4-dev libiberty-dev libpcre2-dev)
+    libcapstone-dev libunwind-dev libpapi-dev libpfm4-dev libiberty-dev libpcre2-dev)
 # The guest's tools, the shell behind system(), and the allocators that awkward programs preload.
 for_guest=(busybox-static dash libjemalloc2 libtcmalloc-minimal4)
 

@@ -63,6 +63,7 @@ ROWS = dict([
                  r"too deep\];(descend;){4000,}work": SOME}, lost=True),
     row("in_assembly", {";main;in_assembly;.*no_cfi$": 1, ";wrong_cfi$": 1, ";wild_registers$": 1}),
     row("in_generated_code", {";main;in_generated_code;": 1}),
+    row("in_generated_code among-unloads", {";main;in_generated_code;": 1}, unprofiled=MOSTLY_EXITS),
 
     row("reads_errno", {";watch_errno": 2}),
     row("expects_lowest_descriptor", unprofiled=MOSTLY_EXITS),

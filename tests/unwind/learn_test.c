@@ -36,7 +36,7 @@ static int open_libc(void)
 static struct unwind_table *learn_all(struct image *image)
 {
     struct unwind_table *table = g_new0(struct unwind_table, 1);
-    struct learner *learner = learner_new(table, image_of, image);
+    struct learner *learner = learner_new(table, (struct learner_modules){image_of, NULL, image});
     learner_queue_module(learner, MODULE);
     while (learner_work_ahead(learner, 64))
         continue;
@@ -83,7 +83,7 @@ START_TEST(rules_agree_with_libdw)
         const uint16_t rule = table_find_rule(table, unwind_frame_at(MODULE, address));
         Dwarf_Frame *frame;
         if (dwarf_cfi_addrframe(cfi, address, &frame) != 0) {
-            ck_assert(rule != RULE_NOT_LEARNED && rule < RULE_FIRST);
+            ck_assert_uint_eq(rule, RULE_NOT_LEARNED);
             continue;
         }
         described++;
@@ -116,8 +116,12 @@ START_TEST(damaged_tables_are_survived)
     struct elf_file *damaged_file = elf_file_open(NULL, fd);
     struct image *damaged = image_new(damaged_file);
     g_autofree struct unwind_table *table = learn_all(damaged);
-    ck_assert_uint_ne(table_find_rule(table, unwind_frame_at(MODULE, whole->code_end - 1)),
-                      RULE_NOT_LEARNED);
+    unsigned with_rule = 0;
+    for (size_t i = 0; i < whole->function_count; i++)
+        with_rule +=
+            table_find_rule(table, unwind_frame_at(MODULE, image_function_start(whole, i))) >=
+            RULE_FIRST;
+    ck_assert_uint_gt(with_rule, 0);
     image_free(damaged);
     elf_file_close(damaged_file);
     image_free(whole);
@@ -137,10 +141,9 @@ static struct buffer export_libc(const struct unwind_table *learned, const struc
             const uint16_t rule = table_find_rule(learned, unwind_frame_at(MODULE, page + offset));
             rows[offset / ROW_STEP] =
                 offset << 16 |
-                (rule < RULE_FIRST ? MAX(rule, RULE_NONE)
-                                   : publish_rule(&publisher, &learned->rules[rule]));
+                (rule < RULE_FIRST ? rule : publish_rule(&publisher, &learned->rules[rule]));
         }
-        ck_assert(publish_page(&publisher, unwind_frame_at(MODULE, page), rows, PAGE / ROW_STEP));
+        publish_page(&publisher, unwind_frame_at(MODULE, page), rows, PAGE / ROW_STEP);
     }
     struct buffer exported = {0};
     publisher_export(&publisher, MODULE, &exported);

@@ -13,6 +13,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "unwind/learn/plain_entry.h"
+
 /* Exported for libunwind's own ptrace and core-dump front ends, but in no installed header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -26,7 +28,9 @@ enum {
     SYMBOL_SHIFT = 40,
     FIRST_REGISTER_SYMBOL = 2,
     FIRST_LOAD_SYMBOL = FIRST_REGISTER_SYMBOL + REGISTER_COUNT,
-    MAX_LOADS = 16,
+    MAX_LOADS = 24,
+    COPY_DISTANCE =
+        1 << 30, /* From a function to where the plain copy of its entry is said to lie. */
 };
 
 /* Where libunwind is told that the search table lies. It holds the one function. */
@@ -35,8 +39,11 @@ static const unw_word_t TABLE_ADDRESS = (unw_word_t)1 << SYMBOL_SHIFT;
 struct cfi_decoder {
     unw_addr_space_t space;
     GHashTable *states;
-    const struct image *image;
+    const struct image *image; /* NULL if the entry is in `copy`. */
+    struct cursor copy;
+    uint64_t index_base;
     const struct image_function *function;
+    bool has_failed;
     uint64_t start, end;
     decoded_row_callback *callback;
     void *context;
@@ -73,7 +80,10 @@ static int access_mem(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, 
          * A table's last word may reach past its segment. Only a personality routine's pointer lies
          * outside the file altogether, and we have no use for it.
          */
-        struct cursor rest = image_bytes_from(decoder->image, address);
+        struct cursor rest =
+            decoder->image != NULL
+                ? image_bytes_from(decoder->image, address)
+                : cursor_from(decoder->copy, address - decoder->index_base - COPY_DISTANCE);
         *word = cursor_get_fixed(&rest, MIN(sizeof *word, cursor_left(&rest)));
         decoder->last_address = address;
         decoder->last_word = *word;
@@ -105,9 +115,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     unw_dyn_info_t table = {
         .end_ip = ip + 1,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = decoder->image->index_base,
-                  .table_data = TABLE_ADDRESS,
-                  .table_len = 1},
+        .u.rti = {.segbase = decoder->index_base, .table_data = TABLE_ADDRESS, .table_len = 1},
     };
     return search_unwind_table(space, ip, &table, info, need_unwind_info, argument);
 }
@@ -161,6 +169,23 @@ static struct unwind_value recover(const struct cfi_decoder *decoder, unw_cursor
     return interpret(decoder, value, caller_sp);
 }
 
+void rule_set_saved(struct unwind_rule *rule, size_t index, struct unwind_value value)
+{
+    const int32_t word = sizeof(uint64_t), words = value.offset / word;
+    bool has_other_base = false;
+    for (size_t i = 0; i < index; i++)
+        has_other_base |= rule->saved[i] != SAVED_KEPT && rule->saved[i] != SAVED_LOST &&
+                          rule->saved_base != value.base;
+    rule->saved[index] = SAVED_LOST;
+    if (!value.loads && value.base == ARCH_SAVED_REGISTERS[index] && value.offset == 0) {
+        rule->saved[index] = SAVED_KEPT;
+    } else if (value.loads && value.addend == 0 && !has_other_base && value.offset % word == 0 &&
+               words != SAVED_KEPT && words == (int16_t)words) {
+        rule->saved_base = value.base;
+        rule->saved[index] = (int16_t)words;
+    }
+}
+
 /* Fills in the row's rule as it is at row->start. False if there is none that we can use. */
 static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded_row *row)
 {
@@ -181,8 +206,9 @@ static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded
         .sp = interpret(decoder, sp, 0),
         .pc = recover(decoder, &cursor, UNW_REG_IP, sp),
         .fp = recover(decoder, &cursor, REGISTER_FP, sp),
-        .spare = recover(decoder, &cursor, REGISTER_SPARE, sp),
     };
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
+        rule_set_saved(&row->rule, i, recover(decoder, &cursor, ARCH_SAVED_REGISTERS[i], sp));
     return row->rule.sp.base != BASE_UNKNOWN && row->rule.pc.base != BASE_UNKNOWN;
 }
 
@@ -235,6 +261,7 @@ static int on_state(void *token, void *bytes, size_t size, unw_word_t start, unw
         decoder->callback(&row, decoder->context);
     for (; row.known_index == 0 && row.start < end; row.start = row.end) {
         const bool usable = apply_state(decoder, bytes, &row);
+        decoder->has_failed |= !usable;
         /* The PLT's rule is a formula of the program counter. */
         row.end = decoder->pc_was_read ? row.start + 1 : end;
         const uint16_t index = usable ? decoder->callback(&row, decoder->context) : 0;
@@ -271,24 +298,50 @@ static gpointer create_space(gpointer unused G_GNUC_UNUSED)
     return unw_create_addr_space(&accessors, 0);
 }
 
+/* False if some of it could not be decoded. */
+static bool run(struct cfi_decoder *decoder)
+{
+    static GOnce space = G_ONCE_INIT;
+    decoder->space = g_once(&space, create_space, NULL);
+    decoder->pc = decoder->index_base + (uint64_t)decoder->function->start;
+    unw_cursor_t cursor;
+    is_decoding = true;
+    const int status = unw_init_remote(&cursor, decoder->space, decoder)
+                           ?: unw_reg_states_iterate(&cursor, on_state, decoder);
+    is_decoding = false;
+    return !decoder->has_failed && (status >= 0 || status == -UNW_ESTOPUNWIND);
+}
+
 void decode_function(GHashTable *states, const struct image *image, size_t index, uint64_t start,
                      uint64_t end, decoded_row_callback *callback, void *context)
 {
-    static GOnce space = G_ONCE_INIT;
-    struct cfi_decoder decoder = {
-        .space = g_once(&space, create_space, NULL),
-        .states = states,
-        .image = image,
-        .function = &image->functions[index],
-        .start = start,
-        .end = end,
-        .callback = callback,
-        .context = context,
-        .pc = image_function_start(image, index),
-    };
-    unw_cursor_t cursor;
-    is_decoding = true;
-    if (unw_init_remote(&cursor, decoder.space, &decoder) == 0)
-        unw_reg_states_iterate(&cursor, on_state, &decoder);
-    is_decoding = false;
+    struct cfi_entry entry;
+    if (!run(&(struct cfi_decoder){.states = states,
+                                   .image = image,
+                                   .index_base = image->index_base,
+                                   .function = &image->functions[index],
+                                   .start = start,
+                                   .end = end,
+                                   .callback = callback,
+                                   .context = context}) &&
+        eh_frame_entry(image, index, &entry))
+        decode_entry(states, &entry, start, end, callback, context);
+}
+
+void decode_entry(GHashTable *states, const struct cfi_entry *entry, uint64_t start, uint64_t end,
+                  decoded_row_callback *callback, void *context)
+{
+    struct buffer copy = {0};
+    const size_t offset = plain_entry_write(entry, &copy);
+    if (offset != 0)
+        run(&(struct cfi_decoder){
+            .states = states,
+            .copy = cursor_over(copy.data, copy.size),
+            .index_base = entry->start,
+            .function = &(struct image_function){.entry = COPY_DISTANCE + (int32_t)offset},
+            .start = start,
+            .end = end,
+            .callback = callback,
+            .context = context});
+    buffer_free(&copy);
 }

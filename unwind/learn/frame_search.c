@@ -12,8 +12,8 @@
 
 #include "unwind/learn/frame_search.h"
 
-#include "unwind/arch/code.h"
 #include "unwind/learn/calls.h"
+#include "unwind/learn/derive.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -37,7 +37,7 @@ static enum call_fit try_frame(const struct frame_search *search, uint64_t fp)
     uint64_t return_address;
     struct unwind_mapping mapping;
     if (!unwind_read(walk, fp + WORD, &return_address) ||
-        !walk->find_mapping(walk, return_address, &mapping))
+        !walk->find_mapping(walk, return_address = arch_code_address(return_address), &mapping))
         return NOT_A_CALL;
     const enum call_fit fit =
         call_fit(search->learner,
@@ -85,7 +85,7 @@ static bool find_frame(const struct frame_search *search)
             return false;
         if (fit == CALLS_IT)
             direct = fp;
-        if (fit == MAY_CALL_IT && possible == 0)
+        if ((fit == MAY_CALL_IT || fit == LEADS_TO_IT) && possible == 0)
             possible = fp;
     }
     return (direct != 0 || possible != 0) &&
@@ -100,16 +100,20 @@ enum unwind_end walk_without_frame_pointer(struct learner *learner, struct unwin
         return end;
     const unwind_frame stuck = walk->frames[walk->depth - 1];
     const struct image *image = learner_image(learner, unwind_frame_module(stuck));
-    if (image == NULL || image->function_count == 0 ||
-        table_find_rule(walk->table, stuck) < RULE_FIRST)
+    if (image == NULL || table_find_rule(walk->table, stuck) < RULE_FIRST)
         return end;
 
     const uint64_t pc = unwind_frame_address(stuck);
-    const uint64_t function = image_function_start(image, image_function_at(image, pc));
-    uint64_t frame_size;
-    if (!arch_least_frame_size(image, function, pc, &frame_size))
-        return end;
-    const uint64_t lowest = walk->registers.value[REGISTER_SP] + frame_size;
+    uint64_t function = pc, function_end;
+    if (!eh_frame_extent(image, pc, &function, &function_end))
+        image_symbol_at(image, pc, &function, &function_end);
+    struct pair_map *depths = &learner_memo(learner)->frame_depths;
+    const uint32_t depth =
+        pair_map_find(depths, stuck, 0)
+            ?: pair_map_intern(
+                   depths, stuck, 0,
+                   1 + (uint32_t)derive_frame_depth(learner_reader(learner), image, function, pc));
+    const uint64_t lowest = walk->registers.value[REGISTER_SP] + depth - 1;
     const struct frame_search search = {learner,         walk,           stuck, lowest,
                                         walk->registers, walk->depth - 1};
     if (find_frame(&search))

@@ -10,7 +10,8 @@ enum {
 
 static guint hash_rule(gconstpointer rule)
 {
-    uint64_t words[sizeof(struct unwind_rule) / sizeof(uint64_t)], hash = 0;
+    uint32_t words[sizeof(struct unwind_rule) / sizeof(uint32_t)];
+    uint64_t hash = 0;
     memcpy(words, rule, sizeof words);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
@@ -55,31 +56,61 @@ static GArray *pages_of(const struct publisher *publisher, uint32_t module)
 {
     GArray *pages = g_hash_table_lookup(publisher->pages, GUINT_TO_POINTER(module));
     if (pages == NULL) {
-        pages = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        pages = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         g_hash_table_insert(publisher->pages, GUINT_TO_POINTER(module), pages);
     }
     return pages;
 }
 
-bool publish_page(struct publisher *publisher, unwind_frame frame, const uint32_t *rows,
+/* The slot that has the page, or else a free one for it; TABLE_PAGE_SLOTS if there is neither. */
+static uint32_t slot_for(const struct unwind_table *table, unwind_frame frame)
+{
+    for (uint32_t probe = 0; probe < TABLE_PROBES; probe++) {
+        const uint32_t index = table_page_slot(frame, probe);
+        const uint64_t slot = atomic_load_explicit(&table->pages[index], memory_order_relaxed);
+        if (slot == 0 || slot / TABLE_ROWS == table_page_key(frame))
+            return index;
+    }
+    return TABLE_PAGE_SLOTS;
+}
+
+const uint32_t *publisher_rows(const struct publisher *publisher, unwind_frame frame,
+                               uint32_t *count)
+{
+    const struct unwind_table *table = publisher->table;
+    const uint32_t index = slot_for(table, frame);
+    if (index == TABLE_PAGE_SLOTS || table->pages[index] == 0)
+        return NULL;
+    const uint32_t *rows = &table->rows[table->pages[index] % TABLE_ROWS];
+    *count = rows[0];
+    return rows + 1;
+}
+
+static void drop_pages(struct publisher *publisher)
+{
+    for (size_t i = 0; i < TABLE_PAGE_SLOTS; i++)
+        atomic_store_explicit(&publisher->table->pages[i], 0, memory_order_relaxed);
+    /* Release: a reader that meets a reused row must find its slot changed. */
+    atomic_thread_fence(memory_order_release);
+    publisher->row_count = 0;
+    g_hash_table_remove_all(publisher->pages);
+}
+
+void publish_page(struct publisher *publisher, unwind_frame frame, const uint32_t *rows,
                   uint32_t count)
 {
     struct unwind_table *table = publisher->table;
-    const uint32_t first = publisher->row_count;
-    for (uint32_t probe = 0; probe < TABLE_PROBES && first + 1 + count <= TABLE_ROWS; probe++) {
-        _Atomic uint64_t *slot = &table->pages[table_page_slot(frame, probe)];
-        if (atomic_load_explicit(slot, memory_order_relaxed) != 0)
-            continue;
-        table->rows[first] = count;
-        memcpy(&table->rows[first + 1], rows, count * sizeof *rows);
-        publisher->row_count += 1 + count;
-        const uint64_t value = table_page_key(frame) * TABLE_ROWS + first;
-        g_array_append_val(pages_of(publisher, unwind_frame_module(frame)), value);
-        /* Release: a reader that finds the slot must find the rows and rules too. */
-        atomic_store_explicit(slot, value, memory_order_release);
-        return true;
-    }
-    return false;
+    if (publisher->row_count + 1 + count > TABLE_ROWS || slot_for(table, frame) == TABLE_PAGE_SLOTS)
+        drop_pages(publisher);
+    const uint32_t first = publisher->row_count, index = slot_for(table, frame);
+    table->rows[first] = count;
+    memcpy(&table->rows[first + 1], rows, count * sizeof *rows);
+    publisher->row_count += 1 + count;
+    if (table->pages[index] == 0)
+        g_array_append_val(pages_of(publisher, unwind_frame_module(frame)), index);
+    /* Release: a reader that finds the slot must find the rows and rules too. */
+    atomic_store_explicit(&table->pages[index], table_page_key(frame) * TABLE_ROWS + first,
+                          memory_order_release);
 }
 
 uint32_t publisher_page_count(const struct publisher *publisher, uint32_t module)
@@ -94,7 +125,7 @@ void publisher_export(const struct publisher *publisher, uint32_t module, struct
     buffer_put_bytes(out, table->rules, publisher->rule_count * sizeof *table->rules);
     const GArray *pages = pages_of(publisher, module);
     for (guint i = 0; i < pages->len; i++) {
-        const uint64_t slot = g_array_index(pages, uint64_t, i);
+        const uint64_t slot = table->pages[g_array_index(pages, uint32_t, i)];
         const uint32_t *rows = &table->rows[slot % TABLE_ROWS];
         buffer_put(out, (uint32_t)(slot / TABLE_ROWS << TABLE_PAGE_BITS));
         buffer_put(out, rows[0] * sizeof *rows);
@@ -137,7 +168,8 @@ void publisher_import(struct publisher *publisher, uint32_t module, struct curso
         memcpy(rows, bytes.at, count * sizeof *rows);
         for (size_t i = 0; i < count; i++) {
             const uint16_t rule = import_rule(publisher, &rules, (uint16_t)rows[i]);
-            if (rule == RULE_NOT_LEARNED)
+            if ((rule == RULE_NOT_LEARNED && (uint16_t)rows[i] != RULE_NOT_LEARNED) ||
+                rows[i] >> 16 >= MOST_ROWS)
                 return;
             rows[i] = (rows[i] & ~(uint32_t)UINT16_MAX) | rule;
         }

@@ -10,7 +10,7 @@ struct publisher {
     struct unwind_table *table;
     uint32_t rule_count, row_count;
     GHashTable *rule_indexes;
-    GHashTable *pages; /* By module, a GArray of the values of its slots in the table. */
+    GHashTable *pages; /* By module, a GArray of the indexes of its slots in the table. */
 };
 
 /* Borrows `table`, which must be zero at first, until publisher_clear(). */
@@ -20,8 +20,15 @@ void publisher_clear(struct publisher *publisher);
 /* Returns the rule's index; RULE_NONE if the table is full. */
 uint16_t publish_rule(struct publisher *publisher, const struct unwind_rule *rule);
 
-/* Adds the page that holds `frame`. `rows` are as in the table. False if there is no room. */
-bool publish_page(struct publisher *publisher, unwind_frame frame, const uint32_t *rows,
+/* The rows of the page that holds `frame`, until the next is published; NULL if it has none. */
+const uint32_t *publisher_rows(const struct publisher *publisher, unwind_frame frame,
+                               uint32_t *count);
+
+/*
+ * Adds or replaces the page that holds `frame`. `rows` are as in the table. If there is no room,
+ * all other pages go, and those that are still in use will be learned again.
+ */
+void publish_page(struct publisher *publisher, unwind_frame frame, const uint32_t *rows,
                   uint32_t count);
 
 uint32_t publisher_page_count(const struct publisher *publisher, uint32_t module);

@@ -23,13 +23,17 @@ uint16_t table_find_rule(const struct unwind_table *table, unwind_frame frame)
     if (!table_can_hold(frame))
         return RULE_NONE;
     for (uint32_t probe = 0; probe < TABLE_PROBES; probe++) {
+        const _Atomic uint64_t *place = &table->pages[table_page_slot(frame, probe)];
         /* Acquire: the page's rows and rules were written before its slot. */
-        const uint64_t slot = atomic_load_explicit(&table->pages[table_page_slot(frame, probe)],
-                                                   memory_order_acquire);
+        const uint64_t slot = atomic_load_explicit(place, memory_order_acquire);
         if (slot == 0)
-            return RULE_NOT_LEARNED;
-        if (slot / TABLE_ROWS == table_page_key(frame))
-            return search_page(table, slot % TABLE_ROWS, frame % (1 << TABLE_PAGE_BITS));
+            break;
+        if (slot / TABLE_ROWS != table_page_key(frame))
+            continue;
+        const uint16_t rule = search_page(table, slot % TABLE_ROWS, frame % (1 << TABLE_PAGE_BITS));
+        /* Acquire: if the rows were reused meanwhile, the slot was cleared before that. */
+        atomic_thread_fence(memory_order_acquire);
+        return atomic_load_explicit(place, memory_order_relaxed) == slot ? rule : RULE_NOT_LEARNED;
     }
-    return RULE_NONE;
+    return RULE_NOT_LEARNED;
 }

@@ -1,6 +1,7 @@
 /*
- * What libunwind has decoded so far, in a form that a signal handler can read. One writer
- * (learn.h) only ever appends; any number of readers, in any process, need no lock.
+ * The rules learned so far, in a form that a signal handler can read. It has one writer (learn.h),
+ * and any number of readers, in any process, need no lock. A rule never changes. A page is replaced
+ * as a whole, and all are dropped when there is no room for another.
  */
 #pragma once
 
@@ -17,7 +18,8 @@ typedef uint64_t unwind_frame;
 
 enum {
     UNWIND_ADDRESS_BITS = 48,
-    UNWIND_NO_MODULE = 0, /* The address is a run-time one, outside any ELF file. */
+    UNWIND_NO_MODULE = 0,        /* The address is a run-time one, outside any ELF file. */
+    UNWIND_STUB_MODULE = 0xffff, /* The address is a hash of generated code: see generated.h. */
 };
 
 static inline unwind_frame unwind_frame_at(uint32_t module, uint64_t address)
@@ -39,9 +41,8 @@ static inline uint64_t unwind_frame_address(unwind_frame frame)
 /* Indexes into `rules` that stand for no rule. */
 enum {
     RULE_NOT_LEARNED,
-    RULE_NONE,         /* The module has no usable unwind entry here. */
-    RULE_NONE_AT_CALL, /* Likewise, but a call seems to end here, so it may be a caller. */
-    RULE_OUTERMOST,    /* An entry point. */
+    RULE_NONE,      /* None could be found or derived. */
+    RULE_OUTERMOST, /* An entry point. */
     RULE_FIRST,
 };
 

@@ -1,5 +1,5 @@
 /*
- * The stack walk. It is signal-safe and calls nothing but its two callbacks, so the handler runs
+ * The stack walk. It is signal-safe and calls nothing but its callbacks, so the handler runs
  * it on the live stack, and the launcher on a copy.
  */
 #pragma once
@@ -31,6 +31,12 @@ struct unwind_cache {
     _Atomic uint64_t entries[UNWIND_CACHE_SIZE];
 };
 
+enum code_access {
+    CODE_READ,
+    CODE_ABSENT,  /* Nothing can be read there. */
+    CODE_UNKNOWN, /* The process has ended, or is closed to us. */
+};
+
 struct unwind_walk {
     struct unwind_registers registers;
 
@@ -40,22 +46,25 @@ struct unwind_walk {
     bool (*reach)(struct unwind_walk *walk, uint64_t address);
     /* Fills in the mapping that holds `address`, or returns false. */
     bool (*find_mapping)(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found);
-    void *context; /* For the two callbacks. */
+    /* Copies the `size` bytes at `address`, which may or may not be in a module. */
+    enum code_access (*read_code)(struct unwind_walk *walk, uint64_t address, void *bytes,
+                                  size_t size);
+    void *context; /* For the callbacks. */
 
     const struct unwind_table *table;
     struct unwind_cache *cache;
 
     unwind_frame *frames; /* Innermost first. */
     uint32_t depth, capacity;
-    unwind_frame wanted; /* After UNWIND_NOT_LEARNED: the place that has no rule yet. */
+    unwind_frame wanted; /* After UNWIND_NOT_LEARNED: the place that has no rule. */
 };
 
 enum unwind_end {
     UNWIND_WHOLE,       /* It reached an entry point. */
     UNWIND_TOO_DEEP,    /* `frames` is full. */
-    UNWIND_BROKEN,      /* No rule or guess leads further. */
+    UNWIND_BROKEN,      /* No rule leads further. */
     UNWIND_UNREADABLE,  /* The next frame lies outside the readable stack. */
-    UNWIND_NOT_LEARNED, /* Learn `wanted` and call again: the walk goes on from `registers`. */
+    UNWIND_NOT_LEARNED, /* `wanted` has no rule. The walk can go on from `registers`. */
 };
 
 /* Marks all of registers->value as known, and as those of an interrupted thread. */
@@ -88,3 +97,18 @@ void unwind_prefetch(const struct unwind_walk *walk, const unwind_frame *likely,
  * caller's address is its return address less 1, so that it lies inside the call.
  */
 enum unwind_end unwind_walk(struct unwind_walk *walk);
+
+/*
+ * After a walk that broke, the frames whose rules may be at fault are the innermost and the last
+ * few. Returns the index of the one after frames[index].
+ */
+static inline uint32_t unwind_next_suspect(const struct unwind_walk *walk, uint32_t index)
+{
+    enum {
+        LAST_SUSPECTS = 3
+    };
+    return index + 1 + LAST_SUSPECTS < walk->depth ? walk->depth - LAST_SUSPECTS : index + 1;
+}
+
+/* Has the next walk take those frames' rules from the table, where they may have been mended. */
+void unwind_forget_suspects(const struct unwind_walk *walk);

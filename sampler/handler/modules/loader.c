@@ -41,15 +41,6 @@ void loader_set_state(const void *rtld_global)
     loader_state = rtld_global;
 }
 
-void loader_mark_noted(void)
-{
-    const struct link_map *map = _r_debug.r_map;
-    while (map->l_next != NULL)
-        map = map->l_next;
-    last_noted = map;
-    last_noted_dynamic = map->l_ld;
-}
-
 static bool read_headers(uint64_t start, uint64_t bias, struct loaded_object *object)
 {
     const ElfW(Ehdr) *header = (const void *)start;
@@ -77,6 +68,31 @@ bool loader_read_headers(uint64_t start, uint64_t bias, struct loaded_object *ob
     return true;
 }
 
+bool loader_note_new(void (*note)(const struct loaded_object *object))
+{
+    const struct link_map *map = note != NULL ? last_noted : _r_debug.r_map;
+    if (map == NULL)
+        return false;
+    for (; map->l_next != NULL; map = map->l_next) {
+        struct loaded_object object;
+        if (note == NULL)
+            continue;
+        /* Only a library that was linked for a fixed address has its headers elsewhere. */
+        if (!loader_read_headers(map->l_next->l_addr, map->l_next->l_addr, &object))
+            return false;
+        object.name = map->l_next->l_name;
+        note(&object);
+    }
+    last_noted = map;
+    last_noted_dynamic = map->l_ld;
+    return true;
+}
+
+void loader_forget_noted(void)
+{
+    last_noted = NULL;
+}
+
 /* Another thread may be unloading, so any entry of the list may be freed memory. */
 static bool can_read(const struct link_map *map)
 {
@@ -94,30 +110,20 @@ static const struct link_map *first_unnoted(void)
     return can_read(before) && before->l_next == last ? last->l_next : _r_debug.r_map;
 }
 
-static uint64_t code_end(const struct loaded_object *object)
-{
-    uint64_t end = object->bias;
-    for (const ElfW(Phdr) *each = object->segments; each < object->segments + object->segment_count;
-         each++)
-        if (each->p_type == PT_LOAD && each->p_flags & PF_X)
-            end = object->bias + each->p_vaddr + each->p_memsz;
-    return end;
-}
-
 /* Searches a list from `map` on, and narrows *gap by the objects that do not hold `address`. */
 static bool search_list(const struct link_map *map, uint64_t address, struct loaded_object *object,
                         struct gap *gap)
 {
     for (size_t steps = 0; steps < MOST_OBJECTS && can_read(map); steps++, map = map->l_next) {
-        const uint64_t bias = map->l_addr;
+        /* Only an object on this thread's stack is sure to stay mapped. Its code precedes l_ld. */
+        const uint64_t bias = map->l_addr, end = (uint64_t)map->l_ld;
         if (bias > address) {
             gap->end = bias < gap->end ? bias : gap->end;
-        } else if (loader_read_headers(bias, bias, object)) {
-            const uint64_t end = code_end(object);
-            object->name = map->l_name;
-            if (address < end)
-                return is_readable((uint64_t)object->name);
+        } else if (end <= address) {
             gap->start = end > gap->start ? end : gap->start;
+        } else if (loader_read_headers(bias, bias, object)) {
+            object->name = map->l_name;
+            return is_readable((uint64_t)object->name);
         }
     }
     return false;
@@ -133,21 +139,22 @@ static size_t namespace_words(void)
         (sizeof(struct r_debug) - offsetof(struct r_debug, r_brk)) / sizeof *loader_state;
     for (size_t i = 0; loader_state != NULL && i < 2 * MOST_NAMESPACE_WORDS; i++)
         if (loader_state[i] == _r_debug.r_brk)
-            return (i + from_marker) / 2;
+            return (i + from_marker) / 2; /* It ends the second namespace. */
     return 0;
 }
 
 /* For a library of dlmopen()'s, or one that has no start-up code to tell of its load. */
-static bool find_unnoted(uint64_t address, struct loaded_object *object)
+static bool find_unnoted(uint64_t address, bool searches_noted, struct loaded_object *object)
 {
     /* Generated code comes in many frames at a time, and a search takes system calls. */
     static THREAD_LOCAL struct gap known;
     const uint64_t sample = this_thread != NULL ? this_thread->sample_count : 0;
-    if (sample != 0 && known.sample == sample && address >= known.start && address < known.end)
+    if (!searches_noted && sample != 0 && known.sample == sample && address >= known.start &&
+        address < known.end)
         return false;
 
     struct gap gap = {0, UINT64_MAX, sample};
-    if (search_list(first_unnoted(), address, object, &gap))
+    if (search_list(searches_noted ? _r_debug.r_map : first_unnoted(), address, object, &gap))
         return true;
     const size_t words = namespace_words();
     for (size_t each = 1; words != 0 && each < NAMESPACES; each++)
@@ -157,10 +164,10 @@ static bool find_unnoted(uint64_t address, struct loaded_object *object)
     return false;
 }
 
-bool loader_object_at(uint64_t address, struct loaded_object *object)
+bool loader_object_at(uint64_t address, bool searches_noted, struct loaded_object *object)
 {
     if (!loader_finds_all())
-        return find_unnoted(address, object);
+        return find_unnoted(address, searches_noted, object);
     struct found_object found;
     /* The loader unmaps a library before it forgets it, and a guessed address may be stale. */
     if (find_object(address, &found) != 0 ||

@@ -1,32 +1,100 @@
 #include "sampler/handler/modules/mappings.h"
 
+enum {
+    LOGGED_CHANGES = 256
+};
+
 struct entry {
-    struct unwind_mapping mapping; /* `end` is 0 in a free entry. */
+    struct unwind_mapping mapping;
     uint64_t fingerprint;
-    uint64_t nameless_fingerprint; /* Only where the loader cannot find objects. */
+    uint64_t nameless_fingerprint; /* 0 if the loader can find the object. */
     uint64_t seen_in_update;
 };
 
 /*
- * Readers take no lock. Entries hold no pointers, and only that of an unloaded module changes, so
- * a reader that races with a writer at worst misses a module that is not on its stack.
+ * First come the objects of the first update, which never change, and then the later ones. Each
+ * part is in falling order of address, which is how the kernel hands addresses out. Readers take no
+ * lock: what they read of the later part counts only if `version` was even, and stayed the same.
  */
 static struct {
     atomic_flag being_written;
-    _Atomic uint64_t generation;
+    _Atomic uint64_t version;
     _Atomic size_t count;
     size_t permanent_count;
     uint64_t update;
+    _Atomic uint64_t change_count;
     struct entry entries[MAX_MAPPINGS];
+    struct unwind_mapping changes[LOGGED_CHANGES];
 } table;
 
-static struct entry *entry_for(const struct loaded_object *object, uint64_t fingerprint)
+/* The first entry in [low, high) that starts at or below `address`, or `high`. */
+static size_t first_below(size_t low, size_t high, uint64_t address)
 {
-    for (struct entry *entry = table.entries; entry < table.entries + table.count; entry++)
-        if (entry->fingerprint == fingerprint && entry->mapping.bias == object->bias &&
-            entry->mapping.end != 0)
-            return entry;
-    return NULL;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (table.entries[middle].mapping.start <= address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static struct entry *entry_among(size_t low, size_t high, uint64_t address)
+{
+    const size_t index = first_below(low, high, address);
+    return index < high && address < table.entries[index].mapping.end ? &table.entries[index]
+                                                                      : NULL;
+}
+
+static bool is_unchanged(uint64_t version)
+{
+    /* Acquire: what was read before this was read before the version. */
+    atomic_thread_fence(memory_order_acquire);
+    return version % 2 == 0 && table.version == version;
+}
+
+static void begin_change(void)
+{
+    table.version++;
+    /* Release: a reader that sees any of the change sees the odd version. */
+    atomic_thread_fence(memory_order_release);
+}
+
+static void log_change(const struct unwind_mapping *mapping, uint64_t module)
+{
+    /* Each thread first gets the whole table, and this spares a small process a page fault. */
+    if (table.permanent_count != 0) {
+        table.changes[table.change_count % LOGGED_CHANGES] = *mapping;
+        table.changes[table.change_count % LOGGED_CHANGES].module = module;
+    }
+    table.change_count++;
+}
+
+/* Keeps the later entries that `drops` does not choose. */
+static void drop_entries(size_t from,
+                         bool (*drops)(const struct entry *, const struct unwind_mapping *),
+                         const struct unwind_mapping *added)
+{
+    size_t kept = from;
+    for (size_t i = from; i < table.count; i++) {
+        if (drops(&table.entries[i], added))
+            log_change(&table.entries[i].mapping, UNWIND_NO_MODULE);
+        else if (kept++ != i)
+            table.entries[kept - 1] = table.entries[i];
+    }
+    table.count = kept;
+}
+
+static bool overlaps(const struct entry *entry, const struct unwind_mapping *added)
+{
+    return entry->mapping.start < added->end && added->start < entry->mapping.end;
+}
+
+static bool was_not_seen(const struct entry *entry, const struct unwind_mapping *unused)
+{
+    (void)unused;
+    return entry->seen_in_update != table.update;
 }
 
 /* By what is mapped there now. 0 if that is no object. */
@@ -38,58 +106,50 @@ static uint64_t nameless_fingerprint(const struct unwind_mapping *mapping)
                : 0;
 }
 
-static void add(const struct unwind_mapping *mapping, uint64_t fingerprint)
+static void add(const struct unwind_mapping *mapping, uint64_t fingerprint, bool is_noted)
 {
-    size_t index = table.count;
-    for (size_t i = 0; i < table.count; i++) {
-        struct unwind_mapping *other = &table.entries[i].mapping;
-        if (other->start < mapping->end && mapping->start < other->end)
-            other->end = 0;
-        if (other->end == 0 && i >= table.permanent_count)
-            index = i;
+    const struct entry entry = {*mapping, fingerprint,
+                                is_noted && table.permanent_count != 0 && !loader_finds_all()
+                                    ? nameless_fingerprint(mapping)
+                                    : 0,
+                                table.update};
+    begin_change();
+    const size_t index = first_below(table.permanent_count, table.count, mapping->end - 1);
+    if (index < table.count && overlaps(&table.entries[index], mapping))
+        drop_entries(index, overlaps, mapping);
+    if (table.count < MAX_MAPPINGS) {
+        for (size_t i = table.count++; i > index; i--)
+            table.entries[i] = table.entries[i - 1];
+        table.entries[index] = entry;
+        log_change(mapping, mapping->module);
     }
-    if (index == MAX_MAPPINGS)
-        return;
-    struct entry *entry = &table.entries[index];
-    entry->mapping.start = mapping->start;
-    entry->mapping.bias = mapping->bias;
-    entry->mapping.module = mapping->module;
-    entry->fingerprint = fingerprint;
-    if (table.permanent_count != 0 && !loader_finds_all())
-        entry->nameless_fingerprint = nameless_fingerprint(mapping);
-    entry->seen_in_update = table.update;
-    /* Release: `end` makes the entry live. */
-    __atomic_store_n(&entry->mapping.end, mapping->end, __ATOMIC_RELEASE);
-    if (index == table.count)
-        table.count++;
-    table.generation++;
+    table.version++;
 }
 
-/* The C library unloads some libraries by itself, and tells nobody, so each hit is checked. */
-static bool find_noted(uint64_t address, struct unwind_mapping *found)
+static bool find_later(uint64_t address, struct unwind_mapping *found)
 {
-    for (size_t i = table.permanent_count; i < table.count; i++) {
-        const struct entry *entry = &table.entries[i];
-        if (address >= entry->mapping.start && address < entry->mapping.end) {
-            *found = entry->mapping;
-            return nameless_fingerprint(found) == entry->nameless_fingerprint;
-        }
-    }
-    return false;
-}
+    const uint64_t version = table.version;
+    const struct entry *in_table = entry_among(table.permanent_count, table.count, address);
+    const struct entry entry = in_table != NULL ? *in_table : (struct entry){.fingerprint = 0};
+    const bool is_settled = is_unchanged(version), is_known = is_settled && in_table != NULL;
+    *found = entry.mapping;
+    /* The C library unloads some libraries by itself and tells nobody, so each hit is checked. */
+    const bool was_noted = is_known && entry.nameless_fingerprint != 0;
+    if (was_noted && nameless_fingerprint(found) == entry.nameless_fingerprint)
+        return true;
 
-static bool find_loaded_later(uint64_t address, struct unwind_mapping *found)
-{
     struct loaded_object object;
-    if (!loader_object_at(address, &object))
+    if (!loader_object_at(address, !is_settled || was_noted, &object))
         return false;
-
-    /* Another library may have taken the address of an unloaded one. */
     const uint64_t fingerprint = registry_fingerprint(&object);
-    const struct entry *entry = entry_for(&object, fingerprint);
-    *found = entry != NULL ? entry->mapping : registry_enter(&object);
-    if (entry == NULL && !atomic_flag_test_and_set(&table.being_written)) {
-        add(found, fingerprint);
+    if (is_known && entry.fingerprint == fingerprint && found->bias == object.bias)
+        return true;
+    *found = registry_enter(&object);
+    /* The loader counts a library's data as part of it, and the table does not. */
+    if (address >= found->end)
+        return false;
+    if (is_settled && !atomic_flag_test_and_set(&table.being_written)) {
+        add(found, fingerprint, false);
         atomic_flag_clear(&table.being_written);
     }
     return true;
@@ -97,27 +157,30 @@ static bool find_loaded_later(uint64_t address, struct unwind_mapping *found)
 
 bool mappings_find(uint64_t address, struct unwind_mapping *found)
 {
-    for (size_t i = 0; i < table.permanent_count; i++) {
-        const struct unwind_mapping *mapping = &table.entries[i].mapping;
-        if (address >= mapping->start && address < mapping->end) {
-            *found = *mapping;
-            return true;
-        }
-    }
-    return (!loader_finds_all() && find_noted(address, found)) || find_loaded_later(address, found);
+    const struct entry *permanent = entry_among(0, table.permanent_count, address);
+    if (permanent != NULL)
+        *found = permanent->mapping;
+    return permanent != NULL || find_later(address, found);
 }
 
-uint64_t mappings_generation(void)
+struct mappings_news mappings_news(uint64_t known)
 {
-    return table.generation;
+    const uint64_t generation = table.change_count;
+    const bool is_whole = known == 0 || generation - known > LOGGED_CHANGES;
+    return (struct mappings_news){generation, is_whole ? table.count : generation - known,
+                                  is_whole};
 }
 
-size_t mappings_copy(struct unwind_mapping *to, size_t capacity)
+bool mappings_copy(const struct mappings_news *news, struct unwind_mapping *to)
 {
-    const size_t count = table.count;
-    for (size_t i = 0; i < count && i < capacity; i++)
-        to[i] = table.entries[i].mapping;
-    return count;
+    const uint64_t version = table.version;
+    /* The whole goes in rising order, in which the launcher keeps it. */
+    for (size_t i = 0; i < news->count; i++)
+        to[i] = news->is_whole
+                    ? table.entries[news->count - 1 - i].mapping
+                    : table.changes[(news->generation - news->count + i) % LOGGED_CHANGES];
+    return table.change_count == news->generation &&
+           (!news->is_whole || table.count == news->count) && is_unchanged(version);
 }
 
 bool mappings_begin_update(void)
@@ -130,31 +193,40 @@ bool mappings_begin_update(void)
 
 void mappings_note(const struct loaded_object *object)
 {
+    const uint64_t start = registry_start(object);
+    if (entry_among(0, table.permanent_count, start) != NULL)
+        return;
     const uint64_t fingerprint = registry_fingerprint(object);
-    struct entry *entry = entry_for(object, fingerprint);
-    if (entry != NULL) {
+    struct entry *entry = entry_among(table.permanent_count, table.count, start);
+    if (entry != NULL && entry->fingerprint == fingerprint && entry->mapping.start == start &&
+        (entry->nameless_fingerprint != 0 || loader_finds_all())) {
         entry->seen_in_update = table.update;
     } else {
         const struct unwind_mapping mapping = registry_enter(object);
-        add(&mapping, fingerprint);
+        add(&mapping, fingerprint, true);
     }
 }
 
-void mappings_end_update(void)
+void mappings_end_update(bool has_noted_all)
 {
-    if (table.update == 1)
+    if (table.update == 1) {
         table.permanent_count = table.count;
-    for (struct entry *entry = table.entries; entry < table.entries + table.count; entry++) {
-        if (entry->seen_in_update != table.update && entry->mapping.end != 0) {
-            entry->mapping.end = 0;
-            table.generation++;
-        }
+    } else if (has_noted_all) {
+        begin_change();
+        drop_entries(table.permanent_count, was_not_seen, NULL);
+        table.version++;
     }
     atomic_flag_clear(&table.being_written);
 }
 
 void mappings_abandon_update(void)
 {
+    /* Half a change leaves the later entries in no order. Lookups find them again. */
+    if (table.version % 2 != 0) {
+        table.count = table.permanent_count;
+        table.version++;
+        loader_forget_noted();
+    }
     atomic_flag_clear(&table.being_written);
 }
 

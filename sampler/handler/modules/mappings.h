@@ -10,21 +10,27 @@
  */
 bool mappings_find(uint64_t address, struct unwind_mapping *found);
 
-/* Changes whenever the table does. Never 0 once a module is in it. */
-uint64_t mappings_generation(void);
+/* What has become of the table since some earlier time. */
+struct mappings_news {
+    uint64_t generation; /* Stands for now. Never 0 once a module is in the table. */
+    size_t count;        /* How many mappings tell it. */
+    bool is_whole;       /* They are all that there are, and not the changes, in order. */
+};
+
+/* Since the generation `known`, or 0. */
+struct mappings_news mappings_news(uint64_t known);
+
+/* Copies those mappings to `to`. False if the table has changed meanwhile. */
+bool mappings_copy(const struct mappings_news *news, struct unwind_mapping *to);
 
 /*
- * Copies up to `capacity` mappings to `to`, and returns how many there are. Unused ones end at 0.
- */
-size_t mappings_copy(struct unwind_mapping *to, size_t capacity);
-
-/*
- * To bring the table up to date: begin (false if someone else is at it), note each loaded object,
- * and end, which drops the rest. The objects of the first update are taken to stay for good.
+ * To bring the table up to date: begin (false if someone else is at it), note loaded objects, and
+ * end. With `has_noted_all`, that drops the rest. The objects of the first update are taken to stay
+ * for good.
  */
 bool mappings_begin_update(void);
 void mappings_note(const struct loaded_object *object);
-void mappings_end_update(void);
+void mappings_end_update(bool has_noted_all);
 
 /* In a forked child, where an update by another thread will never end. */
 void mappings_abandon_update(void);

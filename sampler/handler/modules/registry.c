@@ -161,15 +161,22 @@ static uint32_t number_of(const struct loaded_object *object, uint64_t address)
     return UNWIND_NO_MODULE;
 }
 
+uint64_t registry_start(const struct loaded_object *object)
+{
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_LOAD)
+            return object->bias + object->segments[i].p_vaddr;
+    return object->bias;
+}
+
 struct unwind_mapping registry_enter(const struct loaded_object *object)
 {
-    struct unwind_mapping mapping = {.start = UINT64_MAX, .bias = object->bias};
+    struct unwind_mapping mapping = {.start = registry_start(object), .bias = object->bias};
     for (size_t i = 0; i < object->segment_count; i++) {
         const ElfW(Phdr) *segment = &object->segments[i];
         if (segment->p_type != PT_LOAD)
             continue;
-        if (mapping.start == UINT64_MAX)
-            mapping.start = object->bias + segment->p_vaddr;
+
         /* Only to the end of the code: on aarch64 the vDSO lies in the gap before ld.so's data. */
         if (mapping.end == 0 || segment->p_flags & PF_X)
             mapping.end = object->bias + segment->p_vaddr + segment->p_memsz;

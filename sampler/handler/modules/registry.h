@@ -10,5 +10,8 @@ bool registry_is_go(const struct loaded_object *object);
 /* Differs between any two objects that may be loaded at one address. Makes no system call. */
 uint64_t registry_fingerprint(const struct loaded_object *object);
 
+/* Where its first segment lies. */
+uint64_t registry_start(const struct loaded_object *object);
+
 /* Returns where the object lies, with its number: UNWIND_NO_MODULE if the registry is full. */
 struct unwind_mapping registry_enter(const struct loaded_object *object);

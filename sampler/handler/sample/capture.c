@@ -11,6 +11,8 @@ enum {
     LARGEST_FOREIGN_COPY = 32 << 10, /* Of a stack whose end we do not know: a fibre's. */
     KEPT_FREE_OF_COPIES = RING_SIZE / 4,
     BACKLOG_THAT_WAKES = RING_SIZE / 8,
+    FIRST_WAKING_BREAKS = 16,
+    BREAKS_PER_WAKE = 32,
 };
 
 static bool is_on_own_stack(const struct sampled_thread *thread, uint64_t address)
@@ -37,6 +39,18 @@ static bool find_mapping(struct unwind_walk *walk, uint64_t address, struct unwi
 {
     (void)walk;
     return mappings_find(address, found);
+}
+
+static enum code_access read_code(struct unwind_walk *walk, uint64_t address, void *bytes,
+                                  size_t size)
+{
+    (void)walk;
+    const uint64_t first = address & -(uint64_t)SMALLEST_PAGE,
+                   last = (address + size - 1) & -(uint64_t)SMALLEST_PAGE;
+    if (!is_readable(first) || (last != first && !is_readable(last)))
+        return CODE_ABSENT;
+    raw_copy(bytes, (const void *)address, size);
+    return CODE_READ;
 }
 
 /* Returns the size of what it wrote: the registers, and at most `room` bytes of the stack. */
@@ -71,18 +85,17 @@ static size_t copy_stack(const struct sampled_thread *thread,
 /* To finish a walk, the launcher must know where the modules lay at the time. */
 static void send_mappings(struct sampled_thread *thread)
 {
-    const uint64_t generation = mappings_generation();
-    if (thread->mappings_sent == generation)
+    const struct mappings_news news = mappings_news(thread->mappings_sent);
+    if (news.count == 0)
         return;
-    const size_t count = mappings_copy(NULL, 0);
-    const size_t size = sizeof(struct record) + count * sizeof(struct unwind_mapping);
+    const size_t size = sizeof(struct record) + news.count * sizeof(struct unwind_mapping);
     size_t room;
     struct record *record = ring_reserve(thread->ring, size, &room);
-    if (record == NULL)
+    if (record == NULL || !mappings_copy(&news, (struct unwind_mapping *)(record + 1)))
         return;
-    mappings_copy((struct unwind_mapping *)(record + 1), count);
-    ring_commit(thread->ring, record, RECORD_MAPPINGS, size);
-    thread->mappings_sent = generation;
+    ring_commit(thread->ring, record, news.is_whole ? RECORD_MAPPINGS : RECORD_MAPPING_CHANGES,
+                size);
+    thread->mappings_sent = news.generation;
 }
 
 static size_t room_for_copy(const struct ring *ring, size_t contiguous)
@@ -110,6 +123,7 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
     walk.shift = 0;
     walk.reach = reach;
     walk.find_mapping = find_mapping;
+    walk.read_code = read_code;
     walk.context = thread;
     walk.table = &process.published->table;
     walk.cache = &process.cache;
@@ -143,7 +157,14 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
         thread->tick_faults += pages - thread->ring_pages;
         thread->ring_pages = pages;
     }
-    if (ring_backlog(ring) > BACKLOG_THAT_WAKES)
+    /* The launcher may be able to mend a rule. One that it cannot must not keep waking it. */
+    bool wants_mending = end == UNWIND_BROKEN || end == UNWIND_UNREADABLE;
+    if (wants_mending) {
+        unwind_forget_suspects(&walk);
+        wants_mending = ++thread->broken_stacks <= FIRST_WAKING_BREAKS ||
+                        thread->broken_stacks % BREAKS_PER_WAKE == 0;
+    }
+    if (wants_mending || ring_backlog(ring) > BACKLOG_THAT_WAKES)
         ring_wake_launcher(process.shared);
     return true;
 }

@@ -1,4 +1,4 @@
-/* A process's modules as the kernel tells of them: an array of struct unwind_mapping. */
+/* A process's modules in order of address: an array of struct unwind_mapping. */
 #pragma once
 
 #include "src/record/recorder/modules.h"
@@ -16,6 +16,8 @@ void address_space_add(GArray *space, struct modules *modules, uint32_t pid,
 /* Replaces all of it with what /proc shows now. */
 void address_space_read(GArray *space, struct modules *modules, uint32_t pid);
 
-/* The `find_mapping` of a struct unwind_walk whose `context` is an address space. */
-bool address_space_find_mapping(struct unwind_walk *walk, uint64_t address,
-                                struct unwind_mapping *found);
+/* Adds `mapping` in place of whatever it overlaps. One of UNWIND_NO_MODULE only leaves a hole. */
+void address_space_put(GArray *space, struct unwind_mapping mapping);
+
+/* Sets *found to the mapping that holds `address`, or returns false. */
+bool address_space_find(const GArray *space, uint64_t address, struct unwind_mapping *found);

@@ -1,8 +1,11 @@
 #include "src/record/recorder/stacks.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "src/record/recorder/address_space.h"
+#include "src/record/recorder/live_stack.h"
+#include "symbols/object/debug_file.h"
 
 enum {
     PAGES_PER_SLICE = 128
@@ -13,6 +16,9 @@ struct stacks {
     struct modules *modules;
     struct learner *learner;
 
+    /* Of the walk under way. */
+    const GArray *space;
+    uint32_t tid;
     unwind_frame frames[UNWIND_MAX_DEPTH];
 };
 
@@ -21,17 +27,42 @@ struct interned_frame {
     uint32_t node;
 };
 
-struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, const void *copy,
-                                     uint64_t address, size_t size)
+static bool find_mapping(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found)
 {
+    const struct stacks *stacks = walk->context;
+    return address_space_find(stacks->space, address, found);
+}
+
+/* Generated code is read as it is now. */
+static enum code_access read_code(struct unwind_walk *walk, uint64_t address, void *bytes,
+                                  size_t size)
+{
+    const struct stacks *stacks = walk->context;
+    struct unwind_mapping mapping;
+    const struct image *image = find_mapping(walk, address, &mapping)
+                                    ? modules_image((uint32_t)mapping.module, stacks->modules)
+                                    : NULL;
+    errno = EFAULT;
+    if (image != NULL ? image_read(image, address - mapping.bias, bytes, size)
+                      : live_read(stacks->tid, address, bytes, size))
+        return CODE_READ;
+    return errno == EFAULT ? CODE_ABSENT : CODE_UNKNOWN;
+}
+
+struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, uint32_t tid,
+                                     const void *copy, uint64_t address, size_t size)
+{
+    stacks->space = space;
+    stacks->tid = tid;
     /* The walk checks only that a word starts inside the window, so that must hold whole words. */
     const uint64_t skipped = -address % sizeof(uint64_t);
     return (struct unwind_walk){
         .low = address + skipped,
         .high = (address + size) & -sizeof(uint64_t),
         .shift = (uint64_t)copy - address,
-        .find_mapping = address_space_find_mapping,
-        .context = space,
+        .find_mapping = find_mapping,
+        .read_code = read_code,
+        .context = stacks,
         .frames = stacks->frames,
         .capacity = UNWIND_MAX_DEPTH,
     };
@@ -102,15 +133,19 @@ bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, 
 
     struct unwind_walk walk = {.frames = stacks->frames};
     if (has_copy) {
+        if (history->readable_pid == 0 && proc_is_descendant(history->pid))
+            history->readable_pid = history->pid;
         const struct stack_copy *copy = (const void *)&sample->frames[depth];
-        walk = stacks_begin_walk(stacks, space, copy->words, copy->address & -sizeof(uint64_t),
-                                 size - fixed_size);
+        walk = stacks_begin_walk(stacks, space, history->readable_pid, copy->words,
+                                 copy->address & -sizeof(uint64_t), size - fixed_size);
         walk.registers = copy->registers;
     }
     walk.depth = depth;
     memcpy(walk.frames, sample->frames, depth * sizeof(unwind_frame));
     if (has_copy)
         end = finish_walk(stacks, &walk);
+    else if (end == UNWIND_BROKEN || end == UNWIND_UNREADABLE)
+        learner_mend(stacks->learner, &walk);
     if (sample->leaf != 0 && walk.depth != 0)
         walk.frames[0] = sample->leaf;
     *node = stacks_intern(stacks, history, &walk, end);
@@ -142,13 +177,21 @@ void stack_history_clear(struct stack_history *history)
     g_array_unref(history->previous);
 }
 
+static struct elf_file *open_debug_file(const struct image *image, void *unused G_GNUC_UNUSED)
+{
+    const struct elf_file *file = image->file;
+    return file->path != NULL ? debug_file_find(file->path, elf_file_build_id(file), file, NULL)
+                              : NULL;
+}
+
 struct stacks *stacks_new(struct unwind_table *table, struct modules *modules,
                           struct writer *writer)
 {
     struct stacks *stacks = g_new0(struct stacks, 1);
     stacks->writer = writer;
     stacks->modules = modules;
-    stacks->learner = learner_new(table, modules_image, modules);
+    stacks->learner =
+        learner_new(table, (struct learner_modules){modules_image, open_debug_file, modules});
     return stacks;
 }
 

@@ -9,6 +9,7 @@ struct stacks;
 /* A thread's last stack, so that the part in common with the next needs no look-ups. */
 struct stack_history {
     uint32_t pid;
+    uint32_t readable_pid; /* The same, once it is known to be a descendant of ours; else 0. */
     GArray *previous;
     bool is_in_sampler; /* The last stack's leaf was our own code. */
     uint32_t previous_root;
@@ -29,11 +30,11 @@ struct learner *stacks_learner(const struct stacks *stacks);
 
 /*
  * Prepares a walk over `copy`, which holds the `size` bytes that were at `address` in a process
- * with the address space `space`. The walk borrows both, and the caller sets its registers. Its
- * frames last until the next walk begins.
+ * with the address space `space` and a thread `tid` (0 if unknown). The walk borrows both, and the
+ * caller sets its registers. Its frames last until the next walk begins.
  */
-struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, const void *copy,
-                                     uint64_t address, size_t size);
+struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, uint32_t tid,
+                                     const void *copy, uint64_t address, size_t size);
 
 /*
  * Adds the walk's frames to the recording, and returns the node of the innermost. Unless `end` is

@@ -2,6 +2,7 @@
 
 #include "target.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <setjmp.h>
 #include <sys/mman.h>
@@ -231,11 +232,22 @@ PROGRAM(on_guarded_fibre)
     CHECK(mprotect(guard, PAGE, PROT_READ | PROT_WRITE) == 0);
 }
 
+static void *load_and_unload_for_ever(void *unused)
+{
+    for (;;)
+        dlclose(dlopen("sampler-silent.so", RTLD_NOW));
+}
+
+/* With the argument, other threads unmap the libraries that a search for that code would meet. */
 PROGRAM(in_generated_code)
 {
     char *code = guarded(PAGE);
     memcpy(code, (const void *)no_cfi, no_cfi_end - (const char *)no_cfi);
     __builtin___clear_cache(code, code + PAGE);
     CHECK(mprotect(code, PAGE, PROT_EXEC) == 0);
+    if (argument != NULL)
+        start_thread(load_and_unload_for_ever, NULL, 0);
     repeat((void (*)(long))code);
+    if (argument != NULL)
+        _exit(0);
 }

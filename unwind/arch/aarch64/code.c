@@ -1,49 +1,45 @@
-/*
- * Calls and prologues are not decoded: compilers find frames through the stack pointer here, so a
- * walk without the frame pointer has nothing to search for.
- */
-
 #include "unwind/arch/code.h"
 
 #include <signal.h>
 #include <stddef.h>
+#include <sys/prctl.h>
 
 enum {
     WORD = sizeof(uint64_t),
     INSTRUCTION_SIZE = 4,
 };
 
-/* NOLINTBEGIN(readability-non-const-parameter): the header sets the types. */
+const unsigned ARCH_FUNCTION_ALIGNMENT = INSTRUCTION_SIZE;
 
-bool arch_read_call(const struct image *image G_GNUC_UNUSED, uint64_t return_address G_GNUC_UNUSED,
-                    uint64_t *target G_GNUC_UNUSED)
+/* A store that lowers sp first, or `sub sp, sp, N`; perhaps after a hint, such as paciasp. */
+bool arch_may_open_frame(struct cursor code)
 {
-    return false;
+    uint64_t word = cursor_get_fixed(&code, INSTRUCTION_SIZE);
+    if ((word & 0xfffff01f) == 0xd503201f && word != 0xd503201f)
+        word = cursor_get_fixed(&code, INSTRUCTION_SIZE);
+    return (word & 0x3be003e0) == 0x29a003e0 || (word & 0xfbf00fe0) == 0xf8100fe0 ||
+           (word & 0xff8003ff) == 0xd10003ff;
 }
 
-bool arch_is_plt_entry(const struct image *image G_GNUC_UNUSED, uint64_t address G_GNUC_UNUSED)
+bool arch_may_end_in_return(const struct image *image, uint64_t end)
 {
-    return false;
+    uint8_t last[INSTRUCTION_SIZE];
+    return image_read(image, end - sizeof last, last, sizeof last) &&
+           arch_may_return(last, sizeof last);
 }
 
-bool arch_jumps_into(const struct image *image G_GNUC_UNUSED, uint64_t from G_GNUC_UNUSED,
-                     size_t function G_GNUC_UNUSED)
+/* Ours, which a target inherits. */
+unsigned arch_vector_size(void)
 {
-    return false;
+    const int setting = prctl(PR_SVE_GET_VL);
+    return setting > 0 ? setting & PR_SVE_VL_LEN_MASK : 0;
 }
-
-bool arch_least_frame_size(const struct image *image G_GNUC_UNUSED, uint64_t function G_GNUC_UNUSED,
-                           uint64_t pc G_GNUC_UNUSED, uint64_t *size G_GNUC_UNUSED)
-{
-    return false;
-}
-
-/* NOLINTEND(readability-non-const-parameter) */
 
 struct unwind_rule arch_go_rule(int32_t size)
 {
-    struct unwind_rule rule = arch_frameless_rule(0);
-    rule.spare = (struct unwind_value){.base = BASE_UNKNOWN};
+    struct unwind_rule rule = ARCH_FRAMELESS_RULE;
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
+        rule.saved[i] = SAVED_LOST;
     if (size != 0) {
         rule.sp.offset = size;
         rule.pc = (struct unwind_value){.base = REGISTER_SP, .loads = true};
@@ -69,6 +65,8 @@ size_t arch_signal_return(const struct image *image, uint64_t address, struct un
         code != RETURN_CODE)
         return 0;
     *rule = (struct unwind_rule){saved_register(REGISTER_SP), saved_register(REGISTER_PC),
-                                 saved_register(REGISTER_FP), saved_register(REGISTER_SPARE)};
+                                 saved_register(REGISTER_FP), .saved_base = REGISTER_SP};
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
+        rule->saved[i] = (int16_t)(saved_register(ARCH_SAVED_REGISTERS[i]).offset / WORD);
     return sizeof code;
 }

@@ -2,7 +2,7 @@
  * A processor's registers, as the walk needs them. Each <cpu>/handler/registers.h defines:
  *
  *   REGISTER_SP, REGISTER_PC, REGISTER_FP   DWARF's numbers, all below REGISTER_COUNT
- *   REGISTER_SPARE                          the one other register that the walk restores
+ *   ARCH_SAVED_REGISTERS, ARCH_SAVED_COUNT  the others that a function saves for its caller
  *   ARCH_RED_ZONE                           how many live bytes lie below the stack pointer
  *   arch_code_address(return_address)       that address without any signature
  *   arch_read_context(context, value)       copies a signal's saved registers to value[number]

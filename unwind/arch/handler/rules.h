@@ -2,9 +2,10 @@
  * Unwind rules, and those that follow from a processor's calling convention. Each
  * <cpu>/handler/rules.h defines:
  *
- *   arch_frameless_rule(slot)   the rule of a function without a frame, whose return address is
- *                               where the call left it, but for `slot` words pushed since
- *   ARCH_SCANNED_WORDS          how many such slots are worth trying in code without a rule
+ *   ARCH_FRAMELESS_RULE          the rule at a function's first instruction
+ *   ARCH_LONGEST_CALL            how many bytes a call instruction has at most
+ *   arch_call_kind(code)         what that many bytes, which end at a return address, may end with
+ *   arch_may_return(code, size)  whether the bytes may hold a return instruction
  */
 #pragma once
 
@@ -26,21 +27,37 @@ struct unwind_value {
     bool loads;
 };
 
-/* How to get the caller's registers from the callee's. */
+enum {
+    SAVED_KEPT = 0,         /* The register still has the caller's value. */
+    SAVED_LOST = INT16_MIN, /* Nothing tells where that is. */
+};
+
+/* How to get the caller's registers from the callee's. Those not named here are taken as kept. */
 struct unwind_rule {
-    struct unwind_value sp, pc, fp, spare;
+    struct unwind_value sp, pc, fp;
+    int16_t saved_base; /* As unwind_value's `base`. */
+    /* For each of ARCH_SAVED_REGISTERS, how many words from that base it lies; or a SAVED_ value.
+     */
+    int16_t saved[ARCH_SAVED_COUNT];
+};
+
+/* By its bytes alone, so an instruction that only ends like a call passes for one. */
+enum call_kind {
+    CALL_NONE,
+    CALL_DIRECT,
+    CALL_THROUGH_POINTER,
 };
 
 /*
  * The frame pointer points at the caller's, and the return address lies above that. This holds on
  * both processors so far. One with another layout needs its own rule, and its own
- * guess_frame_pointer() in unwind/walk/walk.c.
+ * step_by_frame_pointer() in unwind/walk/generated.c.
  */
 static const struct unwind_rule FRAME_POINTER_RULE = {
     .sp = {.base = REGISTER_FP, .offset = 2 * sizeof(uint64_t)},
     .pc = {.base = REGISTER_FP, .offset = sizeof(uint64_t), .loads = true},
     .fp = {.base = REGISTER_FP, .loads = true},
-    .spare = {.base = REGISTER_SPARE},
+    .saved = {[0 ... ARCH_SAVED_COUNT - 1] = SAVED_LOST},
 };
 
 #if defined(__x86_64__)

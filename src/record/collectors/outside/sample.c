@@ -133,8 +133,8 @@ static uint32_t intern_user_stack(struct recorder *recorder, struct task *task,
     word += REGISTER_COUNT;
     const uint64_t reserved = *word++, copied = reserved != 0 ? word[reserved / sizeof *word] : 0;
 
-    struct unwind_walk walk = stacks_begin_walk(recorder->stacks, task->process->space, word,
-                                                registers.value[REGISTER_SP], copied);
+    struct unwind_walk walk = stacks_begin_walk(recorder->stacks, task->process->space, task->tid,
+                                                word, registers.value[REGISTER_SP], copied);
     walk.registers = registers;
     struct learner *learner = stacks_learner(recorder->stacks);
     enum unwind_end end = learner_walk(learner, &walk);

@@ -53,10 +53,14 @@ static bool take_record(enum record_kind kind, const void *record, size_t size, 
     if (kind == RECORD_SAMPLE)
         return take_sample(reader, record, size);
     const size_t count = (size - sizeof(struct record)) / sizeof(struct unwind_mapping);
-    if (kind != RECORD_MAPPINGS || count > MAX_MAPPINGS)
+    if ((kind != RECORD_MAPPINGS && kind != RECORD_MAPPING_CHANGES) || count > MAX_MAPPINGS ||
+        reader->space->len > 2 * MAX_MAPPINGS)
         return false;
-    g_array_set_size(reader->space, 0);
-    g_array_append_vals(reader->space, (const struct record *)record + 1, (guint)count);
+    if (kind == RECORD_MAPPINGS)
+        g_array_set_size(reader->space, 0);
+    const struct unwind_mapping *mappings = (const void *)((const struct record *)record + 1);
+    for (size_t i = 0; i < count; i++)
+        address_space_put(reader->space, mappings[i]);
     return true;
 }
 

@@ -124,7 +124,7 @@ static void record_queued_time(struct wall_collector *wall, struct watched_threa
 static enum unwind_end walk_once(struct stacks *stacks, const struct watched_thread *watched,
                                  const struct unwind_registers *registers, struct unwind_walk *walk)
 {
-    *walk = stacks_begin_walk(stacks, watched->maps->mappings, NULL, 0, 0);
+    *walk = stacks_begin_walk(stacks, watched->maps->mappings, watched->polled.tid, NULL, 0, 0);
     walk->registers = *registers;
     return live_walk(watched->polled.tid, walk_without_frame_pointer, stacks_learner(stacks), walk);
 }

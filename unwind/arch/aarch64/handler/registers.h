@@ -9,15 +9,18 @@
 enum {
     REGISTER_FP = 29,
     REGISTER_LINK = 30,
-    REGISTER_SPARE = REGISTER_LINK,
     REGISTER_SP = 31,
     REGISTER_PC = 32,
     REGISTER_COUNT = 33,
 };
 
 enum {
-    ARCH_RED_ZONE = 0
+    ARCH_RED_ZONE = 0,
+    ARCH_SAVED_COUNT = 11,
 };
+
+static const uint8_t ARCH_SAVED_REGISTERS[ARCH_SAVED_COUNT] = {19, 20, 21, 22, 23,           24,
+                                                               25, 26, 27, 28, REGISTER_LINK};
 
 /* Pointer authentication signs the high bits. */
 static inline uint64_t arch_code_address(uint64_t return_address)

@@ -5,7 +5,6 @@
 #include <ucontext.h>
 
 enum {
-    REGISTER_SPARE = 3, /* rbx, through which a realigned frame is often found. */
     REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_PC = 16,
@@ -13,8 +12,11 @@ enum {
 };
 
 enum {
-    ARCH_RED_ZONE = 128
+    ARCH_RED_ZONE = 128,
+    ARCH_SAVED_COUNT = 5,
 };
+
+static const uint8_t ARCH_SAVED_REGISTERS[ARCH_SAVED_COUNT] = {3, 12, 13, 14, 15};
 
 static inline uint64_t arch_code_address(uint64_t return_address)
 {
