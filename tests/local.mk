@@ -6,7 +6,7 @@ SUITE_LIBS = libsuite.a $(CHECK_LIBS)
 
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
 	CC='$(CC)' CXX='$(CXX)' FC='$(FC)' \
-	PAPI_FLAGS='$(CPPFLAGS) $(PAPI_CFLAGS) $(LDFLAGS) $(PAPI_LIBS) $(RPATH_LDFLAGS)';
+	PAPI_FLAGS='$(CPPFLAGS) $(PAPI_CFLAGS) $(LDFLAGS) $(PAPI_LIBS) $(LIBS) $(RPATH_LDFLAGS)';
 TEST_EXTENSIONS = .sh
 LOG_COMPILER = timeout -k 5 300
 SH_LOG_COMPILER = timeout -k 5 300 bash

@@ -42,7 +42,7 @@ read -ra include < <(pkg-config --cflags prof-sample)
 "${cxx[@]}" "${strict[@]}" -DPROF_DISABLE "${include[@]}" -c "$examples/sort.cpp"
 expect_equal "compiled out" "$(./heat-plain | wc -l) $(nm sort.o | grep -c prof_)" "1 0"
 
-read -ra static < <(pkg-config --static --libs prof-sample)
+read -ra static < <(pkg-config --static --libs prof-sample | sed -E 's/-l(dl|pthread)/-Wl,-Bdynamic &/g')
 echo 'int control, say, this_thread, buffer_free;' >clash.c
 "${cc[@]}" "${include[@]}" "$examples/heat.c" clash.c -o heat-static \
     -Wl,-Bstatic "${static[@]}" -Wl,-Bdynamic

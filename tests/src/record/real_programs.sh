@@ -15,7 +15,7 @@ check_whole() {
     expect_between "$1: share under $2" "$(folded_percent "$1.folded" "$2" ';[^[]')" 80 100
 }
 
-check_whole compiler '^cc1plus;_start;.*;main;' g++ -O2 -c "$programs/templates.cpp"
+check_whole compiler '^cc1plus;_start;.*;main;' g++ -std=gnu++17 -O2 -c "$programs/templates.cpp"
 check_whole python ';_start;.*;_PyEval_EvalFrameDefault' /usr/bin/python3 "$programs/mixed.py" 20000
 check_whole sqlite ';sqlite3_step;' sqlite3 :memory: ".read $programs/queries.sql"
 

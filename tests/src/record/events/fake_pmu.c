@@ -35,10 +35,10 @@ enum {
     SKIPPED = 77,
 };
 
-#ifndef SECCOMP_IOCTL_NOTIF_ADDFD
+#if !defined(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV) || !defined(SYS_pidfd_getfd)
 int main(void)
 {
-    fputs("the kernel's headers are older than Linux 5.9\n", stderr);
+    fputs("the kernel's headers are older than Linux 5.19\n", stderr);
     return SKIPPED;
 }
 #else
