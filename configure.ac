@@ -42,6 +42,7 @@ NEED([zstd], [ZSTD], [libzstd >= 1.4.0])
 NEED([xz], [LZMA], [liblzma])
 NEED([zlib], [ZLIB], [zlib])
 
+AC_ARG_VAR([PAPI_DIR], [the default for --with-papi])
 AC_ARG_WITH([papi], [AS_HELP_STRING([--with-papi=DIR],
             [the PAPI in DIR (by default in $PAPI_DIR, or where pkg-config or the compiler finds one)])],
             [], [with_papi=$PAPI_DIR])
@@ -50,6 +51,7 @@ AS_CASE([$with_papi],
         [yes|""], [PKG_CHECK_MODULES([PAPI], [papi], [], [PAPI_LIBS=-lpapi])],
         [AS_IF([test ! -f "$with_papi/include/papi.h"],
                [AC_MSG_ERROR([there is no $with_papi/include/papi.h; give --with-papi the prefix of a PAPI])])
+         with_papi=$(cd "$with_papi" && pwd)
          PAPI_CFLAGS="-I$with_papi/include" PAPI_LIBS="-L$with_papi/lib -L$with_papi/lib64 -lpapi"])
 
 given_CPPFLAGS=$CPPFLAGS given_LIBS=$LIBS

@@ -16,6 +16,11 @@ copy_licences() {
     jq -r '.files[] | select(startswith("share/licenses/"))' "$1" | while read -r file; do
         cp "$conda/$file" "$2"
     done
+    # Some old packages have none, and only a user who asks for one gets it.
+    [[ $(ls "$2") || ${PROF_SAMPLE_CONDA_SPECS:-} ]] || {
+        echo "The licence of ${2##*/} is no longer in conda's cache. Remove $build, and run again." >&2
+        return 1
+    }
 }
 
 # Each package that owns one of the files gives its licences, and a line in the list.

@@ -274,14 +274,14 @@ struct shared_state {
     alignas(8) char descriptions[DESCRIPTIONS_SIZE];
 };
 
-/*
- * What the launcher writes. Targets attach it read-only, so one that has given up the launcher's
- * user cannot write it: the launcher follows the pointers in its mutex.
- */
 struct file_identity {
     uint64_t device, inode;
 };
 
+/*
+ * What the launcher writes. Targets attach it read-only, so one that has given up the launcher's
+ * user cannot write it: the launcher follows the pointers in its mutex.
+ */
 struct published_state {
     struct unwind_table table;
     uint64_t cookie;          /* Segment numbers get reused; this tells that it is still ours. */

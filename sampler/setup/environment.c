@@ -53,13 +53,16 @@ struct list_item {
     size_t length;
 };
 
-/*
- * LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can, and the library's directory holds
- * nothing that a program would look for. Returns how many items there are.
+bool environment_needs_search(const char *library)
+{
+    return strchr(library, ' ') != NULL;
+}
+
+/* Returns how many there are. The library's directory holds nothing that a program would look for.
  */
 static size_t list_items(const char *library, struct list_item items[ENVIRONMENT_ADDITIONS - 1])
 {
-    const char *name = strchr(library, ' ') != NULL ? strrchr(library, '/') + 1 : library;
+    const char *name = environment_needs_search(library) ? strrchr(library, '/') + 1 : library;
     items[0] = (struct list_item){PRELOAD, name, strlen(name)};
     items[1] = (struct list_item){ASAN, ASAN_SETTING, strlen(ASAN_SETTING)};
     if (name == library)

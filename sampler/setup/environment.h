@@ -22,6 +22,9 @@ enum {
     ENVIRONMENT_ADDITIONS = 4
 };
 
+/* Whether the library has to be found through LD_LIBRARY_PATH, as LD_PRELOAD can hold no space. */
+bool environment_needs_search(const char *library);
+
 /* The room that environment_add() needs: how many entries, and how many bytes of text. */
 struct environment_size {
     size_t entries;

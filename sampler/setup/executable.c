@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "sampler/setup/environment.h"
 #include "unwind/arch/handler/syscall.h"
 
 enum {
@@ -98,7 +99,7 @@ static enum executable_kind inspect_elf(const struct inspected *file, struct fil
         }
     }
     /* The loader, run as a program, has no interpreter either. */
-    return kind == EXECUTABLE_STATIC && is_file(loader, (int)file->fd, "") ? EXECUTABLE_PRELOADABLE
+    return kind == EXECUTABLE_STATIC && is_file(loader, (int)file->fd, "") ? EXECUTABLE_LOADER
                                                                            : kind;
 }
 
@@ -149,6 +150,12 @@ enum executable_kind executable_inspect(int directory, const char *path,
                                         struct file_identity loader)
 {
     return inspect(directory, path, loader, 0);
+}
+
+bool executable_can_preload(enum executable_kind kind, const char *library)
+{
+    return kind == EXECUTABLE_PRELOADABLE ||
+           (kind == EXECUTABLE_LOADER && !environment_needs_search(library));
 }
 
 const char *executable_search(const char *name, char buffer[PATH_MAX])

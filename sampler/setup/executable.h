@@ -8,6 +8,7 @@
 
 enum executable_kind {
     EXECUTABLE_PRELOADABLE, /* Or nothing says otherwise: exec will have its own say. */
+    EXECUTABLE_LOADER, /* Our own, run as a program. Its options can replace LD_LIBRARY_PATH. */
     EXECUTABLE_STATIC,
     EXECUTABLE_GO,         /* Its runtime takes over signals and thread-local storage. */
     EXECUTABLE_PRIVILEGED, /* setuid, setgid or file capabilities: the loader ignores us. */
@@ -24,6 +25,9 @@ struct file_identity executable_own_loader(void);
  */
 enum executable_kind executable_inspect(int directory, const char *path,
                                         struct file_identity loader);
+
+/* Whether a program of that kind can take the sampler from the path `library`. */
+bool executable_can_preload(enum executable_kind kind, const char *library);
 
 /*
  * The file that execvp() would run for `name`: `name` itself, or a path that it writes to `buffer`.

@@ -36,7 +36,7 @@ const char *library_for(enum executable_kind kind)
 {
     /* After a chroot or a change of user, the loader would complain on the program's stderr. */
     const char *library = process_library_path();
-    return library != NULL && kind == EXECUTABLE_PRELOADABLE &&
+    return library != NULL && executable_can_preload(kind, library) &&
                    SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0 &&
                    session_is_within_reach(process_token().segment)
                ? library

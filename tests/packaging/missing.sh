@@ -45,7 +45,7 @@ for manager in dnf zypper; do
     mock $manager 'exit 1'
     mock sudo 'exit 1'
     bootstrap check
-    expect_match stderr "administrator to run: $manager install autoconf automake libtool pkg.* check-devel"
+    expect_match stderr "administrator to run: $manager install autoconf automake libtool pkg.* check-devel .*python3.?11"
     expect_equal "calls without the right to" "$(grep -v ^rpm calls | sort -u)" "sudo -n -l"
 
     # shellcheck disable=SC2016
@@ -59,6 +59,19 @@ for manager in dnf zypper; do
     expect_match stderr 'no network'
     rm machine/{$manager,micromamba}
 done
+
+# A failed autoreconf must not leave its configure behind, nor a failed conda take a build away.
+mock gcc ''
+mock make ''
+# shellcheck disable=SC2016
+mock autoreconf 'echo >"$3/configure"; exit 1'
+bootstrap demo
+[[ ! -e tree/configure ]] || fail "a broken configure is left"
+echo 'CXX = g++' | tee tree/build/Makefile >expected
+mock micromamba 'exit 1'
+bootstrap check
+cmp tree/build/Makefile expected
+rm machine/micromamba
 
 bootstrap portable
 expect_match stderr 'conda, mamba or micromamba'

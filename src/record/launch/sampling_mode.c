@@ -6,6 +6,8 @@
 #include "sampler/setup/executable.h"
 #include "src/record/collectors/wall/wall.h"
 #include "src/record/events/machine.h"
+#include "src/record/session/helper_path.h"
+#include "src/record/session/spawn.h"
 
 /* Why the sampler cannot be in the target, as a phrase for the summary; NULL if it can. */
 static const char *obstacle(const struct request *request, uint32_t pid, enum executable_kind kind)
@@ -18,6 +20,9 @@ static const char *obstacle(const struct request *request, uint32_t pid, enum ex
         return "the program has Go's runtime";
     if (kind == EXECUTABLE_FOREIGN)
         return "the program is for another C library or architecture";
+    g_autofree char *library = helper_path(SAMPLER_LIBRARY);
+    if (!executable_can_preload(kind, library))
+        return "the loader could not find the sampler in a path with a space";
     if (request->kernel_frames)
         return "kernel frames were asked for";
     if (request->source != SOURCE_PAPI && plan_needs_outside(request))

@@ -107,11 +107,11 @@ static pid_t fork_and_exec(const struct spawn *spawn, char *const *environment)
 pid_t spawn_program(const struct spawn *spawn, GError **error)
 {
     g_autofree char *library = helper_path(SAMPLER_LIBRARY);
-    if (strpbrk(library, strchr(library, ' ') != NULL ? ":;" : ":") != NULL ||
-        access(library, R_OK) != 0) {
-        fail(error,
-             "cannot preload %s.\nInstall prof-sample at a path without colons or semicolons.",
-             library);
+    const bool is_readable = access(library, R_OK) == 0;
+    if (!is_readable || strpbrk(library, environment_needs_search(library) ? ":;" : ":") != NULL) {
+        fail(error, "cannot preload %s.\n%s", library,
+             is_readable ? "Install prof-sample at a path without colons or semicolons."
+                         : "It is missing or unreadable: install prof-sample again.");
         errno = 0;
         return -1;
     }

@@ -34,6 +34,7 @@ mkdir root
 cp split root
 loader=$(cd root && find . -name 'ld-*')
 compile own-loader examples/split.c -Wl,--dynamic-linker="$SCRATCH/root/$loader"
+PATH="$SCRATCH/my tools:$PATH" expect_sampled "the loader as a program" "/$loader" --library-path /none ./split 0.3
 expect_sampled "another loader" ./own-loader 0.3
 expect_equal "its source" "$(json run.prof .source)" outside
 expect_sampled "a child with another loader" sh -c './own-loader 0.3; :'
