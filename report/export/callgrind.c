@@ -89,11 +89,16 @@ static void put_path(struct callgrind_writer *writer, const char *key, GHashTabl
     fprintf(writer->out, "%s=(%u) %s\n", key, g_hash_table_size(ids), visible(path));
 }
 
+/*
+ * Leaves the function's file as the current one. A callee's is not given by "cfl", because
+ * callgrind_annotate takes its working directory off every path but that, and so sees two
+ * functions.
+ */
 static void put_function(struct callgrind_writer *writer, uint32_t id, bool is_callee)
 {
     const struct profile_function *function = &writer->profile->functions[id];
     put_path(writer, is_callee ? "cob" : "ob", writer->module_ids, function->module);
-    put_path(writer, is_callee ? "cfl" : "fl", writer->file_ids, function->file);
+    put_path(writer, "fl", writer->file_ids, function->file);
     const bool is_new = !writer->is_function_named[id];
     fprintf(writer->out, "%s=(%u)%s%s\n", is_callee ? "cfn" : "fn", id, is_new ? " " : "",
             is_new ? visible(function->name) : "");
@@ -135,6 +140,8 @@ static void put_rows(struct callgrind_writer *writer)
             put_path(writer, "fi", writer->file_ids, file = line_file);
         if (row->callee) {
             put_function(writer, row->callee, true);
+            if (strcmp(profile->functions[row->callee].file, file) != 0)
+                put_path(writer, "fl", writer->file_ids, file);
             /* Sampling does not count calls, and readers need a number above 0. */
             fprintf(writer->out, "calls=%" PRIu64 " %u\n", MAX(row->samples, 1),
                     profile->functions[row->callee].first_line);

@@ -22,6 +22,20 @@ read_back callgrind.out --inclusive=yes
 expect_match shown '^ ?95000000 7 .*sample.c:hidden'
 expect_match shown '^100000000 10 .*sample.c:main'
 
+# In the source directory the reader shortens paths, and must still see each function once.
+sed -n '7,10p' sample.c >inner.h
+sed -i '7,10s/.*//; 7s/^/#include "inner.h"/' sample.c
+"${cc[@]}" -O2 -g sample.c -o two-files
+addresses two-files hidden >candidates
+inner=$(lookup two-files <candidates | paste candidates - | awk '/inner\.h/ && !found++ { print $1 }')
+synthesize two-files.prof "$PWD/two-files" second <<<"0 0 5000000 $inner"
+prof-sample export -o two-files.callgrind two-files.prof
+callgrind_annotate --inclusive=yes --threshold=100 --auto=no two-files.callgrind >listed
+expect_equal "functions in the source directory" \
+    "$(grep -Eo '[^ ]+\.[ch]:[a-z]+' listed | sort | xargs)" \
+    "inner.h:inner sample.c:hidden sample.c:middle"
+cp "$HERE/sample.c" .
+
 prof-sample export -f callgrind hostile.prof >hostile.out
 expect_plain_text hostile.out
 read_back hostile.out
