@@ -2,6 +2,7 @@
 
 #include <setjmp.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbols/names/libiberty.h"
@@ -127,6 +128,26 @@ static void shorten_rust(const char *name, GString *text)
         g_string_erase(g_string_erase(text, end - text->str, 1), 0, 1);
 }
 
+/* Drops template arguments, parameters with their qualifiers, and the echo in `Box!(int).Box`. */
+static void shorten_d(const char *name, GString *text)
+{
+    const char *part = name;
+    for (const char *at = name; *at;) {
+        if (g_str_has_prefix(at, "!(")) {
+            const size_t length = (size_t)(at - part);
+            at = skip_group(name, at + 1);
+            if (*at == '.' && strncmp(at + 1, part, length) == 0 &&
+                !is_identifier_char(at[1 + length]))
+                at += 1 + length;
+        } else if (*at == '(') {
+            at = strchrnul(skip_group(name, at), '.');
+        } else {
+            part = *at == '.' ? at + 1 : part;
+            g_string_append_c(text, *at++);
+        }
+    }
+}
+
 /* Removes each ".cold", ".part.0" and so on. An OpenMP body, "._omp_fn.0", stays apart. */
 static void remove_clone_suffixes(char *symbol)
 {
@@ -155,6 +176,19 @@ static bool demangle_rust(const char *symbol, GString *name, GString *full_name)
     if (RUST_DEMANGLER == NULL || !run_demangler(RUST_DEMANGLER, symbol, 0, full_name))
         return false;
     shorten_rust(full_name->str, name);
+    return true;
+}
+
+static bool demangle_d(const char *symbol, GString *name, GString *full_name)
+{
+    char *whole = dlang_demangle(symbol, 0);
+    if (!whole)
+        return false;
+    g_string_assign(full_name, whole);
+    free(whole);
+    if (full_name->len > MAX_NAME_LENGTH)
+        g_string_append(g_string_truncate(full_name, MAX_NAME_LENGTH), "...");
+    shorten_d(full_name->str, name);
     return true;
 }
 
@@ -217,7 +251,8 @@ void demangle_symbol(const char *symbol, GStringChunk *strings, struct symbol_fr
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) full_name = g_string_new(NULL);
     if (demangle_is_mangled(plain) && length <= MAX_MANGLED_LENGTH &&
-        (demangle_rust(plain, name, full_name) || demangle_cxx(plain, name, full_name)))
+        (demangle_d(plain, name, full_name) || demangle_rust(plain, name, full_name) ||
+         demangle_cxx(plain, name, full_name)))
         store(name->str, full_name->str, strings, frame);
     else if (demangle_fortran(plain, name))
         store(name->str, name->str, strings, frame);

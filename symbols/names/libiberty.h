@@ -20,6 +20,9 @@ typedef int demangler(const char *symbol, int options,
 
 demangler cplus_demangle_v3_callback, rust_demangle_callback;
 
+/* Returns the name, to free(), or NULL if `symbol` is not D's. */
+char *dlang_demangle(const char *symbol, int options);
+
 /* Without it, Rust's older names are read as C++, and keep their hash. */
 #ifdef HAVE_RUST_DEMANGLER
 static demangler *const RUST_DEMANGLER = rust_demangle_callback;

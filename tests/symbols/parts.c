@@ -43,6 +43,11 @@ static const struct {
      "<a::B as a::cold::Drop>::drop", "<a::B<T> as a::cold::Drop>::drop"},
     {"_RINvMCs1_1aINtB3_1BlE3getmEB3_", "a::B::get", "<a::B<i32>>::get::<u32>"},
 #endif
+    {"_Dmain", "D main"},
+    {"_DYNAMIC", "_DYNAMIC"},
+    {"_D4mesh6refineFiZv.part.0", "mesh.refine", "mesh.refine(int)"},
+    {"_D4mesh4Cell4areaMxFZd", "mesh.Cell.area", "mesh.Cell.area() const"},
+    {"_D4mesh10__T3BoxTiZ3Box3getMFZi", "mesh.Box.get", "mesh.Box!(int).Box.get()"},
     {"__physics_MOD_relax", "physics::relax"},
     {"physics_mp_relax_", "physics::relax"},
     {"_QMphysicsPrelax", "physics::relax"},
