@@ -1,8 +1,10 @@
 noinst_LIBRARIES += symbols/libsymbols.a
 symbols_libsymbols_a_SOURCES = \
 	symbols/dwarf/debug_info.c symbols/dwarf/debug_info.h \
+	symbols/dwarf/entries.c symbols/dwarf/entries.h \
 	symbols/dwarf/functions.c symbols/dwarf/functions.h \
 	symbols/dwarf/lines.c symbols/dwarf/lines.h \
+	symbols/dwarf/openmp.c symbols/dwarf/openmp.h \
 	symbols/dwarf/sections.c symbols/dwarf/sections.h \
 	symbols/listing.c symbols/listing.h \
 	symbols/names/demangle.c symbols/names/demangle.h \

@@ -2,9 +2,11 @@
 
 #include <dwarf.h>
 
+#include "base/memory.h"
 #include "base/ranges.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/openmp.h"
 #include "symbols/object/debug_file.h"
 
 /* A unit, a function or an inlined call. Its inner scopes are listed when one is first needed. */
@@ -12,6 +14,8 @@ struct scope {
     Dwarf_Die die;
     GArray *inner;        /* struct scope */
     struct ranges ranges; /* Values index `inner`. */
+    bool is_openmp_known;
+    struct symbol_frame *openmp_body; /* Its names if it is one, else NULL. */
 };
 
 struct compile_unit {
@@ -25,6 +29,7 @@ struct debug_info {
     struct sections *sections;
     struct elf_file *shared_file; /* Where dwz moved shared entries, or NULL. */
     struct sections *shared_sections;
+    struct entries *entries;
     struct functions *functions;
     GStringChunk *strings;
     /* Values are the offsets of units. */
@@ -130,6 +135,7 @@ static void clear_scope(void *opaque)
     struct scope *scope = opaque;
     g_clear_pointer(&scope->inner, g_array_unref);
     ranges_clear(&scope->ranges);
+    g_clear_pointer(&scope->openmp_body, g_free);
 }
 
 static void free_unit(void *opaque)
@@ -202,27 +208,62 @@ static struct symbol_frame *last_frame(GArray *frames)
     return &g_array_index(frames, struct symbol_frame, frames->len - 1);
 }
 
+/* Gives `frame` the names and first line of an OpenMP body. False if `scope` is none. */
+static bool name_if_openmp(struct debug_info *info, const struct compile_unit *unit,
+                           struct scope *scope, Dwarf_Die *origin, struct symbol_frame *frame)
+{
+    if (!scope->is_openmp_known && openmp_is_body(info->entries, origin)) {
+        const struct openmp_unit context = {info->entries, info->functions, info->strings,
+                                            unit->lines, unit->language};
+        struct symbol_frame body = {0};
+        if (openmp_name_body(&context, &scope->die, &body))
+            scope->openmp_body = memory_copy(&body, sizeof body);
+    }
+    scope->is_openmp_known = true;
+    if (scope->openmp_body)
+        *frame = *scope->openmp_body;
+    return scope->openmp_body;
+}
+
+/* Improves on what the symbol says of the real function. */
+static void name_real_function(struct debug_info *info, const struct compile_unit *unit,
+                               Dwarf_Die *origin, struct symbol_frame *frame)
+{
+    struct symbol_frame lambda;
+    /* A Fortran symbol is not the name in the source: `MAIN__`, `solve_`. */
+    if (!frame->name || functions_is_fortran(unit->language))
+        functions_name(info->functions, origin, unit->language, frame);
+    else if (functions_is_lambda(info->functions, origin) &&
+             functions_name(info->functions, origin, unit->language, &lambda))
+        frame->name = lambda.name;
+    frame->first_line = functions_first_line(info->functions, origin);
+}
+
 /* Completes the frame of the real function `scope`, and appends those inlined at `address`. */
 static void add_frames(struct debug_info *info, const struct compile_unit *unit,
                        struct scope *scope, uint64_t address, GArray *frames)
 {
-    Dwarf_Die real = functions_origin(info->functions, &scope->die);
-    /* A Fortran symbol is not the name in the source: `MAIN__`, `solve_`. */
-    if (!last_frame(frames)->name || functions_is_fortran(unit->language))
-        functions_name(info->functions, &real, unit->language, last_frame(frames));
-    last_frame(frames)->first_line = functions_first_line(info->functions, &real);
+    Dwarf_Die real = entries_origin(info->entries, &scope->die);
+    if (!name_if_openmp(info, unit, scope, &real, last_frame(frames)))
+        name_real_function(info, unit, &real, last_frame(frames));
     const struct symbol_frame real_frame = *last_frame(frames);
 
     for (int depth = 0; depth < MAX_DWARF_DEPTH &&
                         (scope = inner_scope(scope, address, DW_TAG_inlined_subroutine, false));
          depth++) {
-        Dwarf_Die origin = functions_origin(info->functions, &scope->die);
+        Dwarf_Die origin = entries_origin(info->entries, &scope->die);
         /* Inlined into itself, a function keeps the alias that was chosen for it. */
         struct symbol_frame frame = real_frame;
-        if ((origin.addr != real.addr || !frame.name) &&
-            !functions_name(info->functions, &origin, unit->language, &frame))
-            frame.name = frame.full_name = "[inlined]";
-        frame.first_line = functions_first_line(info->functions, &origin);
+        if (name_if_openmp(info, unit, scope, &origin, &frame)) {
+            /* clang makes two functions of one body. */
+            if (g_strcmp0(frame.name, last_frame(frames)->name) == 0)
+                continue;
+        } else {
+            if ((origin.addr != real.addr || !frame.name) &&
+                !functions_name(info->functions, &origin, unit->language, &frame))
+                frame.name = frame.full_name = "[inlined]";
+            frame.first_line = functions_first_line(info->functions, &origin);
+        }
 
         struct symbol_frame *caller = last_frame(frames);
         caller->line = (uint32_t)number_attribute(&scope->die, DW_AT_call_line, 0);
@@ -276,7 +317,8 @@ struct debug_info *debug_info_open(const struct elf_file *file, const char *cons
     struct debug_info *info = g_new0(struct debug_info, 1);
     info->sections = sections;
     info->strings = strings;
-    info->functions = functions_new(sections, strings);
+    info->entries = entries_new(sections);
+    info->functions = functions_new(info->entries, strings);
     info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
     if (attach_shared_file(info, file, debug_paths))
         read_listed_ranges(info);
@@ -293,6 +335,7 @@ void debug_info_close(struct debug_info *info)
     ranges_clear(&info->listed_ranges);
     ranges_clear(&info->unit_ranges);
     functions_free(info->functions);
+    entries_free(info->entries);
     sections_close(info->sections);
     sections_close(info->shared_sections);
     elf_file_close(info->shared_file);

@@ -5,141 +5,104 @@
 #include "symbols/names/demangle.h"
 
 enum {
-    MAX_REFERENCES = 8,
-    MAX_QUALIFIERS = 64,
+    MAX_QUALIFIERS = 64
 };
 
 struct functions {
-    struct sections *sections;
+    struct entries *entries;
     GStringChunk *strings;
-    GHashTable *names;    /* An origin's place in memory -> struct symbol_frame */
-    GHashTable *children; /* An entry's place in memory -> GArray of Dwarf_Die */
+    GHashTable *names; /* An origin's place in memory -> struct symbol_frame */
 };
 
-struct functions *functions_new(struct sections *sections, GStringChunk *strings)
+struct functions *functions_new(struct entries *entries, GStringChunk *strings)
 {
     struct functions *functions = g_new(struct functions, 1);
     *functions =
-        (struct functions){sections, strings, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+        (struct functions){entries, strings, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return functions;
 }
 
-/* Replaces *die with the entry that its attribute `name` refers to, if it has one. */
-static bool follow(struct functions *functions, Dwarf_Die *die, unsigned name)
+static bool is_class(int tag)
 {
-    Dwarf_Attribute reference;
-    Dwarf_Die target;
-    if (!dwarf_attr(die, name, &reference))
-        return false;
-    if (reference.form == DW_FORM_ref_addr) {
-        /* It may lead to a unit that is not inflated yet. libdw has no call for the bare offset. */
-        Dwarf_Attribute as_number = reference;
-        as_number.form = DW_FORM_data4;
-        Dwarf_Word offset;
-        if (dwarf_formudata(&as_number, &offset) == 0)
-            sections_need_unit(functions->sections, offset);
-    }
-    if (!dwarf_formref_die(&reference, &target))
-        return false;
-    *die = target;
-    return true;
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
 }
 
-Dwarf_Die functions_origin(struct functions *functions, Dwarf_Die *copy)
+/* Whether a lambda's code goes by that name: its body, or gcc's or clang's way in by a pointer. */
+static bool is_lambda_member(const char *name)
 {
-    Dwarf_Die die = *copy;
-    for (int i = 0; i < MAX_REFERENCES && follow(functions, &die, DW_AT_abstract_origin); i++)
-        ;
-    return die;
+    return name && (g_str_has_prefix(name, "operator()") || strcmp(name, "_FUN") == 0 ||
+                    g_str_has_prefix(name, "__invoke"));
 }
 
-struct declaration {
-    Dwarf_Die die; /* The last in the chain: the one that sits inside its class or namespace. */
-    const char *name;
-    const char *symbol;
-};
-
-static struct declaration find_declaration(struct functions *functions, Dwarf_Die *start)
+/* Older versions of gcc give a lambda's class a name. */
+static bool may_be_lambda(Dwarf_Die *type)
 {
-    struct declaration found = {.die = *start};
-    Dwarf_Attribute value;
-    for (int i = 0; i < MAX_REFERENCES; i++) {
-        found.name = found.name ?: dwarf_formstring(dwarf_attr(&found.die, DW_AT_name, &value));
-        found.symbol =
-            found.symbol
-                ?: dwarf_formstring(dwarf_attr(&found.die, DW_AT_linkage_name, &value)
-                                        ?: dwarf_attr(&found.die, DW_AT_MIPS_linkage_name, &value));
-        if (!follow(functions, &found.die, DW_AT_abstract_origin) &&
-            !follow(functions, &found.die, DW_AT_specification))
+    const char *name = dwarf_diename(type);
+    return is_class(dwarf_tag(type)) && (!name || g_str_has_prefix(name, "<lambda"));
+}
+
+/* Sets *type to the class of the lambda whose code `function` is, or returns false. */
+static bool find_lambda(struct functions *functions, struct declaration *function, Dwarf_Die *type)
+{
+    return is_lambda_member(function->name) &&
+           entries_parent(functions->entries, &function->die, type) && may_be_lambda(type);
+}
+
+static uint32_t line_of(struct functions *functions, Dwarf_Die *die)
+{
+    return entries_declared(functions->entries, die, DW_AT_decl_line);
+}
+
+/* "{lambda line 12}", and for a further one of that scope and line "{lambda#2 line 12}". */
+static const char *spell_lambda(struct functions *functions, Dwarf_Die *type)
+{
+    const uint32_t line = line_of(functions, type);
+    if (line == 0)
+        return "{lambda}";
+    uint32_t number = 1;
+    Dwarf_Die scope;
+    entries_parent(functions->entries, type, &scope);
+    const GArray *siblings = entries_children(functions->entries, &scope);
+    for (guint i = 0; i < siblings->len; i++) {
+        Dwarf_Die *sibling = &g_array_index(siblings, Dwarf_Die, i);
+        if (sibling->addr >= type->addr)
             break;
+        number += may_be_lambda(sibling) && line_of(functions, sibling) == line;
     }
-    return found;
+    g_autofree char *text = number == 1 ? g_strdup_printf("{lambda line %u}", line)
+                                        : g_strdup_printf("{lambda#%u line %u}", number, line);
+    return g_string_chunk_insert_const(functions->strings, text);
 }
 
-uint32_t functions_first_line(struct functions *functions, Dwarf_Die *origin)
+/* Demangles the function's symbol. In the short name, a lambda's line replaces its number. */
+static void name_by_symbol(struct functions *functions, struct declaration *function,
+                           struct symbol_frame *frame)
 {
-    Dwarf_Die die = *origin;
-    Dwarf_Attribute value;
-    Dwarf_Word line = 0;
-    for (int i = 0; i < MAX_REFERENCES; i++)
-        if (dwarf_formudata(dwarf_attr(&die, DW_AT_decl_line, &value), &line) == 0 ||
-            !follow(functions, &die, DW_AT_specification))
-            break;
-    return (uint32_t)line;
-}
-
-/* The child of `parent` that is or holds `target`, or NULL. */
-static const Dwarf_Die *child_towards(struct functions *functions, Dwarf_Die *parent,
-                                      const Dwarf_Die *target)
-{
-    GArray *children = g_hash_table_lookup(functions->children, parent->addr);
-    if (!children) {
-        children = g_array_new(false, false, sizeof(Dwarf_Die));
-        Dwarf_Die child;
-        for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
-            g_array_append_val(children, child);
-        g_hash_table_insert(functions->children, parent->addr, children);
-    }
-    guint low = 0, high = children->len;
-    while (low < high) {
-        const guint middle = (low + high) / 2;
-        if (g_array_index(children, Dwarf_Die, middle).addr <= target->addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &g_array_index(children, Dwarf_Die, low - 1) : NULL;
-}
-
-/* Entries do not know their parents, so this comes down from the unit. */
-static bool find_parent(struct functions *functions, Dwarf_Die *die, Dwarf_Die *parent)
-{
-    if (!dwarf_diecu(die, parent, NULL, NULL))
-        return false;
-    for (int depth = 0; depth < MAX_DWARF_DEPTH; depth++) {
-        const Dwarf_Die *child = child_towards(functions, parent, die);
-        if (!child || child->addr == die->addr)
-            return child && depth > 0;
-        *parent = *child;
-    }
-    return false;
+    demangle_symbol(function->symbol, functions->strings, frame);
+    Dwarf_Die type;
+    const char *member = g_strrstr(frame->name, "::");
+    if (!member || !find_lambda(functions, function, &type) || !line_of(functions, &type))
+        return;
+    const char *outer = g_strrstr_len(frame->name, member - frame->name, "::");
+    g_autofree char *name = g_strdup_printf("%.*s%s%s", outer ? (int)(outer + 2 - frame->name) : 0,
+                                            frame->name, spell_lambda(functions, &type), member);
+    frame->name = g_string_chunk_insert_const(functions->strings, name);
 }
 
 /* How an entry appears in a qualified name, in the demangler's style; NULL for a mere block. */
-static const char *spelling(const char *name, int tag, const char *member)
+static const char *spelling(struct functions *functions, Dwarf_Die *die, const char *name,
+                            const char *member)
 {
+    if (member && may_be_lambda(die) && (is_lambda_member(member) || strstr(member, "{lambda}")))
+        return spell_lambda(functions, die);
     if (name)
         return strcmp(name, "<lambda>") == 0    ? "{lambda}"
                : strcmp(name, "~<lambda>") == 0 ? "~{lambda}"
                                                 : name;
+    const int tag = dwarf_tag(die);
     if (tag == DW_TAG_namespace)
         return "(anonymous namespace)";
-    if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type)
-        return NULL;
-    const bool is_closure = member && (g_str_has_prefix(member, "operator()") ||
-                                       strstr(member, "{lambda}") || strcmp(member, "_FUN") == 0);
-    return is_closure ? "{lambda}" : "{unnamed type}";
+    return is_class(tag) ? "{unnamed type}" : NULL;
 }
 
 /* Prepends to `text` the entry's name and those of the scopes around it, joined by "::". */
@@ -147,16 +110,16 @@ static void qualify(struct functions *functions, Dwarf_Die die, int language, GS
 {
     const char *name = NULL;
     for (int depth = 0; depth < MAX_QUALIFIERS; depth++) {
-        struct declaration declaration = find_declaration(functions, &die);
+        struct declaration declaration = entries_declaration(functions->entries, &die);
         /* A function's demangled name has the scopes around it already. */
         struct symbol_frame enclosing = {0};
         if (declaration.symbol && demangle_is_mangled(declaration.symbol) &&
             dwarf_tag(&die) == DW_TAG_subprogram)
-            demangle_symbol(declaration.symbol, functions->strings, &enclosing);
-        name = enclosing.name ?: spelling(declaration.name, dwarf_tag(&die), name);
+            name_by_symbol(functions, &declaration, &enclosing);
+        name = enclosing.name ?: spelling(functions, &die, declaration.name, name);
         if (name)
             g_string_prepend(g_string_prepend(text, text->len ? "::" : ""), name);
-        if (enclosing.name || !find_parent(functions, &declaration.die, &die))
+        if (enclosing.name || !entries_parent(functions->entries, &declaration.die, &die))
             return;
         /* Fortran's symbols, too, name a procedure's module but not its host. */
         if (functions_is_fortran(language) && dwarf_tag(&die) != DW_TAG_module)
@@ -180,9 +143,9 @@ static bool has_no_scopes(int language)
 static void make_name(struct functions *functions, Dwarf_Die *origin, int language,
                       struct symbol_frame *frame)
 {
-    const struct declaration declaration = find_declaration(functions, origin);
+    struct declaration declaration = entries_declaration(functions->entries, origin);
     if (declaration.symbol && demangle_is_mangled(declaration.symbol)) {
-        demangle_symbol(declaration.symbol, functions->strings, frame);
+        name_by_symbol(functions, &declaration, frame);
     } else if (!declaration.name || !*declaration.name) {
         return;
     } else if (language == DW_LANG_Go) {
@@ -213,9 +176,26 @@ bool functions_name(struct functions *functions, Dwarf_Die *origin, int language
     return true;
 }
 
+bool functions_is_lambda(struct functions *functions, Dwarf_Die *origin)
+{
+    struct declaration function = entries_declaration(functions->entries, origin);
+    Dwarf_Die type;
+    return find_lambda(functions, &function, &type);
+}
+
+uint32_t functions_first_line(struct functions *functions, Dwarf_Die *origin)
+{
+    const uint32_t line = line_of(functions, origin);
+    if (line != 0)
+        return line;
+    /* gcc gives a lambda's line only to its class. */
+    struct declaration function = entries_declaration(functions->entries, origin);
+    Dwarf_Die type;
+    return find_lambda(functions, &function, &type) ? line_of(functions, &type) : 0;
+}
+
 void functions_free(struct functions *functions)
 {
     g_hash_table_unref(functions->names);
-    g_hash_table_unref(functions->children);
     g_free(functions);
 }

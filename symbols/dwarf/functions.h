@@ -3,23 +3,15 @@
 
 #include <glib.h>
 
-#include "symbols/dwarf/sections.h"
+#include "symbols/dwarf/entries.h"
 #include "symbols/names/frame.h"
-
-/* Scopes nested deeper than this are taken for damage. */
-enum {
-    MAX_DWARF_DEPTH = 1000
-};
 
 struct functions;
 
 /* A cache of names, which are stored in `strings`. Borrows both until functions_free(). */
-struct functions *functions_new(struct sections *sections, GStringChunk *strings);
+struct functions *functions_new(struct entries *entries, GStringChunk *strings);
 
-/* The entry that all copies of a function, inlined or not, refer to. */
-Dwarf_Die functions_origin(struct functions *functions, Dwarf_Die *copy);
-
-/* The line on which the function is declared; 0 if unknown. `origin` is from functions_origin(). */
+/* The line on which the function is declared; 0 if unknown. `origin` is from entries_origin(). */
 uint32_t functions_first_line(struct functions *functions, Dwarf_Die *origin);
 
 /*
@@ -28,6 +20,9 @@ uint32_t functions_first_line(struct functions *functions, Dwarf_Die *origin);
  */
 bool functions_name(struct functions *functions, Dwarf_Die *origin, int language,
                     struct symbol_frame *frame);
+
+/* Whether it is the code of a C++ lambda. */
+bool functions_is_lambda(struct functions *functions, Dwarf_Die *origin);
 
 bool functions_is_fortran(int language);
 

@@ -263,14 +263,37 @@ static void index_stretches(struct lines *lines)
     ranges_sort(&lines->stretches);
 }
 
-void lines_find(struct lines *lines, uint64_t address, const char **file, uint32_t *line)
+/* Sets *row to the first of the stretch that covers `address`, or returns false. */
+static bool find_stretch(struct lines *lines, uint64_t address, struct line_state *row)
 {
     if (!lines->stretches.sorted)
         index_stretches(lines);
     const struct range *stretch = ranges_find(&lines->stretches, address);
-    if (!stretch)
+    if (stretch)
+        *row = g_array_index(lines->stretch_rows, struct line_state, stretch->value);
+    return stretch;
+}
+
+uint32_t lines_at_entry(struct lines *lines, uint64_t entry)
+{
+    /* The rows at one address may begin in the stretch before. */
+    const uint64_t covered[] = {entry - 1, entry};
+    for (size_t i = 0; i < G_N_ELEMENTS(covered); i++) {
+        struct line_state row;
+        bool has_row = find_stretch(lines, covered[i], &row);
+        while (has_row && row.address < entry && !row.ends_sequence)
+            has_row = next_row(lines, &row);
+        if (has_row && row.address == entry && !row.ends_sequence)
+            return row.line;
+    }
+    return 0;
+}
+
+void lines_find(struct lines *lines, uint64_t address, const char **file, uint32_t *line)
+{
+    struct line_state row;
+    if (!find_stretch(lines, address, &row))
         return;
-    struct line_state row = g_array_index(lines->stretch_rows, struct line_state, stretch->value);
     uint32_t file_number;
     do {
         file_number = row.file;

@@ -24,5 +24,11 @@ const char *lines_file(struct lines *lines, uint64_t number);
 /* Sets *file, perhaps to NULL, and *line. Leaves both alone if no row covers `address`. */
 void lines_find(struct lines *lines, uint64_t address, const char **file, uint32_t *line);
 
+/*
+ * The line of the first row at the `entry` of a function, which is that of its head; 0 if there is
+ * none. lines_find() gives the last row there, which may be its first statement.
+ */
+uint32_t lines_at_entry(struct lines *lines, uint64_t entry);
+
 /* Accepts NULL. */
 void lines_close(struct lines *lines);

@@ -21,7 +21,7 @@ for name in gcc5 clang4; do
     expect_match names '^shop::Ledger::add$'
     expect_match names '^shop::\(anonymous namespace\)::Item::operator<$'
     expect_match names '^std::vector::push_back$'
-    expect_match names '^main::(\{lambda\}|[$]_0)::operator\(\)$'
+    expect_match names '^main::\{lambda line [0-9]+\}::operator\(\)$'
 done
 addresses gcc5 '.*LedgerIlE3add.*' | lookup --full gcc5 | cut -d'|' -f1 | sort -u >names
 expect_equal "whole name of a function and its cold part" "$(cat names)" \
