@@ -144,17 +144,28 @@ static void add_threads(struct recording_import *import)
     pair_map_clear(&first_of_program);
 }
 
+/* A thread has one set of times whatever its names, so any one of them selects it. */
 static void add_region_times(struct recording_import *import)
 {
     const GArray *rows = import->run->region_times;
+    const struct recording_thread *threads = (const void *)import->run->threads->data;
+    struct pair_map selected = {0};
+    for (uint32_t i = 0; rows->len > 0 && i < import->run->threads->len; i++)
+        if (import->threads[i].own != NOT_SELECTED)
+            pair_map_intern(&selected, (uintptr_t)threads[i].program, threads[i].tid,
+                            (uint32_t)import->threads[i].own + 1);
     for (uint32_t i = 0; i < rows->len; i++) {
         struct recording_region_times times = g_array_index(rows, struct recording_region_times, i);
-        const int64_t thread = import->threads[times.thread].own;
+        const struct recording_thread *from = &threads[times.thread];
+        int64_t thread = import->threads[times.thread].own;
+        if (thread == NOT_SELECTED)
+            thread = (int64_t)pair_map_find(&selected, (uintptr_t)from->program, from->tid) - 1;
         times.thread = (uint32_t)thread;
         if (thread != NOT_SELECTED && times.region != 0 &&
             g_array_index(import->builder->region_selected, bool, times.region))
             g_array_append_val(import->builder->region_times, times);
     }
+    pair_map_clear(&selected);
 }
 
 static size_t select_samples(struct recording_import *import, const struct recorded_sample *samples,

@@ -14,7 +14,7 @@ struct units {
     uint32_t count;
     uint32_t *of_thread; /* The unit of each of the profile's threads. */
     uint32_t *run;       /* For each unit. */
-    /* For each unit but a rank. A thread is listed anew after an exec, under its new name. */
+    /* For each unit but a rank. A thread is listed anew after an exec, and for each name. */
     uint32_t *last_thread;
 };
 

@@ -116,7 +116,7 @@ static void add_events(json_t *overview, const struct profile *profile)
     row_set(overview, "events", events);
 }
 
-/* A thread is listed anew after each exec, so these count distinct ids. */
+/* A thread is listed anew after each exec and for each name, so these count distinct ids. */
 static void add_thread_counts(json_t *overview, const struct profile *profile)
 {
     struct pair_map threads = {0}, processes = {0};

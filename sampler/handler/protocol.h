@@ -20,6 +20,7 @@ enum {
     MAX_MAPPINGS = 2048, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
     MAX_UNPRELOADABLE = 256,
+    THREAD_NAME_SIZE = 16,
     THREAD_KINDS = 256,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
@@ -172,7 +173,7 @@ struct thread_identity {
     uint64_t start_ns; /* CLOCK_MONOTONIC */
     unwind_frame start_routine; /* 0 for a main thread. */
     char program[128];
-    char name[16];
+    char name[THREAD_NAME_SIZE];
 };
 
 /* One writer, the thread; one reader, the launcher. Positions count bytes and never wrap. */
@@ -201,6 +202,7 @@ enum record_kind {
     RECORD_PADDING = 1, /* To the end of the ring: a record never wraps. */
     RECORD_MAPPINGS,    /* Followed by a struct unwind_mapping for each loaded module. */
     RECORD_SAMPLE,
+    RECORD_NAME, /* Followed by the thread's name, which holds for the samples after it. */
 };
 
 struct record {

@@ -108,8 +108,9 @@ struct sampled_thread {
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
-    uint64_t ring_pages; /* How many it has written to. */
-    uint64_t helper_ns;  /* CPU time that with_private_fds() took, and that has no weight yet. */
+    uint32_t renames_seen; /* process.renames when its name last went into the ring. */
+    uint64_t ring_pages;   /* How many it has written to. */
+    uint64_t helper_ns;    /* CPU time that with_private_fds() took, and that has no weight yet. */
     const volatile uint32_t *region;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     uint32_t last_depth;
@@ -181,6 +182,7 @@ struct process {
     _Atomic bool is_sandboxed; /* A seccomp filter might kill for our system calls: we make none. */
     _Atomic unsigned busy_threads; /* See sampler_enter(). */
     _Atomic unsigned unloads_under_way;
+    _Atomic uint32_t renames;        /* Goes up after any of its threads is given a name. */
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
     bool program_reads_signal; /* From a signalfd. */

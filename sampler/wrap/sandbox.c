@@ -76,9 +76,12 @@ EXPORT int prctl(int option, ...)
     va_end(rest);
     if (option == PR_SET_TSC && b == PR_TSC_SIGSEGV)
         process.forbids_tsc = true;
-    return option == PR_SET_SECCOMP && process_start()
-               ? (int)with_errno(enter_sandbox(SYS_prctl, option, b, c))
-               : NEXT(prctl)(option, b, c, d, e);
+    if (option == PR_SET_SECCOMP && process_start())
+        return (int)with_errno(enter_sandbox(SYS_prctl, option, b, c));
+    const int result = NEXT(prctl)(option, b, c, d, e);
+    if (option == PR_SET_NAME)
+        process.renames++;
+    return result;
 }
 
 /* Another user may not attach the rings, but keeps those that are attached. */

@@ -57,7 +57,7 @@ long wrapper_of_syscall(long number, long a, long b, long c, long d, long e, lon
         /* With a `how` that is none of the three, callers test whether an address is readable. */
         if (number == SYS_rt_sigprocmask && (unsigned)a <= SIG_SETMASK && d == sizeof(signal_bits))
             return change_mask_for_program((int)a, (const void *)b, (void *)c);
-        if (number == SYS_prctl && (a == PR_SET_SECCOMP || a == PR_SET_TSC))
+        if (number == SYS_prctl && (a == PR_SET_SECCOMP || a == PR_SET_TSC || a == PR_SET_NAME))
             return prctl((int)a, b, c, d, e);
         if (number == SYS_seccomp)
             return with_errno(enter_sandbox(number, a, b, c));

@@ -1,4 +1,4 @@
-/* Follows the start of threads, and the ends that run no destructor. */
+/* Follows the start of threads, their names, and the ends that run no destructor. */
 
 #include <errno.h>
 #include <stdarg.h>
@@ -14,6 +14,7 @@
 
 WRAPS(pthread_create);
 WRAPS(thrd_create);
+WRAPS(pthread_setname_np);
 WRAPS(_exit);
 WRAPS(ptrace);
 
@@ -80,6 +81,13 @@ EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
     if (result != thrd_success)
         thread_free(thread);
     return result;
+}
+
+EXPORT int pthread_setname_np(pthread_t target_thread, const char *name)
+{
+    const int error = NEXT(pthread_setname_np)(target_thread, name);
+    process.renames++;
+    return error;
 }
 
 EXPORT void _exit(int status)

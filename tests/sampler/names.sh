@@ -18,7 +18,7 @@ exports() {
 
 diff <(exports libprof-sample-preload.so) <(sorted <<'END'
 prof_sample_hooks_v1 __gmon_start__ dlclose
-pthread_create thrd_create _exit _Exit ptrace syscall
+pthread_create pthread_setname_np thrd_create _exit _Exit ptrace syscall
 execl execle execlp execv execve execvp execvpe fexecve
 posix_spawn posix_spawnp popen system
 sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal

@@ -21,7 +21,7 @@ OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
 	tests/src/record/events/descriptions.sh tests/src/record/events/papi.sh \
 	tests/src/record/events/presets.sh tests/src/record/events/modifiers.sh \
 	tests/src/record/events/hybrid.sh tests/src/record/displaced.sh \
-	tests/src/record/userlands.sh \
+	tests/src/record/thread_names.sh tests/src/record/userlands.sh \
 	tests/src/count/stat.sh tests/src/record/budget.sh tests/src/record/command_line.sh \
 	tests/src/record/jobs/launchers.sh tests/src/record/jobs/mpich.sh \
 	tests/src/record/jobs/openmpi.sh tests/src/sweep/throttle.sh

@@ -19,6 +19,27 @@ void refresh_thread_name(struct sampled_thread *thread)
     SYSCALL(prctl, PR_GET_NAME, thread->ring->identity.name);
 }
 
+/*
+ * Our wrappers tell of most renamings. One that goes past them is found at samples 1, 2, 4, 8 and
+ * so on, since names are mostly set early.
+ */
+static void send_name_if_due(struct sampled_thread *thread)
+{
+    /* Relaxed: the name itself comes from the kernel. */
+    const uint32_t renames = atomic_load_explicit(&process.renames, memory_order_relaxed);
+    if (renames == thread->renames_seen && (thread->sample_count & (thread->sample_count + 1)) != 0)
+        return;
+    refresh_thread_name(thread);
+    const size_t size = sizeof(struct record) + THREAD_NAME_SIZE;
+    size_t room;
+    struct record *record = ring_reserve(thread->ring, size, &room);
+    if (record == NULL)
+        return;
+    raw_copy(record + 1, thread->ring->identity.name, THREAD_NAME_SIZE);
+    ring_commit(thread->ring, record, RECORD_NAME, size);
+    thread->renames_seen = renames;
+}
+
 /* `address` is where the event occurred, or 0 if that is where the thread was interrupted. */
 static void record_sample(struct sampled_thread *thread, struct thread_counter *counter,
                           const struct interrupt *interrupt, uint64_t weight, uint64_t address)
@@ -26,6 +47,7 @@ static void record_sample(struct sampled_thread *thread, struct thread_counter *
     /* A signal that a guard has held back belongs to the guarded call, not to our wrapper. */
     if (address == 0 && thread->is_leaving_guard)
         address = (uint64_t)guarded_function;
+    send_name_if_due(thread);
     if (is_paused()) {
         counter->stats->paused_weight += weight;
     } else if (weight != 0 && !capture_sample(thread, interrupt->context, counter->event, weight,
@@ -33,10 +55,6 @@ static void record_sample(struct sampled_thread *thread, struct thread_counter *
         counter->stats->samples_lost++;
         counter_add_remainder(counter, REMAINDER_LOST, weight);
     }
-
-    /* Names are set early, if at all: look at samples 1, 2, 4, 8 and so on. */
-    if ((thread->sample_count & (thread->sample_count + 1)) == 0)
-        refresh_thread_name(thread);
     thread->sample_count++;
 }
 

@@ -22,6 +22,7 @@ struct recorder *recorder_new(struct session *session, const struct plan *plan,
         .regions =
             regions_new(session->region_area, session->region_area != NULL ? REGION_AREA_SIZE : 0,
                         writer, only_region),
+        .thread_names = thread_names_new(writer),
         .start_ns = start_ns,
         .only_region = only_region,
         .last_activity_ns = start_ns,
@@ -202,6 +203,7 @@ void recorder_write_totals(struct recorder *recorder, const struct recording_tot
 
 void recorder_free(struct recorder *recorder)
 {
+    thread_names_free(recorder->thread_names);
     regions_free(recorder->regions);
     stacks_free(recorder->stacks);
     modules_free(recorder->modules);

@@ -4,6 +4,7 @@
 #include "format/writer.h"
 #include "src/record/events/plan.h"
 #include "src/record/recorder/stacks.h"
+#include "src/record/recorder/thread_names.h"
 #include "src/record/session/pause.h"
 #include "src/record/session/session.h"
 
@@ -33,6 +34,7 @@ struct recorder {
     struct modules *modules;
     struct stacks *stacks;
     struct regions *regions;
+    struct thread_names *thread_names;
     uint64_t start_ns;
     const char *only_region;
 

@@ -54,7 +54,7 @@ static void take_sample(struct outside_collector *outside, const struct perf_eve
                    period = recorder->plan->events[event].period;
     struct event_stats *sums = &recorder->sums[event];
     sums->interrupts++;
-    outside->last_thread = task->thread;
+    outside->last_thread = thread_names_sample_id(recorder->thread_names, &task->thread);
     outside->last_periods[event] = weight;
     outside->weights[event] += weight;
     recorder_note_activity(recorder, id->tid);
@@ -64,7 +64,7 @@ static void take_sample(struct outside_collector *outside, const struct perf_eve
     }
     sums->withheld_weight += period - config->threshold;
     recorder_add_sample(
-        recorder, (struct recording_sample){id->time_ns, weight, task->thread, event,
+        recorder, (struct recording_sample){id->time_ns, weight, task->thread.id, event,
                                             .stack = sample_intern_stack(recorder, task, record,
                                                                          attached->fixed_period)});
 }

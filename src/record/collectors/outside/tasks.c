@@ -80,11 +80,11 @@ static struct task *add_task(struct tasks *tasks, struct task_process *process, 
     task->tid = tid;
     task->process = process;
     process->task_count++;
-    g_strlcpy(task->name, name, sizeof task->name);
     stack_history_init(&task->history, pid);
-    task->thread = recorder_add_thread(
+    const uint32_t id = recorder_add_thread(
         tasks->recorder,
-        &(struct new_thread){{pid, tid, process->program, task->name}, .start_ns = start_ns});
+        &(struct new_thread){{pid, tid, process->program, name}, .start_ns = start_ns});
+    task->thread = named_thread_of(id, name);
     remove_task(tasks, tid);
     g_hash_table_insert(tasks->by_tid, GUINT_TO_POINTER(tid), task);
     return task;
@@ -107,15 +107,14 @@ static void on_fork(struct tasks *tasks, const struct fork_record *record, uint6
     struct task_process *process = parent->process;
     if (record->pid != record->parent_pid)
         process = add_process(tasks, record->pid, process->program, array_copy(process->space));
-    add_task(tasks, process, record->pid, record->tid, parent->name, time_ns);
+    add_task(tasks, process, record->pid, record->tid, parent->thread.name, time_ns);
 }
 
 static void on_name(struct tasks *tasks, const struct name_record *record, uint64_t time_ns)
 {
     if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
         struct task *task = tasks_get(tasks, record->pid, record->tid);
-        g_strlcpy(task->name, record->name, sizeof task->name);
-        writer_rename_thread(tasks->recorder->writer, task->thread, task->name);
+        thread_names_set(tasks->recorder->thread_names, &task->thread, record->name);
         return;
     }
     /* The kernel cuts the name short; /proc has all of it while the program still runs. */

@@ -13,8 +13,7 @@ struct task_process {
 /* A thread, by the kernel's word for it. */
 struct task {
     uint32_t tid;
-    uint32_t thread; /* In the recording. */
-    char name[16];
+    struct named_thread thread;
     struct task_process *process;
     struct stack_history history;
     /*

@@ -15,7 +15,8 @@ static const uint64_t LARGEST_PLAUSIBLE_WEIGHT = INT64_MAX / 1024;
 struct reader {
     struct recorder *recorder;
     struct thread_identity identity;
-    uint32_t thread; /* In the recording. */
+    struct named_thread thread;
+    bool has_name_record;
     uint64_t tail, version;
     struct event_stats stats[MAX_EVENTS];
     GArray *space;
@@ -33,13 +34,14 @@ static bool take_sample(struct reader *reader, const struct sample_record *recor
     struct recorder *recorder = reader->recorder;
     if (size < sizeof *record)
         return false;
-    struct recording_sample sample = {record->time_ns, record->weight, reader->thread,
-                                      record->event, .region = record->region};
+    struct recording_sample sample = {record->time_ns, record->weight, .event = record->event,
+                                      .region = record->region};
     if (sample.event >= recorder->plan->config.event_count ||
         sample.weight > LARGEST_PLAUSIBLE_WEIGHT ||
         !stacks_intern_sample(recorder->stacks, &reader->history, reader->space, record, size,
                               &sample.stack))
         return false;
+    sample.thread = thread_names_sample_id(recorder->thread_names, &reader->thread);
     recorder_add_sample(recorder, sample);
     if (reader->history.is_in_sampler && sample.event == 0)
         recorder->sums[0].setup_ns +=
@@ -52,6 +54,12 @@ static bool take_record(enum record_kind kind, const void *record, size_t size, 
     struct reader *reader = context;
     if (kind == RECORD_SAMPLE)
         return take_sample(reader, record, size);
+    if (kind == RECORD_NAME && size == sizeof(struct record) + THREAD_NAME_SIZE) {
+        thread_names_set(reader->recorder->thread_names, &reader->thread,
+                         (const char *)record + sizeof(struct record));
+        reader->has_name_record = true;
+        return true;
+    }
     const size_t count = (size - sizeof(struct record)) / sizeof(struct unwind_mapping);
     if (kind != RECORD_MAPPINGS || count > MAX_MAPPINGS)
         return false;
@@ -94,11 +102,11 @@ static void take_stats(struct reader *reader, const struct event_stats *stats, u
                       costs_whole_set_up(timed_ns, is_process);
     const uint64_t helper_ns = gain(&stats->helper_ns, &seen->helper_ns);
     sums->covered_ns += helper_ns;
-    recorder_add_remainder(reader->recorder, reader->thread, event, 0, REMAINDER_PROFILER,
+    recorder_add_remainder(reader->recorder, reader->thread.id, event, 0, REMAINDER_PROFILER,
                            config->is_time ? helper_ns
                                            : helper_ns / 1000 * (config->per_cpu_second / 1000000));
     for (enum remainder cause = 0; cause < REMAINDER_COUNT; cause++)
-        recorder_add_remainder(reader->recorder, reader->thread, event,
+        recorder_add_remainder(reader->recorder, reader->thread.id, event,
                                cause != REMAINDER_PROFILER ? reader->identity.start_routine : 0,
                                cause, gain(&stats->remainders[cause], &seen->remainders[cause]));
 }
@@ -115,18 +123,16 @@ static void take_header(struct reader *reader, const struct ring *ring)
     for (uint32_t event = 0; event < reader->recorder->plan->config.event_count; event++)
         take_stats(reader, &ring->stats[event], event);
 
-    char *name = reader->identity.name;
-    if (memcmp(name, ring->identity.name, sizeof reader->identity.name - 1) != 0) {
-        memcpy(name, ring->identity.name, sizeof reader->identity.name - 1);
-        writer_rename_thread(reader->recorder->writer, reader->thread, name);
-    }
+    /* This name has no place in the order of the samples, so it serves a thread that has none. */
+    if (!reader->has_name_record)
+        thread_names_set(reader->recorder->thread_names, &reader->thread, ring->identity.name);
 }
 
 /* A thread that was killed has left kernel time that it never gave to a stack. */
 static void take_pooled(const struct reader *reader, const struct ring *ring)
 {
     for (uint32_t event = 0; event < reader->recorder->plan->config.event_count; event++)
-        recorder_add_remainder(reader->recorder, reader->thread, event,
+        recorder_add_remainder(reader->recorder, reader->thread.id, event,
                                reader->identity.start_routine, REMAINDER_KERNEL,
                                gain(&ring->stats[event].pooled_weight, &(uint64_t){0}));
 }
@@ -139,13 +145,14 @@ static struct reader *reader_new(struct recorder *recorder, const struct ring *r
     *identity = ring->identity;
     identity->program[sizeof identity->program - 1] = '\0';
     identity->name[sizeof identity->name - 1] = '\0';
-    reader->thread = recorder_add_thread(
+    const uint32_t id = recorder_add_thread(
         recorder,
         &(struct new_thread){{identity->pid, identity->tid, identity->program, identity->name},
                              identity->start_ns,
                              &ring->region_address,
                              identity->has_own_pids});
-    regions_bind_thread(recorder->regions, identity->number, reader->thread);
+    reader->thread = named_thread_of(id, identity->name);
+    regions_bind_thread(recorder->regions, identity->number, id);
     reader->space = address_space_new();
     stack_history_init(&reader->history, identity->pid);
     return reader;

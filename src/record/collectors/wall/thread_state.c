@@ -65,6 +65,16 @@ bool polled_thread_read_schedstat(const struct polled_thread *polled, struct sch
     return true;
 }
 
+bool polled_thread_read_name(const struct polled_thread *polled, char name[THREAD_NAME_SIZE])
+{
+    char line[LINE_SIZE];
+    if (read_line(polled, -1, "comm", line) != 0 || line[0] == '\0')
+        return false;
+    /* Without the newline that ends it. */
+    g_strlcpy(name, line, MIN(strlen(line), THREAD_NAME_SIZE));
+    return true;
+}
+
 enum polled_state polled_thread_read_state(const struct polled_thread *polled,
                                            struct unwind_registers *registers)
 {

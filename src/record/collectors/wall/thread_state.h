@@ -24,6 +24,9 @@ void polled_thread_close(struct polled_thread *polled);
 /* False once the thread has gone. */
 bool polled_thread_read_schedstat(const struct polled_thread *polled, struct schedstat *schedstat);
 
+/* Reads the thread's name. False once the thread has gone. */
+bool polled_thread_read_name(const struct polled_thread *polled, char name[THREAD_NAME_SIZE]);
+
 enum polled_state {
     POLLED_GONE,
     POLLED_RUNNABLE, /* On a processor, or waiting for one. */

@@ -46,7 +46,7 @@ struct process_maps {
 
 struct watched_thread {
     struct polled_thread polled;
-    uint32_t thread; /* In the recording. */
+    struct named_thread thread;
     const _Atomic uint64_t *region_address;
     struct process_maps *maps;
 
@@ -88,13 +88,15 @@ bool wall_check_access(uint32_t pid, GError **error)
                 scope, allowed);
 }
 
-static void record_wait(struct wall_collector *wall, const struct watched_thread *watched,
-                        uint32_t stack, uint64_t weight)
+static void record_wait(struct wall_collector *wall, struct watched_thread *watched, uint32_t stack,
+                        uint64_t weight)
 {
-    if (weight != 0)
-        recorder_add_wait(wall->recorder,
-                          (struct recording_sample){wall->now_ns, weight, watched->thread,
-                                                    wall->event, stack, .region = watched->region});
+    if (weight == 0)
+        return;
+    const uint32_t id = thread_names_sample_id(wall->recorder->thread_names, &watched->thread);
+    recorder_add_wait(wall->recorder,
+                      (struct recording_sample){wall->now_ns, weight, id, wall->event, stack,
+                                                .region = watched->region});
 }
 
 /*
@@ -209,7 +211,11 @@ static bool poll_thread(struct wall_collector *wall, struct watched_thread *watc
 
     uint32_t stack = watched->stack, region = watched->region;
     enum polled_state state = exists ? POLLED_BLOCKED : POLLED_GONE;
+    char name[THREAD_NAME_SIZE];
+    bool is_renamed = false;
     if (exists && (has_run || !watched->is_blocked)) {
+        is_renamed = polled_thread_read_name(&watched->polled, name) &&
+                     strcmp(name, watched->thread.name) != 0;
         region = 0;
         state = find_wait(wall, watched, has_run, &stack, &region);
         watched->idle_since_ns = now_ns;
@@ -221,8 +227,10 @@ static bool poll_thread(struct wall_collector *wall, struct watched_thread *watc
      */
     const uint64_t uncertain_ns =
         state == POLLED_BLOCKED ? interval_ns : MIN(interval_ns, now_ns - wall->previous_ns);
-    if (watched->is_blocked && (state != POLLED_BLOCKED || stack != watched->stack))
+    if (watched->is_blocked && (state != POLLED_BLOCKED || stack != watched->stack || is_renamed))
         record_blocked_time(wall, watched, interval_ns - uncertain_ns / 2);
+    if (is_renamed)
+        thread_names_set(wall->recorder->thread_names, &watched->thread, name);
     watched->is_blocked = state == POLLED_BLOCKED;
     if (watched->is_blocked) {
         watched->stack = stack;
@@ -335,7 +343,7 @@ static void on_thread(const struct new_thread *thread, uint32_t id, void *contex
         watched = watch(wall, thread);
     else
         watched->maps->read_ns = 0; /* It has exec'd. */
-    watched->thread = id;
+    watched->thread = named_thread_of(id, thread->names.name);
     watched->region_address = thread->region_address;
     watched->due_ns = watched->polled_ns;
     wall->next_due_ns = 0;
