@@ -232,8 +232,9 @@ struct stack_copy {
 /* ---- The run's programs and libraries ---- */
 
 struct module_description {
-    uint32_t pid;     /* One process that has it loaded, */
-    uint64_t address; /* and where. */
+    uint32_t pid;         /* One process that has it loaded, */
+    uint64_t address;     /* and where. */
+    uint64_t modified_ns; /* Without a build id, its file's time of modification; else 0. */
     uint32_t build_id_size;
     uint8_t build_id[MAX_BUILD_ID];
     char path[];

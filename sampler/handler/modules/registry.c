@@ -113,7 +113,7 @@ static struct bytes absolute_path(const char *name, char buffer[PATH_MAX])
 }
 
 static void describe(struct module_slot *slot, struct bytes path, struct bytes build_id,
-                     uint64_t address)
+                     uint64_t address, uint64_t modified_ns)
 {
     struct shared_state *shared = process.shared;
     const uint32_t size = (uint32_t)(sizeof(struct module_description) + path.size + 8) & -8U;
@@ -125,6 +125,7 @@ static void describe(struct module_slot *slot, struct bytes path, struct bytes b
     struct module_description *description = (void *)&shared->descriptions[offset];
     description->pid = process.has_own_pids ? 0 : (uint32_t)process.pid;
     description->address = address;
+    description->modified_ns = modified_ns;
     description->build_id_size = (uint32_t)build_id.size;
     raw_copy(description->build_id, build_id.data, build_id.size);
     raw_copy(description->path, path.data, path.size);
@@ -155,7 +156,7 @@ static uint32_t number_of(const struct loaded_object *object, uint64_t address)
             continue;
         /* Whoever took the slot may be slow or dead: describing it twice does no harm. */
         if (slot->description == 0)
-            describe(slot, path, build_id, address);
+            describe(slot, path, build_id, address, timespec_ns(file.st_mtim));
         return number;
     }
     return UNWIND_NO_MODULE;
