@@ -131,13 +131,14 @@ bool proc_stat(uint32_t pid, struct proc_stat *stat)
         PARENT,
         USER = 11,
         SYSTEM,
-        THREADS = 17
+        THREADS = 17,
+        STARTED = 19
     };
     *stat = (struct proc_stat){0};
     g_autofree char *line = read_file(proc_path(pid, "stat"), NULL);
     const char *name_end = line != NULL ? strrchr(line, ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end != NULL ? name_end + 2 : "", " ", 0);
-    if (g_strv_length(fields) <= THREADS)
+    if (g_strv_length(fields) <= STARTED)
         return false;
     const uint64_t tick_ns = SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK);
     *stat = (struct proc_stat){
@@ -146,6 +147,7 @@ bool proc_stat(uint32_t pid, struct proc_stat *stat)
         .has_ended = fields[STATE][0] == 'Z' && strcmp(fields[THREADS], "1") == 0,
         .user_ns = tick_ns * strtoull(fields[USER], NULL, 10),
         .system_ns = tick_ns * strtoull(fields[SYSTEM], NULL, 10),
+        .started_ns = tick_ns * strtoull(fields[STARTED], NULL, 10),
     };
     return true;
 }

@@ -41,6 +41,7 @@ struct proc_stat {
     bool is_stopped;             /* By a signal or a debugger. */
     bool has_ended;              /* It is a zombie, and none of its threads still runs. */
     uint64_t user_ns, system_ns; /* Of all its threads. */
+    uint64_t started_ns;         /* On CLOCK_BOOTTIME, rounded down to 10 ms. */
 };
 
 /* Fills in *stat. False, with *stat zeroed, if the process has gone. */
@@ -61,6 +62,7 @@ struct proc_mapping {
     uint64_t start, end, offset, inode;
     bool is_executable;
     const char *path; /* "" for anonymous memory. */
+    uint64_t made_ns; /* On CLOCK_MONOTONIC, if the kernel has told when it was made; else 0. */
 };
 
 /*

@@ -16,12 +16,55 @@ static void clear_module(void *element)
     struct catalog_module *module = element;
     if (module->file.fd >= 0)
         close(module->file.fd);
+    if (module->debug_fd >= 0)
+        close(module->debug_fd);
     g_free((void *)module->file.build_id);
 }
 
 char *catalog_file_origin(const struct stat *status)
 {
-    return g_strdup_printf("%jd:%jd", (intmax_t)status->st_size, (intmax_t)status->st_mtime);
+    return g_strdup_printf("%jd:%jd.%09ld", (intmax_t)status->st_size, (intmax_t)status->st_mtime,
+                           status->st_mtim.tv_nsec);
+}
+
+bool catalog_file_has_origin(const struct stat *status, const char *origin)
+{
+    g_autofree char *own = catalog_file_origin(status);
+    /* Older recordings have whole seconds. */
+    if (strchr(origin, '.') == NULL)
+        *strchrnul(own, '.') = '\0';
+    return *origin == '\0' || strcmp(own, origin) == 0;
+}
+
+int64_t catalog_process_start(const struct catalog_module *module)
+{
+    const char *word = strstr(module->origin, ORIGIN_STARTED);
+    return word != NULL ? MAX(g_ascii_strtoll(word + strlen(ORIGIN_STARTED), NULL, 10), 0) : 0;
+}
+
+bool catalog_has_own_tmp(const struct catalog_module *module)
+{
+    return strstr(module->origin, ORIGIN_TMP_OF) != NULL;
+}
+
+void catalog_add_problem(struct catalog *catalog, const char *message)
+{
+    if (!g_ptr_array_find_with_equal_func(catalog->problems, message, g_str_equal, NULL))
+        g_ptr_array_add(catalog->problems, g_strdup(message));
+}
+
+char *catalog_problem_lines(const struct catalog *catalog)
+{
+    const GPtrArray *problems = catalog->problems;
+    GString *lines = g_string_new(NULL);
+    for (guint i = 0; i < MIN(problems->len, CATALOG_MAX_PROBLEM_LINES - 1); i++) {
+        const char *message = problems->pdata[i];
+        g_string_append_printf(lines, "%.*s\n", (int)strcspn(message, "\n"), message);
+    }
+    if (problems->len >= CATALOG_MAX_PROBLEM_LINES)
+        g_string_append_printf(lines, "%u more of the run's modules could not be named\n",
+                               problems->len - (CATALOG_MAX_PROBLEM_LINES - 1));
+    return g_string_free(lines, FALSE);
 }
 
 struct catalog *catalog_new(void)
@@ -99,7 +142,8 @@ static char *module_key(const struct catalog_module *module)
 
 uint32_t catalog_intern_module(struct catalog *catalog, const struct catalog_module *module)
 {
-    struct catalog_module copy = {.kind = module->kind, .pid = module->pid, .file = module->file};
+    struct catalog_module copy = {
+        .kind = module->kind, .pid = module->pid, .file = module->file, .debug_fd = -1};
     copy.file.path = catalog_keep_string(catalog, module->file.path);
     copy.origin = catalog_keep_string(catalog, module->origin);
 

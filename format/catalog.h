@@ -22,20 +22,24 @@ enum module_kind {
 
 enum {
     CATALOG_MAX_INLINE_DEPTH = 256,
+    CATALOG_MAX_PROBLEM_LINES = 6,
     CATALOG_MAX_REGION_DEPTH = 4096, /* A deeper region counts as its ancestor at this depth. */
 };
 
 struct catalog_module {
     enum module_kind kind;
-    uint32_t pid; /* Of anonymous code. */
-    struct module_file file;
+    uint32_t pid;            /* Of anonymous code. */
+    struct module_file file; /* For anonymous code, its descriptor is of the process's own /tmp. */
     /*
      * Identifies code that has no build id. For a file it is the size and modification time, and
      * for the kernel the boot id. For anonymous code it is the boot id and the start of the run,
      * then the time at which the code replaced earlier code, if it did. It is empty for an
      * interpreter's frames, whose addresses are only keys that the writer has already named.
+     * catalog_process_start() and catalog_has_own_tmp() read what may follow.
      */
     const char *origin;
+    /* Only in a writer's catalog: a debug file from the target's own root. -1 if there is none. */
+    int debug_fd;
 };
 
 /* One function at an address: a struct symbol_frame, with string ids in place of its strings. */
@@ -92,6 +96,25 @@ typedef void catalog_namer(struct catalog *catalog);
 /* The origin of a file with that status, for struct catalog_module. Free it with g_free(). */
 char *catalog_file_origin(const struct stat *status);
 
+/* Whether a file with that status can be the one that has this origin. */
+bool catalog_file_has_origin(const struct stat *status, const char *origin);
+
+/* In the origin of anonymous code, each is followed by a number. */
+#define ORIGIN_STARTED " started="
+#define ORIGIN_TMP_OF " tmp-of="
+
+/* When the process of anonymous code started, in nanoseconds of Unix time; 0 if unknown. */
+int64_t catalog_process_start(const struct catalog_module *module);
+
+/* Whether that process had another /tmp than its launcher. */
+bool catalog_has_own_tmp(const struct catalog_module *module);
+
+/* Adds a copy of `message` to the catalog's problems, unless it is there. */
+void catalog_add_problem(struct catalog *catalog, const char *message);
+
+/* The first few problems, a line for each, as the value of UNNAMED_KEY. Free it with g_free(). */
+char *catalog_problem_lines(const struct catalog *catalog);
+
 /* Free it with catalog_free(), which also closes the modules' descriptors. */
 struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
@@ -107,7 +130,7 @@ uint32_t catalog_intern_string(struct catalog *catalog, const char *string);
 /* A copy that lasts as long as the catalog. NULL becomes "". */
 const char *catalog_keep_string(struct catalog *catalog, const char *string);
 
-/* Takes over module->file.fd, and copies the rest. */
+/* Takes over module->file.fd, ignores module->debug_fd, and copies the rest. */
 uint32_t catalog_intern_module(struct catalog *catalog, const struct catalog_module *module);
 
 /* `module` is a module's id, and `address` is as for writer_intern_frame(). */

@@ -8,6 +8,9 @@
 #define DEFAULT_RECORDING "prof-sample.prof"
 #define DEFAULT_JOB_DIRECTORY "prof-sample.job"
 
+/* The metadata that says why some of a run's code has no names. */
+#define UNNAMED_KEY "prof-sample.unnamed"
+
 enum {
     RECORDING_MAX_EVENTS = 8,
     RECORDING_MAX_FIELDS = 8,

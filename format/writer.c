@@ -11,6 +11,8 @@
 #include "format/recording_file.h"
 #include "format/rows.h"
 
+#define ANONYMOUS_PATH "[anonymous]"
+
 /* zstd's level. Higher ones cost the launcher twice the time, to save a few percent. */
 enum {
     COMPRESSION_LEVEL = 3
@@ -21,6 +23,7 @@ struct writer {
     struct container_writer out; /* To the output, or to memory in place of /dev/null. */
     size_t event_count;
     char *anonymous_origin;
+    int64_t start_unix_ns;
     struct catalog *catalog;
     struct tree stacks;
     struct encoded encoded;
@@ -72,6 +75,7 @@ struct writer *writer_open(const char *path, const struct recording_run *run, GE
     writer->out.fd = memory >= 0 ? memory : output.fd;
     writer->out.level = COMPRESSION_LEVEL;
     writer->event_count = run->event_count;
+    writer->start_unix_ns = run->start_unix_ns;
     writer->samples.field_count = run->field_count;
     writer->catalog = catalog_new();
     tree_init(&writer->stacks);
@@ -116,7 +120,37 @@ uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid, uint64
     g_autofree char *origin =
         since_ns == 0 ? g_strdup(writer->anonymous_origin)
                       : g_strdup_printf("%s:%" PRIu64, writer->anonymous_origin, since_ns);
-    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, "[anonymous]", origin, pid);
+    return add_pseudo_module(writer, MODULE_KIND_ANONYMOUS, ANONYMOUS_PATH, origin, pid);
+}
+
+uint32_t writer_add_process_module(struct writer *writer, const struct anonymous_process *process)
+{
+    g_autoptr(GString) origin = g_string_new(writer->anonymous_origin);
+    g_string_append_printf(origin, ORIGIN_STARTED "%" PRId64,
+                           process->started_unix_ns ?: writer->start_unix_ns);
+    if (process->has_own_tmp)
+        g_string_append_printf(origin, ORIGIN_TMP_OF "%u", process->pid);
+    const struct catalog_module module = {
+        .kind = MODULE_KIND_ANONYMOUS,
+        .pid = process->own_pid,
+        .file = {.path = ANONYMOUS_PATH, .fd = process->has_own_tmp ? process->tmp_fd : -1},
+        .origin = origin->str,
+    };
+    return catalog_intern_module(writer->catalog, &module);
+}
+
+uint32_t writer_add_replaced_module(struct writer *writer, const char *path)
+{
+    return add_pseudo_module(writer, MODULE_KIND_FILE, path, "replaced", 0);
+}
+
+void writer_set_debug_file(struct writer *writer, uint32_t module, int fd)
+{
+    g_return_if_fail(module < writer->catalog->modules->len);
+    int *kept = &catalog_module(writer->catalog, module)->debug_fd;
+    if (*kept >= 0)
+        close(*kept);
+    *kept = fd;
 }
 
 uint32_t writer_add_runtime_module(struct writer *writer, const char *name)
@@ -256,6 +290,18 @@ void writer_name_locations(struct writer *writer, catalog_namer *namer)
     /* The samples are safe on disk before the slow part starts. */
     if (writer_flush(writer))
         namer(writer->catalog);
+}
+
+void writer_add_problem(struct writer *writer, const char *message)
+{
+    catalog_add_problem(writer->catalog, message);
+}
+
+void writer_store_problems(struct writer *writer)
+{
+    g_autofree char *lines = catalog_problem_lines(writer->catalog);
+    if (*lines != '\0')
+        writer_set_metadata(writer, UNNAMED_KEY, lines);
 }
 
 bool writer_finish(struct writer *writer, GError **error)

@@ -41,11 +41,32 @@ uint32_t writer_add_module(struct writer *writer, const struct module_file *modu
  */
 uint32_t writer_add_anonymous_module(struct writer *writer, uint32_t pid, uint64_t since_ns);
 
+/* A process with anonymous code, as far as finding and judging its perf map needs. */
+struct anonymous_process {
+    uint32_t own_pid;        /* In its own pid namespace. */
+    int64_t started_unix_ns; /* 0 if it is only known not to be older than the run. */
+    bool has_own_tmp;
+    /* If so: its pid as we know it, or 0, and a descriptor of that directory, or -1. */
+    uint32_t pid;
+    int tmp_fd;
+};
+
+/* As writer_add_anonymous_module() at time 0, for a process of which more is known. Takes over its
+ * descriptor. */
+uint32_t writer_add_process_module(struct writer *writer, const struct anonymous_process *process);
+
+/* Likewise for a file without a build id that is no longer the one that ran. It gets no names. */
+uint32_t writer_add_replaced_module(struct writer *writer, const char *path);
+
 /*
  * Likewise for an interpreter, whose frames have names but no addresses. `name` is such as
  * "python3.12".
  */
 uint32_t writer_add_runtime_module(struct writer *writer, const char *name);
+
+/* Takes over `fd`, a file with the module's debug information that naming could not find by itself.
+ */
+void writer_set_debug_file(struct writer *writer, uint32_t module, int fd);
 
 /* Returns the thread's id, counted from 0. */
 uint32_t writer_add_thread(struct writer *writer, const struct recording_thread *thread);
@@ -100,6 +121,12 @@ bool writer_flush(struct writer *writer);
 
 /* Flushes, and has `namer` name the locations. */
 void writer_name_locations(struct writer *writer, catalog_namer *namer);
+
+/* Notes why some code will have no names, beside what a namer finds. */
+void writer_add_problem(struct writer *writer, const char *message);
+
+/* Stores those problems in the recording, for its views to warn of. */
+void writer_store_problems(struct writer *writer);
 
 /* Flushes, marks the recording complete and frees the writer. False if any write has failed. */
 bool writer_finish(struct writer *writer, GError **error);

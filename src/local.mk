@@ -53,6 +53,7 @@ src_librecord_a_SOURCES = \
 	src/record/recorder/recorder.c src/record/recorder/recorder.h \
 	src/record/recorder/regions.c src/record/recorder/regions.h \
 	src/record/recorder/stacks.c src/record/recorder/stacks.h \
+	src/record/recorder/target_process.c src/record/recorder/target_process.h \
 	src/record/recorder/thread_names.c src/record/recorder/thread_names.h \
 	src/record/session/helper_path.c src/record/session/helper_path.h \
 	src/record/session/pause.c src/record/session/pause.h \

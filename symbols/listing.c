@@ -7,7 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "base/ranges.h"
+
+/* A file's times come from a clock that moves only at the kernel's ticks. */
+enum {
+    FILE_CLOCK_LAG_NS = 10000000
+};
 
 /* The kernel gives no sizes; past this, an address is in code that it does not list. */
 enum {
@@ -65,14 +72,31 @@ static struct listing *read_listing(FILE *file, void (*parse)(struct listing *, 
     return listing;
 }
 
-struct listing *listing_read_perf_map(uint32_t pid)
+/* Anyone can write in /tmp, and a map outlives its process, whose pid then goes to another. */
+static bool is_believable(const struct perf_map *map, const struct stat *status, GError **error)
 {
-    /* Anyone can write in /tmp: follow no link, and believe no other user unless we are root. */
-    g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", pid);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    const int64_t written_ns = (int64_t)timespec_ns(status->st_mtim);
+    const int64_t lag_ns = status->st_mtim.tv_nsec != 0 ? FILE_CLOCK_LAG_NS : SECOND_NS;
+    const char *flaw = NULL;
+    if (!S_ISREG(status->st_mode))
+        flaw = "is not a regular file";
+    else if (status->st_uid != geteuid() && geteuid() != 0)
+        flaw = "is another user's";
+    else if (map->started_ns > lag_ns && written_ns < map->started_ns - lag_ns)
+        flaw = "is older than its process";
+    else if (map->succeeded_ns != 0 && written_ns >= map->succeeded_ns)
+        flaw = "was written by a later process with that pid";
+    return !flaw ||
+           fail(error, "/tmp/perf-%u.map %s, so generated code has no names", map->pid, flaw);
+}
+
+struct listing *listing_read_perf_map(const struct perf_map *map, GError **error)
+{
+    g_autofree char *path =
+        g_strdup_printf("%sperf-%u.map", map->tmp_fd < 0 ? "/tmp/" : "", map->pid);
+    const int fd = openat(map->tmp_fd, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
-    const bool trusted = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-                         (status.st_uid == geteuid() || geteuid() == 0);
+    const bool trusted = fd >= 0 && fstat(fd, &status) == 0 && is_believable(map, &status, error);
     FILE *file = trusted ? fdopen(fd, "r") : NULL;
     if (!file && fd >= 0)
         close(fd);

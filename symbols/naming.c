@@ -8,6 +8,11 @@
 #include "base/proc.h"
 #include "symbols/symbols.h"
 
+/* Starts that differ by no more than this may be those of one process. */
+enum {
+    START_PRECISION_NS = 10000000
+};
+
 struct wanted_address {
     uint64_t address;
     uint32_t module;
@@ -40,24 +45,55 @@ struct naming_work {
 static bool is_available(const struct catalog_module *module, GError **error)
 {
     const char *path = module->file.path;
+    if (catalog_has_own_tmp(module) && module->file.fd < 0)
+        return fail(error,
+                    "the /tmp of process %u is out of reach, so its generated code has no names",
+                    module->pid);
     if (module->kind != MODULE_KIND_FILE) {
         g_autofree char *boot = proc_boot_id();
         return g_str_has_prefix(module->origin, boot) ||
                fail(error, "%s can be named only on the machine that ran it, until it restarts",
                     path);
     }
+    /* To hold a file open does not keep it from being overwritten. */
     struct stat status;
-    if (module->file.fd >= 0 || stat(path, &status) != 0)
+    if ((module->file.fd >= 0 ? fstat(module->file.fd, &status) : stat(path, &status)) != 0)
         return true;
-    g_autofree char *origin = catalog_file_origin(&status);
-    if (!S_ISREG(status.st_mode) ||
-        (*module->origin != '\0' && strcmp(origin, module->origin) != 0))
+    if (!S_ISREG(status.st_mode) || !catalog_file_has_origin(&status, module->origin))
         return fail(error, "%s has changed since the run, so its functions have no names", path);
     return true;
 }
 
-static void open_module(struct open_module *open, const struct catalog_module *module,
-                        const struct naming *naming, GError **error)
+static bool is_same_tmp(const struct catalog_module *one, const struct catalog_module *other)
+{
+    if (!catalog_has_own_tmp(one) && !catalog_has_own_tmp(other))
+        return true;
+    struct stat first, second;
+    return fstat(one->file.fd, &first) == 0 && fstat(other->file.fd, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* When the next process started that had the pid of this anonymous code, and its /tmp; or 0. */
+static int64_t successor_start(const struct catalog *catalog, const struct catalog_module *module)
+{
+    const size_t boot_size = strcspn(module->origin, ":");
+    const int64_t own_ns = catalog_process_start(module);
+    int64_t next_ns = 0;
+    for (uint32_t id = 0; own_ns != 0 && id < catalog->modules->len; id++) {
+        const struct catalog_module *other = catalog_module(catalog, id);
+        if (other->pid != module->pid || !is_same_tmp(module, other) ||
+            strncmp(other->origin, module->origin, boot_size) != 0)
+            continue;
+        const int64_t start_ns = catalog_process_start(other);
+        if (start_ns - own_ns > START_PRECISION_NS && (next_ns == 0 || start_ns < next_ns))
+            next_ns = start_ns;
+    }
+    return next_ns;
+}
+
+static void open_module(struct open_module *open, const struct catalog *catalog,
+                        const struct catalog_module *module, const struct naming *naming,
+                        GError **error)
 {
     if (open->symbols != NULL || open->is_unavailable)
         return;
@@ -66,9 +102,12 @@ static void open_module(struct open_module *open, const struct catalog_module *m
     else if (module->kind == MODULE_KIND_KERNEL)
         open->symbols = symbols_open_kernel();
     else if (module->kind == MODULE_KIND_ANONYMOUS)
-        open->symbols = symbols_open_anonymous(module->pid);
+        open->symbols = symbols_open_anonymous(&(struct perf_map){module->pid, module->file.fd,
+                                                                  catalog_process_start(module),
+                                                                  successor_start(catalog, module)},
+                                               error);
     else
-        open->symbols = symbols_open(&module->file, naming->debug_paths, error);
+        open->symbols = symbols_open(&module->file, module->debug_fd, naming->debug_paths, error);
 }
 
 /* Returns whether the names improved. Too long a chain of inlined frames keeps its innermost. */
@@ -96,7 +135,7 @@ static void name_module(size_t index, void *context)
     struct open_module *open =
         &g_array_index(work->naming->modules, struct open_module, task->wanted->module);
     g_autoptr(GError) problem = NULL;
-    open_module(open, module, work->naming, &problem);
+    open_module(open, work->catalog, module, work->naming, &problem);
 
     g_autofree char *base_name = g_path_get_basename(module->file.path);
     g_autoptr(GString) offset = g_string_new(NULL);
@@ -117,7 +156,7 @@ static void name_module(size_t index, void *context)
     }
     if (problem != NULL) {
         g_mutex_lock(&work->results_lock);
-        g_ptr_array_add(work->catalog->problems, g_strdup(problem->message));
+        catalog_add_problem(work->catalog, problem->message);
         g_mutex_unlock(&work->results_lock);
     }
     if (!work->naming->keep_open)
@@ -131,7 +170,8 @@ static bool is_wanted(const struct catalog *catalog, const struct catalog_locati
     const bool has_no_addresses = module->kind == MODULE_KIND_ANONYMOUS && *module->origin == '\0';
     if (location->frame_count > 0 && (!naming->again || has_no_addresses))
         return false;
-    const bool is_shared = module->kind == MODULE_KIND_FILE && module->file.path[0] == '/';
+    const bool is_shared =
+        module->kind == MODULE_KIND_FILE && module->file.path[0] == '/' && module->debug_fd < 0;
     return module->kind != MODULE_KIND_MARKER && !(naming->only_local && is_shared);
 }
 

@@ -10,6 +10,7 @@
 #include "format/directory.h"
 #include "format/encoder.h"
 #include "format/reader.h"
+#include "format/rows.h"
 
 /* Replaces `path` by what is pending, and frees the writer. */
 static bool replace_file(const char *path, struct container_writer *out, GError **error)
@@ -54,6 +55,24 @@ static bool name_directory(const char *directory, struct catalog *catalog, struc
     return replace_file(path, &out, error);
 }
 
+/* The reasons that the run gave for missing names may no longer hold. */
+static void replace_problems(struct container_writer *out, const struct catalog *catalog)
+{
+    g_autofree char *lines = catalog_problem_lines(catalog);
+    struct buffer row = {0};
+    row_put_metadata(&row, UNNAMED_KEY, lines);
+    encode_rows(out, CHUNK_METADATA, &row);
+    buffer_free(&row);
+}
+
+static bool has_problems(const struct recording *recording)
+{
+    if (recording->runs->len == 0)
+        return false;
+    const struct recorded_run *last = recording->runs->pdata[recording->runs->len - 1];
+    return g_ptr_array_find_with_equal_func(last->metadata, UNNAMED_KEY, g_str_equal, NULL);
+}
+
 static bool name_file(const char *path, struct catalog *catalog, struct naming *naming,
                       size_t *improved, GError **error)
 {
@@ -73,6 +92,8 @@ static bool name_file(const char *path, struct catalog *catalog, struct naming *
     struct encoded encoded = {0};
     encode_names(&out, catalog, recording->location_ids, &encoded);
     encoded_clear(&encoded);
+    if (*improved > 0 && has_problems(recording))
+        replace_problems(&out, catalog);
     if (recording->is_complete)
         container_put_chunk(&out, CHUNK_END, NULL, 0);
     return replace_file(path, &out, error);

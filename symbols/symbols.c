@@ -7,7 +7,6 @@
 #include "elf/eh_frame.h"
 #include "elf/go_table.h"
 #include "symbols/dwarf/debug_info.h"
-#include "symbols/listing.h"
 #include "symbols/names/demangle.h"
 #include "symbols/object/debug_file.h"
 #include "symbols/object/plt.h"
@@ -56,8 +55,8 @@ static struct elf_file *open_binary(const struct module_file *module, GError **e
     return file;
 }
 
-struct symbols *symbols_open(const struct module_file *module, const char *const *debug_paths,
-                             GError **error)
+struct symbols *symbols_open(const struct module_file *module, int debug_fd,
+                             const char *const *debug_paths, GError **error)
 {
     struct symbols *symbols = symbols_new(g_path_get_basename(module->path));
     g_autoptr(GError) failure = NULL;
@@ -66,7 +65,8 @@ struct symbols *symbols_open(const struct module_file *module, const char *const
         const struct build_id id = binary
                                        ? elf_file_build_id(binary)
                                        : (struct build_id){module->build_id, module->build_id_size};
-        symbols->debug = debug_file_find(module->path, id, binary, debug_paths);
+        symbols->debug = debug_file_reopen(debug_fd, id, binary)
+                             ?: debug_file_find(module->path, id, binary, debug_paths);
     }
     const struct elf_file *richest = symbols->debug ?: binary;
     if (!richest) {
@@ -87,10 +87,10 @@ struct symbols *symbols_open(const struct module_file *module, const char *const
     return symbols;
 }
 
-struct symbols *symbols_open_anonymous(uint32_t pid)
+struct symbols *symbols_open_anonymous(const struct perf_map *map, GError **error)
 {
     struct symbols *symbols = symbols_new(g_strdup("[anonymous code]"));
-    symbols->listing = listing_read_perf_map(pid);
+    symbols->listing = listing_read_perf_map(map, error);
     return symbols;
 }
 

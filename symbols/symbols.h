@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "format/recording.h"
+#include "symbols/listing.h"
 #include "symbols/names/frame.h"
 
 struct symbols;
@@ -13,14 +14,15 @@ struct symbols;
  * Never returns NULL, even when it sets *error: if the file is missing or has another build id, and
  * no debug file matches, every address is named `module+0xADDRESS`. `debug_paths` (NULL-terminated,
  * or NULL) are files and directories to search too; giving any also allows the system's debuginfod
- * servers. Borrows module->fd until symbols_close(). Different `struct symbols` may be used in
- * different threads at once.
+ * servers. `debug_fd`, unless -1, is a debug file to try first. Borrows module->fd until
+ * symbols_close(). Different `struct symbols` may be used in different threads at once.
  */
-struct symbols *symbols_open(const struct module_file *module, const char *const *debug_paths,
-                             GError **error);
+struct symbols *symbols_open(const struct module_file *module, int debug_fd,
+                             const char *const *debug_paths, GError **error);
 
-/* For the anonymous code of a process, named from its perf map file if it wrote one. */
-struct symbols *symbols_open_anonymous(uint32_t pid);
+/* For the anonymous code of a process, named from its perf map file if it wrote one. Never NULL; it
+ * sets *error if there is a map that may be another's. */
+struct symbols *symbols_open_anonymous(const struct perf_map *map, GError **error);
 
 /* For kernel addresses, named from the running kernel's symbol list if that is readable. */
 struct symbols *symbols_open_kernel(void);

@@ -11,6 +11,11 @@ enum {
     MOST_KEPT_SLOTS = 1 << 19
 };
 
+/* Each rank of a job may tell of its own modules without names. */
+enum {
+    MOST_PROBLEMS = 2 * CATALOG_MAX_PROBLEM_LINES
+};
+
 struct thread_indexes {
     int64_t own; /* Its index in the profile, or NOT_SELECTED. */
     /*
@@ -76,14 +81,29 @@ static char *quote_command(char *const *argv)
     return g_string_free(command, FALSE);
 }
 
+static void add_problems(struct catalog *catalog, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", CATALOG_MAX_PROBLEM_LINES + 1);
+    for (char **line = lines; *line != NULL; line++)
+        if (**line != '\0' && catalog->problems->len < MOST_PROBLEMS)
+            catalog_add_problem(catalog, *line);
+}
+
 static void add_run(struct recording_import *import)
 {
     struct builder *builder = import->builder;
     const struct recorded_run *from = import->run;
     g_autofree char *command = quote_command(from->run.argv);
     const char **metadata = g_new0(const char *, from->metadata->len + 1);
-    for (uint32_t i = 0; i < from->metadata->len; i++)
-        metadata[i] = builder_text(builder, from->metadata->pdata[i]);
+    for (uint32_t i = 0, kept = 0; i < from->metadata->len; i += 2) {
+        const char *key = from->metadata->pdata[i], *value = from->metadata->pdata[i + 1];
+        if (strcmp(key, UNNAMED_KEY) == 0) {
+            add_problems(builder->catalog, value);
+        } else {
+            metadata[kept++] = builder_text(builder, key);
+            metadata[kept++] = builder_text(builder, value);
+        }
+    }
     struct profile_run run = {
         .path = builder_text(builder, import->recording->path),
         .command = builder_text(builder, command),

@@ -15,8 +15,9 @@ enum {
 
 struct debug_file_search {
     struct build_id id;
-    const GElf_Word *crc; /* Decides where there is no build id; may be NULL. */
-    bool any_contents;    /* dwz's shared file may hold strings alone. */
+    const char *link;  /* The name in the debug link, or NULL. */
+    GElf_Word crc;     /* From that link. It decides where there is no build id. */
+    bool any_contents; /* dwz's shared file may hold strings alone. */
     struct elf_file *found;
     bool done; /* Until then, `found` has at best a symbol table, and the search goes on. */
 };
@@ -33,7 +34,7 @@ static bool matches(const struct debug_file_search *search, const struct elf_fil
     if (search->id.size)
         return elf_file_has_build_id(file, search->id);
     const struct cursor bytes = elf_file_bytes(file);
-    return search->crc && crc32_z(0, bytes.at, cursor_left(&bytes)) == *search->crc;
+    return search->link && crc32_z(0, bytes.at, cursor_left(&bytes)) == search->crc;
 }
 
 /* Takes over `path`, which may be NULL. */
@@ -78,22 +79,51 @@ static void try_debuginfod(struct debug_file_search *search, const char *const *
         try_path(search, debuginfod_fetch(search->id, debug_paths != NULL));
 }
 
+/* `binary` may be NULL. */
+static struct debug_file_search search_for(struct build_id id, const struct elf_file *binary)
+{
+    struct debug_file_search search = {.id = id};
+    search.link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &search.crc) : NULL;
+    return search;
+}
+
+static void try_usual_places(struct debug_file_search *search, const char *root, const char *path)
+{
+    g_autofree char *system = g_strconcat(root, SYSTEM_DEBUG_DIRECTORY, NULL);
+    try_build_id(search, system);
+    if (!search->link)
+        return;
+    g_autofree char *directory = g_path_get_dirname(path);
+    try_path(search, g_build_filename(root, directory, search->link, NULL));
+    try_path(search, g_build_filename(root, directory, ".debug", search->link, NULL));
+    try_path(search, g_build_filename(system, directory, search->link, NULL));
+}
+
 struct elf_file *debug_file_find(const char *path, struct build_id id,
                                  const struct elf_file *binary, const char *const *debug_paths)
 {
-    GElf_Word crc;
-    const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &crc) : NULL;
-    struct debug_file_search search = {.id = id, .crc = link ? &crc : NULL};
+    struct debug_file_search search = search_for(id, binary);
     try_debug_paths(&search, debug_paths);
-    try_build_id(&search, SYSTEM_DEBUG_DIRECTORY);
-    if (link) {
-        g_autofree char *directory = g_path_get_dirname(path);
-        try_path(&search, g_build_filename(directory, link, NULL));
-        try_path(&search, g_build_filename(directory, ".debug", link, NULL));
-        try_path(&search, g_build_filename(SYSTEM_DEBUG_DIRECTORY, directory, link, NULL));
-    }
+    try_usual_places(&search, "", path);
     try_debuginfod(&search, debug_paths);
     return search.found;
+}
+
+struct elf_file *debug_file_find_in_root(const char *root, const char *path,
+                                         const struct elf_file *binary)
+{
+    struct debug_file_search search = search_for(elf_file_build_id(binary), binary);
+    try_usual_places(&search, root, path);
+    return search.found;
+}
+
+struct elf_file *debug_file_reopen(int fd, struct build_id id, const struct elf_file *binary)
+{
+    const struct debug_file_search search = search_for(id, binary);
+    struct elf_file *file = fd >= 0 ? elf_file_open(NULL, fd) : NULL;
+    if (file && !matches(&search, file))
+        g_clear_pointer(&file, elf_file_close);
+    return file;
 }
 
 struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,

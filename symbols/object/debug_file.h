@@ -15,6 +15,16 @@ struct elf_file *debug_file_find(const char *path, struct build_id id,
                                  const struct elf_file *binary, const char *const *debug_paths);
 
 /*
+ * Likewise in the usual places under `root`, such as /proc/PID/root, and nowhere else. `path` is as
+ * seen from there.
+ */
+struct elf_file *debug_file_find_in_root(const char *root, const char *path,
+                                         const struct elf_file *binary);
+
+/* A file that was found earlier, if it still matches. NULL if `fd`, which it borrows, is -1. */
+struct elf_file *debug_file_reopen(int fd, struct build_id id, const struct elf_file *binary);
+
+/*
  * The file into which dwz moved what `debug` shares with others, or NULL. `name` and `id` come from
  * its .gnu_debugaltlink section.
  */

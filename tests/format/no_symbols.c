@@ -3,13 +3,15 @@
 #include "symbols/symbols.h"
 
 struct symbols *symbols_open(G_GNUC_UNUSED const struct module_file *module,
+                             G_GNUC_UNUSED int debug_fd,
                              G_GNUC_UNUSED const char *const *debug_paths,
                              G_GNUC_UNUSED GError **error)
 {
     return NULL;
 }
 
-struct symbols *symbols_open_anonymous(G_GNUC_UNUSED uint32_t pid)
+struct symbols *symbols_open_anonymous(G_GNUC_UNUSED const struct perf_map *map,
+                                       G_GNUC_UNUSED GError **error)
 {
     return NULL;
 }

@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     const struct module_file module = {.path = arguments[0], .fd = -1};
     g_autoptr(GError) error = NULL;
     struct symbols *symbols =
-        symbols_open(&module, arguments[1] ? (const char *const *)arguments + 1 : NULL, &error);
+        symbols_open(&module, -1, arguments[1] ? (const char *const *)arguments + 1 : NULL, &error);
     if (error)
         fprintf(stderr, "%s\n", error->message);
 

@@ -45,7 +45,7 @@ int main(int argc, char **argv)
         g_assert_true(pwrite(module.fd, bytes, size, 0) == (ssize_t)size);
         damage(module.fd, original, random);
         damage(module.fd, original, random);
-        struct symbols *symbols = symbols_open(&module, NULL, NULL);
+        struct symbols *symbols = symbols_open(&module, -1, NULL, NULL);
         for (guint i = 0; i < addresses->len; i++)
             symbols_lookup(symbols, g_array_index(addresses, uint64_t, i), frames);
         g_assert_cmpuint(frames->len, >=, addresses->len);

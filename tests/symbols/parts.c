@@ -132,11 +132,12 @@ static const char *name_at(struct symbols *symbols, uint64_t address)
 START_TEST(a_perf_map_names_generated_code)
 {
     g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+    const struct perf_map map = {getpid(), .tmp_fd = -1};
     ck_assert(g_file_set_contents(path,
                                   "1010 20 dropped\n\nnonsense\n0x2000 0x10 JS:*fib a.js:1:13\r\n"
                                   "1000 100 reused\n3000 10 _Z3jiti",
                                   -1, NULL));
-    struct symbols *symbols = symbols_open_anonymous(getpid());
+    struct symbols *symbols = symbols_open_anonymous(&map, NULL);
     g_unlink(path);
     ck_assert_str_eq(name_at(symbols, 0x1018), "reused");
     ck_assert_str_eq(name_at(symbols, 0x200f), "JS:*fib a.js:1:13");
@@ -145,7 +146,7 @@ START_TEST(a_perf_map_names_generated_code)
     symbols_close(symbols);
 
     ck_assert_int_eq(mkfifo(path, 0600), 0);
-    symbols = symbols_open_anonymous(getpid());
+    symbols = symbols_open_anonymous(&map, NULL);
     g_unlink(path);
     ck_assert_str_eq(name_at(symbols, 0x1018), "[anonymous code]");
     symbols_close(symbols);
@@ -199,7 +200,7 @@ START_TEST(another_build_is_refused)
 {
     const struct module_file module = {"/proc/self/exe", (const uint8_t *)"\x12\x34", 2, -1};
     g_autoptr(GError) error = NULL;
-    struct symbols *symbols = symbols_open(&module, NULL, &error);
+    struct symbols *symbols = symbols_open(&module, -1, NULL, &error);
     ck_assert_ptr_nonnull(error);
     ck_assert_ptr_nonnull(strstr(error->message, "not 1234"));
     ck_assert_str_eq(name_at(symbols, 0x5000), "exe+0x5000");

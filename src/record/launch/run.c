@@ -199,6 +199,7 @@ bool run_and_record(const struct run_options *options, struct run_outcome *outco
     outcome->readable_path = writer_readable_path(writer);
     /* A rank leaves to its job the names that any rank can look up. */
     writer_name_locations(writer, options->job->is_rank ? name_local_modules : name_all_modules);
+    writer_store_problems(writer);
     run.totals.before_after_ns += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - ended_cpu_ns;
     writer_set_totals(writer, &run.totals);
     return writer_finish(writer, error);

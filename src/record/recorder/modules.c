@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/message.h"
 #include "src/record/session/spawn.h"
+#include "symbols/object/debug_file.h"
 
 #define VDSO "[vdso]"
 
@@ -24,22 +26,39 @@ struct module {
     struct image *image;   /* NULL until it is needed. */
     uint32_t recording_id; /* 0 until a sample needs it. */
     bool is_sampler;
+    uint64_t modified_ns; /* Its file's time as the target saw it, if it has no build id; else 0. */
+    bool is_replaced;     /* A file was found in its place that is not the one that ran. */
 };
 
 struct modules {
     const struct shared_state *shared;
     struct writer *writer;
-    GHashTable *anonymous_ids; /* By pid. */
-    GHashTable *own_numbers;   /* By path, inode and time of change. */
+    GHashTable *processes;   /* struct target_process, by pid. */
+    GHashTable *own_numbers; /* By path, inode and time of change. */
     GPtrArray *by_number;
 };
 
-/*
- * Opens `path` as the module's file, unless the module has a build id and the file lacks that id. A
- * module without one takes the file's.
- */
-static bool try_file(struct module *module, const char *path)
+/* Whether the file was changed after the time `since_ns` on CLOCK_MONOTONIC, unless that is 0. */
+static bool has_changed_since(const struct stat *status, uint64_t since_ns)
 {
+    /* A time in the future comes from a file server's clock, and says nothing. */
+    const uint64_t now_ns = clock_ns(CLOCK_REALTIME), changed_ns = timespec_ns(status->st_ctim);
+    return since_ns != 0 && changed_ns <= now_ns && now_ns - changed_ns < monotonic_ns() - since_ns;
+}
+
+/*
+ * Opens `path` as the module's file, unless it lacks the module's build id or time, or has changed
+ * since `mapped_ns`. A module without a build id takes the file's.
+ */
+static bool try_file(struct module *module, const char *path, uint64_t mapped_ns)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 &&
+        (has_changed_since(&status, mapped_ns) ||
+         (module->modified_ns != 0 && module->modified_ns != timespec_ns(status.st_mtim)))) {
+        module->is_replaced = true;
+        return false;
+    }
     struct elf_file *file = elf_file_open(path, -1);
     const struct build_id wanted = {module->build_id, module->build_id_size};
     if (file == NULL || (wanted.size != 0 && !elf_file_has_build_id(file, wanted))) {
@@ -64,13 +83,16 @@ static bool try_through_process(struct module *module, uint32_t pid,
     g_autofree char *in_its_root = proc_path(pid, "root%s", mapped->path);
     g_autofree char *program = proc_path(pid, "exe");
     const char *const paths[] = {mapped->path, in_its_root, program, link};
+    /* The last two lead to what is mapped now, whatever has become of its name. */
+    const uint64_t mapped_ns[] = {mapped->made_ns, mapped->made_ns, 0, 0};
     struct stat status;
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
         if (stat(paths[i], &status) == 0 && status.st_ino == mapped->inode &&
-            try_file(module, paths[i]))
+            try_file(module, paths[i], mapped_ns[i]))
             return true;
     /* An overlay file system shows another inode in the maps than stat() does. */
-    return try_file(module, in_its_root) || try_file(module, mapped->path);
+    return try_file(module, in_its_root, mapped->made_ns) ||
+           try_file(module, mapped->path, mapped->made_ns);
 }
 
 /*
@@ -78,17 +100,34 @@ static bool try_through_process(struct module *module, uint32_t pid,
  */
 struct module_search {
     struct module *module;
-    const struct module_description *description;
+    uint32_t pid;
+    uint64_t address;
 };
 
 static void try_if_mapped_there(const struct proc_mapping *mapped, void *context)
 {
     const struct module_search *search = context;
-    const uint64_t address = search->description->address;
+    const uint64_t address = search->address;
     if (address >= mapped->start && address < mapped->end && mapped->path[0] == '/' &&
-        try_through_process(search->module, search->description->pid, mapped)) {
+        try_through_process(search->module, search->pid, mapped)) {
         g_free(search->module->path);
         search->module->path = g_strdup(mapped->path);
+    }
+}
+
+static void search_processes(struct module *module, const struct module_description *description)
+{
+    struct module_search search = {module, description->pid, description->address};
+    if (proc_is_descendant(search.pid))
+        proc_mappings(search.pid, try_if_mapped_there, &search);
+    /* From another pid namespace there is no pid, so the file itself has to prove that it is the
+     * one. */
+    if (description->pid != 0 || (module->build_id_size == 0 && module->modified_ns == 0))
+        return;
+    g_autoptr(GArray) pids = proc_descendants();
+    for (guint i = 0; i < pids->len && module->file == NULL; i++) {
+        search.pid = g_array_index(pids, uint32_t, i);
+        proc_mappings(search.pid, try_if_mapped_there, &search);
     }
 }
 
@@ -154,11 +193,10 @@ static struct module *load_described(const struct shared_state *shared, uint32_t
     struct module *module = module_new(path != NULL ? path : given);
     module->build_id_size = MIN(description.build_id_size, MAX_BUILD_ID);
     memcpy(module->build_id, description.build_id, module->build_id_size);
+    module->modified_ns = description.modified_ns;
     const bool may_open = strcmp(given, VDSO) == 0 || may_open_for_target(module);
-    if (strcmp(given, VDSO) != 0 && (path == NULL || !may_open || !try_file(module, path)) &&
-        proc_is_descendant(description.pid))
-        proc_mappings(description.pid, try_if_mapped_there,
-                      &(struct module_search){module, &description});
+    if (strcmp(given, VDSO) != 0 && (path == NULL || !may_open || !try_file(module, path, 0)))
+        search_processes(module, &description);
     if (!may_open && module->file == NULL) {
         /* Under its own path it would still be opened, for names. Under this one nothing can be. */
         g_autofree char *name = g_path_get_basename(module->path);
@@ -177,6 +215,33 @@ static struct module *module_at(struct modules *modules, uint32_t number)
     return modules->by_number->pdata[number];
 }
 
+static void tell_why_unread(struct modules *modules, const struct module *module)
+{
+    if (module->is_replaced) {
+        g_autofree char *message = g_strdup_printf(
+            "%s changed just after it was loaded, so its functions have no names", module->path);
+        writer_add_problem(modules->writer, message);
+    } else if (strstr(module->path, ".so") != NULL) {
+        print_message("cannot read %s, so stacks end there.\n"
+                      "If it was replaced, restart the process, or run prof-sample as root.",
+                      module->path);
+    }
+}
+
+/* A program that maps a file by itself may start well before the code. */
+static bool find_bias(const struct image *image, const struct proc_mapping *mapped, uint64_t *bias)
+{
+    const struct cursor bytes = elf_file_bytes(image->file);
+    for (uint64_t at = mapped->start, offset = mapped->offset, address;
+         at < mapped->end && offset < cursor_left(&bytes);
+         at += (uint64_t)getpagesize(), offset += (uint64_t)getpagesize())
+        if (image_code_address(image, offset, &address)) {
+            *bias = at - address;
+            return true;
+        }
+    return false;
+}
+
 bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_mapping *mapped,
                       struct unwind_mapping *mapping)
 {
@@ -185,46 +250,84 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
     /* A file that is overwritten in place keeps its inode. */
     struct stat status = {0};
     stat(mapped->path, &status);
-    g_autofree char *key =
-        g_strdup_printf("%" PRIu64 " %ld.%ld %s", mapped->inode, status.st_ctim.tv_sec,
-                        status.st_ctim.tv_nsec, mapped->path);
+    g_autofree char *key = g_strdup_printf(
+        "%" PRIu64 " %ld.%ld %d %s", mapped->inode, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+        has_changed_since(&status, mapped->made_ns), mapped->path);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(modules->own_numbers, key));
     if (number == 0 && modules->by_number->len < NUMBER_COUNT) {
         struct module *module = module_new(mapped->path);
-        if (mapped->inode != 0 && !try_through_process(module, pid, mapped) &&
-            strstr(mapped->path, ".so") != NULL)
-            print_message("cannot read %s, so stacks end there.\n"
-                          "If it was replaced, restart the process, or run prof-sample as root.",
-                          mapped->path);
+        if (mapped->inode != 0 && !try_through_process(module, pid, mapped))
+            tell_why_unread(modules, module);
         number = modules->by_number->len;
         g_ptr_array_add(modules->by_number, module);
         g_hash_table_insert(modules->own_numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));
     }
     const struct image *image = modules_image(number, modules);
-    uint64_t address;
-    if (image == NULL || !image_code_address(image, mapped->offset, &address))
+    uint64_t bias;
+    if (image == NULL || !find_bias(image, mapped, &bias))
         return false;
-    *mapping = (struct unwind_mapping){mapped->start, mapped->end, mapped->start - address, number};
+    *mapping = (struct unwind_mapping){mapped->start, mapped->end, bias, number};
     return true;
+}
+
+static struct target_process *process_of(struct modules *modules, uint32_t pid)
+{
+    struct target_process *process = g_hash_table_lookup(modules->processes, GUINT_TO_POINTER(pid));
+    if (process == NULL) {
+        process = target_process_new(pid);
+        g_hash_table_insert(modules->processes, GUINT_TO_POINTER(pid), process);
+    }
+    return process;
+}
+
+void modules_forget_process(struct modules *modules, uint32_t pid)
+{
+    const uint32_t keys[] = {pid, pid | PID_CLAIMED, pid | PID_NESTED};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        g_hash_table_remove(modules->processes, GUINT_TO_POINTER(keys[i]));
+}
+
+unwind_frame modules_find_in_file(struct modules *modules, uint32_t pid, unwind_frame frame)
+{
+    if (unwind_frame_module(frame) != UNWIND_NO_MODULE)
+        return frame;
+    const uint64_t address = unwind_frame_address(frame);
+    struct target_process *process = process_of(modules, pid);
+    struct code_mapping *code = target_process_file_at(process, address);
+    if (code == NULL)
+        return frame;
+    if (!code->is_identified)
+        modules_identify(modules, target_process_thread(process), &code->mapped, &code->found);
+    code->is_identified = true;
+    return unwind_frame_at((uint32_t)code->found.module, address - code->found.bias);
+}
+
+static uint32_t add_to_recording(struct modules *modules, const struct module *module, uint32_t pid)
+{
+    if (module->file == NULL && module->is_replaced)
+        return writer_add_replaced_module(modules->writer, module->path);
+    /* The writer may close the descriptor that it is given, if it knows the module already. */
+    const int fd = module->file != NULL ? fcntl(module->file->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    const struct module_file file = {module->path, module->build_id, module->build_id_size, fd};
+    const uint32_t id = writer_add_module(modules->writer, &file);
+    /* Names are looked up at the end, when the process's mounts have gone. */
+    const int debug_fd =
+        fd >= 0 && !debug_file_has_dwarf(module->file)
+            ? target_process_open_debug_file(process_of(modules, pid), module->path, module->file)
+            : -1;
+    if (debug_fd >= 0)
+        writer_set_debug_file(modules->writer, id, debug_fd);
+    return id;
 }
 
 uint32_t modules_recording_id(struct modules *modules, uint32_t number, uint32_t pid)
 {
     struct module *module = module_at(modules, number);
-    if (module != NULL && module->recording_id == 0) {
-        /* The writer may close the descriptor that it is given, if it knows the module already. */
-        const int fd = module->file != NULL ? fcntl(module->file->fd, F_DUPFD_CLOEXEC, 0) : -1;
-        const struct module_file file = {module->path, module->build_id, module->build_id_size, fd};
-        module->recording_id = writer_add_module(modules->writer, &file);
-    }
-    if (module != NULL)
-        return module->recording_id;
-    gpointer id = g_hash_table_lookup(modules->anonymous_ids, GUINT_TO_POINTER(pid));
-    if (id == NULL) {
-        id = GUINT_TO_POINTER(writer_add_anonymous_module(modules->writer, pid, 0));
-        g_hash_table_insert(modules->anonymous_ids, GUINT_TO_POINTER(pid), id);
-    }
-    return GPOINTER_TO_UINT(id);
+    if (module == NULL)
+        return target_process_anonymous_id(process_of(modules, pid), modules->writer);
+    if (module->recording_id == 0)
+        module->recording_id = add_to_recording(modules, module, pid);
+    return module->recording_id;
 }
 
 const struct image *modules_image(uint32_t number, void *modules)
@@ -245,7 +348,7 @@ struct modules *modules_new(const struct shared_state *shared, struct writer *wr
     *modules = (struct modules){
         .shared = shared,
         .writer = writer,
-        .anonymous_ids = g_hash_table_new(NULL, NULL),
+        .processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)target_process_free),
         .own_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_number = g_ptr_array_new_with_free_func(module_free),
     };
@@ -257,6 +360,6 @@ void modules_free(struct modules *modules)
 {
     g_ptr_array_unref(modules->by_number);
     g_hash_table_unref(modules->own_numbers);
-    g_hash_table_unref(modules->anonymous_ids);
+    g_hash_table_unref(modules->processes);
     g_free(modules);
 }

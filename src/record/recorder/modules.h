@@ -5,6 +5,7 @@
 #include "elf/image.h"
 #include "format/writer.h"
 #include "sampler/handler/protocol.h"
+#include "src/record/recorder/target_process.h"
 
 struct modules;
 
@@ -17,6 +18,16 @@ struct modules *modules_new(const struct shared_state *shared, struct writer *wr
  */
 bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_mapping *mapped,
                       struct unwind_mapping *mapping);
+
+/*
+ * For a frame in no module: its place in the file that process `pid` has mapped there past the
+ * loader, as Node does with a second copy of its own code. Any other frame comes back as it is.
+ * Here and below, `pid` is as for target_process_new().
+ */
+unwind_frame modules_find_in_file(struct modules *modules, uint32_t pid, unwind_frame frame);
+
+/* Tells that a new process or program has `pid`, in whichever namespace. */
+void modules_forget_process(struct modules *modules, uint32_t pid);
 
 /*
  * The module's id in the recording, to which it is added at first use. Anonymous code, and a number

@@ -125,11 +125,12 @@ static void on_name(struct tasks *tasks, const struct name_record *record, uint6
     add_task(tasks, process, record->pid, record->tid, record->name, time_ns);
 }
 
-static void on_mapping(struct tasks *tasks, const struct mapping_record *record)
+static void on_mapping(struct tasks *tasks, const struct mapping_record *record, uint64_t time_ns)
 {
     const struct proc_mapping mapped = {record->start,  record->start + record->size,
                                         record->offset, record->inode,
-                                        true,           record->path};
+                                        true,           record->path,
+                                        time_ns};
     address_space_add(tasks_get(tasks, record->pid, record->tid)->process->space,
                       tasks->recorder->modules, record->tid, &mapped);
 }
@@ -144,7 +145,7 @@ void tasks_update(struct tasks *tasks, const struct perf_event_header *record,
     else if (record->type == PERF_RECORD_COMM)
         on_name(tasks, (const void *)record, id->time_ns);
     else if (record->type == PERF_RECORD_MMAP2)
-        on_mapping(tasks, (const void *)record);
+        on_mapping(tasks, (const void *)record, id->time_ns);
 }
 
 uint32_t tasks_process_count(const struct tasks *tasks)

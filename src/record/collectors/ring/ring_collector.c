@@ -154,7 +154,8 @@ static struct reader *reader_new(struct recorder *recorder, const struct ring *r
     reader->thread = named_thread_of(id, identity->name);
     regions_bind_thread(recorder->regions, identity->number, id);
     reader->space = address_space_new();
-    stack_history_init(&reader->history, identity->pid);
+    stack_history_init(&reader->history, (identity->pid & ~(uint32_t)PID_FLAGS) |
+                                             (identity->has_own_pids ? PID_NESTED : PID_CLAIMED));
     return reader;
 }
 
