@@ -40,6 +40,7 @@ struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, const
 static uint32_t intern_frame(struct stacks *stacks, uint32_t pid, uint32_t parent,
                              unwind_frame frame)
 {
+    frame = modules_find_in_file(stacks->modules, pid, frame);
     const uint32_t module = modules_recording_id(stacks->modules, unwind_frame_module(frame), pid);
     return writer_intern_frame(stacks->writer, parent, module, unwind_frame_address(frame));
 }
