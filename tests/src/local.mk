@@ -21,12 +21,14 @@ OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
 	tests/src/record/events/descriptions.sh tests/src/record/events/papi.sh \
 	tests/src/record/events/presets.sh tests/src/record/events/modifiers.sh \
 	tests/src/record/events/hybrid.sh tests/src/record/displaced.sh \
+	tests/src/record/names/container.sh tests/src/record/names/own_code.sh \
 	tests/src/record/thread_names.sh tests/src/record/userlands.sh \
 	tests/src/count/stat.sh tests/src/record/budget.sh tests/src/record/command_line.sh \
 	tests/src/record/jobs/launchers.sh tests/src/record/jobs/mpich.sh \
 	tests/src/record/jobs/openmpi.sh tests/src/sweep/throttle.sh
 EXTRA_DIST += tests/src/record/events/components.c tests/src/record/events/fake_pmu.c \
 	tests/src/record/events/fake_pmu.sh
+EXTRA_DIST += tests/src/record/names/lib.sh
 EXTRA_DIST += tests/src/commands/type.py tests/src/record/jobs/imbalance.c \
 	tests/src/record/jobs/mpi_job.sh tests/src/record/outside/expect_split.sh \
 	tests/src/record/outside/programs tests/src/record/programs
