@@ -5,6 +5,7 @@ symbols_libsymbols_a_SOURCES = \
 	symbols/dwarf/functions.c symbols/dwarf/functions.h \
 	symbols/dwarf/lines.c symbols/dwarf/lines.h \
 	symbols/dwarf/openmp.c symbols/dwarf/openmp.h \
+	symbols/dwarf/package.c symbols/dwarf/package.h \
 	symbols/dwarf/sections.c symbols/dwarf/sections.h \
 	symbols/listing.c symbols/listing.h \
 	symbols/names/demangle.c symbols/names/demangle.h \

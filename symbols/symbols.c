@@ -83,7 +83,7 @@ struct symbols *symbols_open(const struct module_file *module, int debug_fd,
         if ((symbols->mini_debug = debug_file_unpack_mini(binary)))
             symtab_add_file(symbols->symtab, symbols->mini_debug);
     }
-    symbols->debug_info = debug_info_open(richest, debug_paths, symbols->strings);
+    symbols->debug_info = debug_info_open(richest, module->path, debug_paths, symbols->strings);
     return symbols;
 }
 

@@ -58,6 +58,10 @@ static bool belongs_to_a_module(const struct elf_file *file, const struct catalo
     GElf_Ehdr header;
     if (gelf_getehdr(file->elf, &header) && header.e_type == ET_REL && elf_file_build_id(file).size)
         return true;
+    /* So is each unit of a .dwp package. */
+    struct elf_section index;
+    if (elf_file_find_section(file, ".debug_cu_index", &index))
+        return true;
     for (uint32_t id = 0; id < catalog->modules->len; id++) {
         const struct catalog_module *module = catalog_module(catalog, id);
         const struct build_id ran = {module->file.build_id, module->file.build_id_size};

@@ -7,11 +7,13 @@
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/dwarf/openmp.h"
+#include "symbols/dwarf/package.h"
 #include "symbols/object/debug_file.h"
 
 /* A unit, a function or an inlined call. Its inner scopes are listed when one is first needed. */
 struct scope {
     Dwarf_Die die;
+    Dwarf_Addr base;      /* The unit's address, if libdw does not know it: see package.h. */
     GArray *inner;        /* struct scope */
     struct ranges ranges; /* Values index `inner`. */
     bool is_openmp_known;
@@ -22,13 +24,15 @@ struct compile_unit {
     struct scope scope;
     bool searched_deep; /* Its functions were listed with collect()'s `deep`. */
     int language;
-    struct lines *lines; /* Or NULL. */
+    struct sections *packed; /* Its entries, if they come from the package; else NULL. */
+    struct lines *lines;     /* Or NULL. */
 };
 
 struct debug_info {
     struct sections *sections;
     struct elf_file *shared_file; /* Where dwz moved shared entries, or NULL. */
     struct sections *shared_sections;
+    struct elf_file *package; /* Or NULL. */
     struct entries *entries;
     struct functions *functions;
     GStringChunk *strings;
@@ -45,11 +49,15 @@ static void add_live_range(struct ranges *ranges, uint64_t start, uint64_t end, 
         ranges_add(ranges, start, end, value);
 }
 
-static void add_die_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t value)
+static void add_die_ranges(struct ranges *ranges, Dwarf_Die *die, Dwarf_Addr unit_base,
+                           uint64_t value)
 {
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        add_live_range(ranges, start, end, value);
+    const bool is_list = unit_base != 0 && dwarf_hasattr(die, DW_AT_ranges);
+    Dwarf_Addr base = 0, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        const Dwarf_Addr shift = is_list && base == 0 ? unit_base : 0;
+        add_live_range(ranges, start + shift, end + shift, value);
+    }
 }
 
 /* libdw's own reader of this section visits every unit, which would inflate them all. */
@@ -71,10 +79,10 @@ static void read_listed_ranges(struct debug_info *info)
     ranges_sort(&info->listed_ranges);
 }
 
-static bool unit_die(const struct debug_info *info, Dwarf_Off offset, Dwarf_Off *next,
+static bool unit_die(const struct sections *sections, Dwarf_Off offset, Dwarf_Off *next,
                      Dwarf_Die *die)
 {
-    Dwarf *dwarf = sections_dwarf(info->sections);
+    Dwarf *dwarf = sections_dwarf(sections);
     size_t header_size;
     return dwarf_nextcu(dwarf, offset, next, &header_size, NULL, NULL, NULL) == 0 &&
            dwarf_offdie(dwarf, offset + header_size, die);
@@ -88,18 +96,37 @@ static void read_unit_ranges(struct debug_info *info)
     for (guint i = 0; entries && i < entries->len; i++)
         g_hash_table_add(listed, GSIZE_TO_POINTER(g_array_index(entries, struct range, i).value));
     Dwarf_Die die;
-    for (Dwarf_Off offset = 0, next; unit_die(info, offset, &next, &die); offset = next)
+    for (Dwarf_Off offset = 0, next; unit_die(info->sections, offset, &next, &die); offset = next)
         if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(offset)))
-            add_die_ranges(&info->unit_ranges, &die, offset);
+            add_die_ranges(&info->unit_ranges, &die, 0, offset);
     ranges_sort(&info->unit_ranges);
+}
+
+/* Where the unit is only a skeleton, goes on to its entries in a .dwo file or in the package. */
+static void follow_skeleton(struct debug_info *info, struct compile_unit *unit)
+{
+    Dwarf_Die skeleton = unit->scope.die, split;
+    Dwarf_Off next;
+    uint8_t type;
+    if (dwarf_cu_info(skeleton.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton)
+        return;
+    if (split.addr) {
+        unit->scope.die = split;
+    } else if (info->package &&
+               (unit->packed = package_open_unit(info->package, info->sections, &skeleton)) &&
+               unit_die(unit->packed, 0, &next, &split)) {
+        unit->scope.die = split;
+        dwarf_lowpc(&skeleton, &unit->scope.base);
+    }
 }
 
 static struct compile_unit *open_unit(struct debug_info *info, uint64_t offset)
 {
     sections_need_unit(info->sections, offset);
-    Dwarf_Die die, split;
+    Dwarf_Die die;
     Dwarf_Off next;
-    if (!unit_die(info, offset, &next, &die))
+    if (!unit_die(info->sections, offset, &next, &die))
         return NULL;
     struct compile_unit *unit = g_new0(struct compile_unit, 1);
     Dwarf_Attribute value;
@@ -108,10 +135,8 @@ static struct compile_unit *open_unit(struct debug_info *info, uint64_t offset)
         unit->lines =
             lines_open(info->sections, table,
                        dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &value)), info->strings);
-    uint8_t type;
-    const bool is_split = dwarf_cu_info(die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-                          type == DW_UT_skeleton && split.addr;
-    unit->scope.die = is_split ? split : die;
+    unit->scope.die = die;
+    follow_skeleton(info, unit);
     unit->language = dwarf_srclang(&unit->scope.die);
     return unit;
 }
@@ -143,6 +168,7 @@ static void free_unit(void *opaque)
     struct compile_unit *unit = opaque;
     clear_scope(&unit->scope);
     lines_close(unit->lines);
+    sections_close(unit->packed);
     g_free(unit);
 }
 
@@ -161,8 +187,8 @@ static const void *collect(struct scope *scope, Dwarf_Die *parent, int wanted, b
         const int tag = dwarf_tag(&die);
         if (tag == wanted &&
             (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))) {
-            const struct scope inner = {.die = die};
-            add_die_ranges(&scope->ranges, &die, scope->inner->len);
+            const struct scope inner = {.die = die, .base = scope->base};
+            add_die_ranges(&scope->ranges, &die, scope->base, scope->inner->len);
             g_array_append_val(scope->inner, inner);
         }
         const bool is_container = tag == DW_TAG_namespace || tag == DW_TAG_module ||
@@ -308,8 +334,8 @@ static bool attach_shared_file(struct debug_info *info, const struct elf_file *f
     return true;
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file, const char *const *debug_paths,
-                                   GStringChunk *strings)
+struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
+                                   const char *const *debug_paths, GStringChunk *strings)
 {
     struct sections *sections = debug_file_has_dwarf(file) ? sections_open(file) : NULL;
     if (!sections)
@@ -317,6 +343,7 @@ struct debug_info *debug_info_open(const struct elf_file *file, const char *cons
     struct debug_info *info = g_new0(struct debug_info, 1);
     info->sections = sections;
     info->strings = strings;
+    info->package = debug_file_find_package(path, debug_paths);
     info->entries = entries_new(sections);
     info->functions = functions_new(info->entries, strings);
     info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
@@ -339,5 +366,6 @@ void debug_info_close(struct debug_info *info)
     sections_close(info->sections);
     sections_close(info->shared_sections);
     elf_file_close(info->shared_file);
+    elf_file_close(info->package);
     g_free(info);
 }

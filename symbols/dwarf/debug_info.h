@@ -10,10 +10,11 @@ struct debug_info;
 
 /*
  * NULL if `file` has no usable DWARF. `debug_paths`, as for symbols_open(), are searched for dwz's
- * shared file. Names and paths are stored in `strings`. It and `file` must outlive the result.
+ * shared file, and for the .dwp package of the module at `path`. Names and paths are stored in
+ * `strings`. It and `file` must outlive the result.
  */
-struct debug_info *debug_info_open(const struct elf_file *file, const char *const *debug_paths,
-                                   GStringChunk *strings);
+struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
+                                   const char *const *debug_paths, GStringChunk *strings);
 
 /*
  * `frames` is an array of struct symbol_frame, whose last stands for the real function at

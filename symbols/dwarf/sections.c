@@ -13,6 +13,7 @@ enum {
     MIN_INFLATE_STEP = 128 * 1024,
     MAX_INFLATE_STEP = 64 << 20,
     LONGEST_LENGTH_FIELD = 12,
+    FIRST_IMAGE_SECTION = 2, /* After the null section and the names. */
 };
 
 static const char *const section_names[SECTION_COUNT] = {
@@ -139,7 +140,7 @@ static bool build_image(struct sections *sections)
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_shoff = offsetof(struct image_head, none),
         .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = SECTION_COUNT + 2,
+        .e_shnum = FIRST_IMAGE_SECTION + SECTION_COUNT,
         .e_shstrndx = 1,
     };
     head->names = (Elf64_Shdr){.sh_type = SHT_STRTAB,
@@ -189,6 +190,29 @@ struct sections *sections_open(const struct elf_file *file)
     } else if (build_image(sections)) {
         sections->dwarf = dwarf_begin_elf(sections->image_elf, DWARF_C_READ, NULL);
     }
+    if (!sections->dwarf)
+        g_clear_pointer(&sections, sections_close);
+    return sections;
+}
+
+struct sections *sections_from_parts(const struct cursor parts[SECTION_COUNT])
+{
+    /* The image has empty sections, which libelf then is told to find elsewhere: none is copied. */
+    struct sections *sections = g_new0(struct sections, 1);
+    bool is_sound = build_image(sections);
+    for (size_t id = 0; is_sound && id < SECTION_COUNT; id++) {
+        struct section *section = &sections->all[id];
+        section->bytes = (uint8_t *)parts[id].at;
+        section->ready = section->size = cursor_left(&parts[id]);
+        Elf_Data *data =
+            elf_getdata(elf_getscn(sections->image_elf, FIRST_IMAGE_SECTION + id), NULL);
+        if ((is_sound = data != NULL)) {
+            data->d_buf = section->bytes;
+            data->d_size = section->size;
+        }
+    }
+    if (is_sound && is_terminated(&sections->all[SECTION_STR]))
+        sections->dwarf = dwarf_begin_elf(sections->image_elf, DWARF_C_READ, NULL);
     if (!sections->dwarf)
         g_clear_pointer(&sections, sections_close);
     return sections;

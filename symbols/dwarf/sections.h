@@ -29,6 +29,9 @@ struct sections;
 /* NULL if the file has no usable DWARF. The file must outlive the result. */
 struct sections *sections_open(const struct elf_file *file);
 
+/* Likewise from the plain bytes of each section, which may be none, and must outlive the result. */
+struct sections *sections_from_parts(const struct cursor parts[SECTION_COUNT]);
+
 /*
  * The handle belongs to `sections`. Before libdw reads an entry, sections_need_unit() or
  * sections_whole() must have covered it, or it may read zeros.

@@ -141,6 +141,20 @@ struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char
     return search.found;
 }
 
+struct elf_file *debug_file_find_package(const char *path, const char *const *debug_paths)
+{
+    g_autofree char *beside = g_strconcat(path, ".dwp", NULL);
+    g_autofree char *name = g_path_get_basename(beside);
+    for (; debug_paths && *debug_paths; debug_paths++) {
+        g_autofree char *given = g_path_get_basename(*debug_paths);
+        g_autofree char *inside = g_build_filename(*debug_paths, name, NULL);
+        struct elf_file *file = elf_file_open(g_str_equal(given, name) ? *debug_paths : inside, -1);
+        if (file)
+            return file;
+    }
+    return elf_file_open(beside, -1);
+}
+
 struct elf_file *debug_file_unpack_mini(const struct elf_file *binary)
 {
     struct elf_section section;

@@ -31,6 +31,13 @@ struct elf_file *debug_file_reopen(int fd, struct build_id id, const struct elf_
 struct elf_file *debug_file_find_shared(const struct elf_file *debug, const char *name,
                                         struct build_id id, const char *const *debug_paths);
 
+/*
+ * The .dwp package for the module at `path`, or NULL: the first with the module's name and that
+ * ending, among `debug_paths` or beside the module. Each of its units has an id of its own to
+ * match.
+ */
+struct elf_file *debug_file_find_package(const char *path, const char *const *debug_paths);
+
 /* The symbols that MiniDebugInfo packs into a stripped binary, or NULL. */
 struct elf_file *debug_file_unpack_mini(const struct elf_file *binary);
 

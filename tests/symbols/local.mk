@@ -13,7 +13,8 @@ tests_symbols_mutate_SOURCES = tests/symbols/mutate.c
 tests_symbols_mutate_LDADD = $(OFFLINE_LIBS)
 
 SANITIZED_TESTS += tests/symbols/damaged.sh tests/symbols/debug-files.sh \
-	tests/symbols/fortran.sh tests/symbols/go.sh tests/symbols/system.sh
+	tests/symbols/fortran.sh tests/symbols/go.sh tests/symbols/mini-debug.sh \
+	tests/symbols/packages.sh tests/symbols/system.sh
 OTHER_TESTS += tests/symbols/agree.sh tests/symbols/bodies.sh tests/symbols/debuginfod.sh
 EXTRA_DIST += tests/symbols/agree.py tests/symbols/containers.cc tests/symbols/counter.go \
 	tests/symbols/bodies.cc tests/symbols/regions.f90 \
