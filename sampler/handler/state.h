@@ -104,13 +104,13 @@ enum known_module {
 struct sampled_thread {
     struct ring *ring; /* NULL if there was none to be had. */
     uint32_t ring_index;
+    uint32_t renames_seen; /* process.renames when its name last went into the ring. */
     pid_t pid, tid;
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count;
-    uint32_t renames_seen; /* process.renames when its name last went into the ring. */
-    uint64_t ring_pages;   /* How many it has written to. */
-    uint64_t helper_ns;    /* CPU time that with_private_fds() took, and that has no weight yet. */
+    uint64_t ring_pages; /* How many it has written to. */
+    uint64_t helper_ns;  /* CPU time that with_private_fds() took, and that has no weight yet. */
     const volatile uint32_t *region;
     unwind_frame last_frames[REMEMBERED_FRAMES]; /* A hint for the next walk. */
     uint32_t last_depth;

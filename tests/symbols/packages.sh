@@ -8,7 +8,8 @@ need gcc clang dwp llvm-dwp
 builds=0
 while read -r packer build; do
     # gcc makes a unit's id from its declarations, so each build has one of its own.
-    read -ra build <<<"$build -Dcell=cell$((++builds))"
+    builds=$((builds + 1))
+    read -ra build <<<"$build -Dcell=cell$builds"
     sed 's/sizeless/unused/g' "$HERE/sample.c" >first.c
     "${build[@]}" -O2 -gsplit-dwarf -c first.c -Dmain=other -Dinner=other_inner
     "${build[@]}" -O2 -gsplit-dwarf -c "$HERE/sample.c"

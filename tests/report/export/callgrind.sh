@@ -27,7 +27,8 @@ sed -n '7,10p' sample.c >inner.h
 sed -i '7,10s/.*//; 7s/^/#include "inner.h"/' sample.c
 "${cc[@]}" -O2 -g sample.c -o two-files
 addresses two-files hidden >candidates
-inner=$(lookup two-files <candidates | paste candidates - | awk '/inner\.h/ && !found++ { print $1 }')
+inner=$(paste candidates <(lookup two-files <candidates) |
+    awk '/inner\.h/ && !found++ { print $1 }')
 synthesize two-files.prof "$PWD/two-files" second <<<"0 0 5000000 $inner"
 prof-sample export -o two-files.callgrind two-files.prof
 callgrind_annotate --inclusive=yes --threshold=100 --auto=no two-files.callgrind >listed
