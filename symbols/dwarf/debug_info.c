@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "base/memory.h"
 #include "base/ranges.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/lines.h"
@@ -10,14 +9,20 @@
 #include "symbols/dwarf/package.h"
 #include "symbols/object/debug_file.h"
 
+struct function_facts {
+    Dwarf_Die origin;
+    uint32_t first_line;
+    bool is_lambda;
+    struct symbol_frame openmp_body; /* Its name is NULL unless the function is one. */
+};
+
 /* A unit, a function or an inlined call. Its inner scopes are listed when one is first needed. */
 struct scope {
     Dwarf_Die die;
     Dwarf_Addr base;      /* The unit's address, if libdw does not know it: see package.h. */
     GArray *inner;        /* struct scope */
     struct ranges ranges; /* Values index `inner`. */
-    bool is_openmp_known;
-    struct symbol_frame *openmp_body; /* Its names if it is one, else NULL. */
+    struct function_facts *facts; /* NULL until they are needed. */
 };
 
 struct compile_unit {
@@ -160,7 +165,7 @@ static void clear_scope(void *opaque)
     struct scope *scope = opaque;
     g_clear_pointer(&scope->inner, g_array_unref);
     ranges_clear(&scope->ranges);
-    g_clear_pointer(&scope->openmp_body, g_free);
+    g_clear_pointer(&scope->facts, g_free);
 }
 
 static void free_unit(void *opaque)
@@ -234,61 +239,65 @@ static struct symbol_frame *last_frame(GArray *frames)
     return &g_array_index(frames, struct symbol_frame, frames->len - 1);
 }
 
-/* Gives `frame` the names and first line of an OpenMP body. False if `scope` is none. */
-static bool name_if_openmp(struct debug_info *info, const struct compile_unit *unit,
-                           struct scope *scope, Dwarf_Die *origin, struct symbol_frame *frame)
+/* Works out, once, what is the same at all the addresses of a function or an inlined call. */
+static const struct function_facts *facts_of(struct debug_info *info,
+                                             const struct compile_unit *unit, struct scope *scope)
 {
-    if (!scope->is_openmp_known && openmp_is_body(info->entries, origin)) {
-        const struct openmp_unit context = {info->entries, info->functions, info->strings,
-                                            unit->lines, unit->language};
-        struct symbol_frame body = {0};
-        if (openmp_name_body(&context, &scope->die, &body))
-            scope->openmp_body = memory_copy(&body, sizeof body);
-    }
-    scope->is_openmp_known = true;
-    if (scope->openmp_body)
-        *frame = *scope->openmp_body;
-    return scope->openmp_body;
+    if (scope->facts)
+        return scope->facts;
+    struct function_facts *facts = scope->facts = g_new0(struct function_facts, 1);
+    facts->origin = entries_origin(info->entries, &scope->die);
+    facts->first_line = functions_first_line(info->functions, &facts->origin);
+    facts->is_lambda = functions_is_lambda(info->functions, &facts->origin);
+    const struct openmp_unit context = {info->entries, info->functions, info->strings, unit->lines,
+                                        unit->language};
+    if (openmp_is_body(info->entries, &facts->origin))
+        openmp_name_body(&context, &scope->die, &facts->openmp_body);
+    return facts;
 }
 
 /* Improves on what the symbol says of the real function. */
 static void name_real_function(struct debug_info *info, const struct compile_unit *unit,
-                               Dwarf_Die *origin, struct symbol_frame *frame)
+                               const struct function_facts *facts, struct symbol_frame *frame)
 {
+    if (facts->openmp_body.name) {
+        *frame = facts->openmp_body;
+        return;
+    }
+    Dwarf_Die origin = facts->origin;
     struct symbol_frame lambda;
     /* A Fortran symbol is not the name in the source: `MAIN__`, `solve_`. */
     if (!frame->name || functions_is_fortran(unit->language))
-        functions_name(info->functions, origin, unit->language, frame);
-    else if (functions_is_lambda(info->functions, origin) &&
-             functions_name(info->functions, origin, unit->language, &lambda))
+        functions_name(info->functions, &origin, unit->language, frame);
+    else if (facts->is_lambda && functions_name(info->functions, &origin, unit->language, &lambda))
         frame->name = lambda.name;
-    frame->first_line = functions_first_line(info->functions, origin);
+    frame->first_line = facts->first_line;
 }
 
 /* Completes the frame of the real function `scope`, and appends those inlined at `address`. */
 static void add_frames(struct debug_info *info, const struct compile_unit *unit,
                        struct scope *scope, uint64_t address, GArray *frames)
 {
-    Dwarf_Die real = entries_origin(info->entries, &scope->die);
-    if (!name_if_openmp(info, unit, scope, &real, last_frame(frames)))
-        name_real_function(info, unit, &real, last_frame(frames));
+    const struct function_facts *real = facts_of(info, unit, scope);
+    name_real_function(info, unit, real, last_frame(frames));
     const struct symbol_frame real_frame = *last_frame(frames);
 
     for (int depth = 0; depth < MAX_DWARF_DEPTH &&
                         (scope = inner_scope(scope, address, DW_TAG_inlined_subroutine, false));
          depth++) {
-        Dwarf_Die origin = entries_origin(info->entries, &scope->die);
-        /* Inlined into itself, a function keeps the alias that was chosen for it. */
-        struct symbol_frame frame = real_frame;
-        if (name_if_openmp(info, unit, scope, &origin, &frame)) {
-            /* clang makes two functions of one body. */
-            if (g_strcmp0(frame.name, last_frame(frames)->name) == 0)
-                continue;
-        } else {
-            if ((origin.addr != real.addr || !frame.name) &&
+        const struct function_facts *inlined = facts_of(info, unit, scope);
+        struct symbol_frame frame = inlined->openmp_body;
+        /* clang makes two functions of one body. */
+        if (frame.name && g_strcmp0(frame.name, last_frame(frames)->name) == 0)
+            continue;
+        if (!frame.name) {
+            Dwarf_Die origin = inlined->origin;
+            /* Inlined into itself, a function keeps the alias that was chosen for it. */
+            frame = real_frame;
+            if ((origin.addr != real->origin.addr || !frame.name) &&
                 !functions_name(info->functions, &origin, unit->language, &frame))
                 frame.name = frame.full_name = "[inlined]";
-            frame.first_line = functions_first_line(info->functions, &origin);
+            frame.first_line = inlined->first_line;
         }
 
         struct symbol_frame *caller = last_frame(frames);

@@ -123,7 +123,7 @@ static const char *body_name(const struct openmp_unit *unit, const char *parent,
     return g_string_chunk_insert_const(unit->strings, name);
 }
 
-bool openmp_name_body(const struct openmp_unit *unit, Dwarf_Die *copy, struct symbol_frame *frame)
+void openmp_name_body(const struct openmp_unit *unit, Dwarf_Die *copy, struct symbol_frame *frame)
 {
     Dwarf_Die origin = entries_origin(unit->entries, copy);
     struct symbol_frame parent;
@@ -131,9 +131,8 @@ bool openmp_name_body(const struct openmp_unit *unit, Dwarf_Die *copy, struct sy
                               ? place_gcc_body(unit, copy, &origin, &parent)
                               : place_clang_body(unit, &origin, &parent);
     if (line == 0)
-        return false;
+        return;
     frame->name = body_name(unit, parent.name, line);
     frame->full_name = body_name(unit, parent.full_name, line);
     frame->first_line = line;
-    return true;
 }

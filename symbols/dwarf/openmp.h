@@ -19,6 +19,6 @@ bool openmp_is_body(struct entries *entries, Dwarf_Die *origin);
 /*
  * Names a body "PARENT::{OpenMP line N}", after the function that it was written in and the line of
  * its directive, which also becomes frame->first_line. `copy` is the entry that has its addresses.
- * False, with the frame left alone, if DWARF does not tell both.
+ * Leaves the frame alone if DWARF does not tell both.
  */
-bool openmp_name_body(const struct openmp_unit *unit, Dwarf_Die *copy, struct symbol_frame *frame);
+void openmp_name_body(const struct openmp_unit *unit, Dwarf_Die *copy, struct symbol_frame *frame);
