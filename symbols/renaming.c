@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "format/directory.h"
 #include "format/encoder.h"
 #include "format/reader.h"
@@ -138,5 +139,10 @@ bool recording_name_directory(const char *directory, GError **error)
 {
     g_autoptr(Catalog) catalog = catalog_new();
     size_t improved;
-    return name_directory(directory, catalog, &(struct naming){0}, &improved, error);
+    const bool is_stored =
+        name_directory(directory, catalog, &(struct naming){0}, &improved, error);
+    g_autofree char *problems = catalog_problem_lines(catalog);
+    if (*problems != '\0')
+        print_message("%s", g_strchomp(problems));
+    return is_stored;
 }

@@ -17,5 +17,6 @@ struct rename_result {
 bool recording_name_again(const char *path, const char *const *debug_paths,
                           struct rename_result *result, GError **error);
 
-/* Stores in a directory's shared file the names that its recordings lack. Skips damaged ones. */
+/* Stores in a directory's shared file the names that its recordings lack. Skips damaged ones. It
+ * prints why any module got no names, since that file cannot keep the reasons. */
 bool recording_name_directory(const char *directory, GError **error);

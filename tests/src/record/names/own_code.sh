@@ -41,3 +41,11 @@ for source in "${SOURCES[@]}"; do
     expect_equal "$source: overwritten at once" "$(folded_count folded ';not$')" 0
     expect_reason 'victim (has )?changed'
 done
+
+# A job's files are named by the last rank to end.
+cp first victim
+export OMPI_COMM_WORLD_SIZE=2 PMIX_NAMESPACE=job
+OMPI_COMM_WORLD_RANK=1 prof-sample -q -o job ./victim
+cp second victim
+OMPI_COMM_WORLD_RANK=0 prof-sample -q -o job true 2>said
+expect_match said 'victim has changed'
