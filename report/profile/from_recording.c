@@ -11,6 +11,11 @@ enum {
     MOST_KEPT_SLOTS = 1 << 19
 };
 
+/* Each rank of a job may tell of its own modules without names. */
+enum {
+    MOST_PROBLEMS = 2 * CATALOG_MAX_PROBLEM_LINES
+};
+
 struct thread_indexes {
     int64_t own; /* Its index in the profile, or NOT_SELECTED. */
     /*
@@ -76,14 +81,29 @@ static char *quote_command(char *const *argv)
     return g_string_free(command, FALSE);
 }
 
+static void add_problems(struct catalog *catalog, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", CATALOG_MAX_PROBLEM_LINES + 1);
+    for (char **line = lines; *line != NULL; line++)
+        if (**line != '\0' && catalog->problems->len < MOST_PROBLEMS)
+            catalog_add_problem(catalog, *line);
+}
+
 static void add_run(struct recording_import *import)
 {
     struct builder *builder = import->builder;
     const struct recorded_run *from = import->run;
     g_autofree char *command = quote_command(from->run.argv);
     const char **metadata = g_new0(const char *, from->metadata->len + 1);
-    for (uint32_t i = 0; i < from->metadata->len; i++)
-        metadata[i] = builder_text(builder, from->metadata->pdata[i]);
+    for (uint32_t i = 0, kept = 0; i < from->metadata->len; i += 2) {
+        const char *key = from->metadata->pdata[i], *value = from->metadata->pdata[i + 1];
+        if (strcmp(key, UNNAMED_KEY) == 0) {
+            add_problems(builder->catalog, value);
+        } else {
+            metadata[kept++] = builder_text(builder, key);
+            metadata[kept++] = builder_text(builder, value);
+        }
+    }
     struct profile_run run = {
         .path = builder_text(builder, import->recording->path),
         .command = builder_text(builder, command),
@@ -144,17 +164,28 @@ static void add_threads(struct recording_import *import)
     pair_map_clear(&first_of_program);
 }
 
+/* A thread has one set of times whatever its names, so any one of them selects it. */
 static void add_region_times(struct recording_import *import)
 {
     const GArray *rows = import->run->region_times;
+    const struct recording_thread *threads = (const void *)import->run->threads->data;
+    struct pair_map selected = {0};
+    for (uint32_t i = 0; rows->len > 0 && i < import->run->threads->len; i++)
+        if (import->threads[i].own != NOT_SELECTED)
+            pair_map_intern(&selected, (uintptr_t)threads[i].program, threads[i].tid,
+                            (uint32_t)import->threads[i].own + 1);
     for (uint32_t i = 0; i < rows->len; i++) {
         struct recording_region_times times = g_array_index(rows, struct recording_region_times, i);
-        const int64_t thread = import->threads[times.thread].own;
+        const struct recording_thread *from = &threads[times.thread];
+        int64_t thread = import->threads[times.thread].own;
+        if (thread == NOT_SELECTED)
+            thread = (int64_t)pair_map_find(&selected, (uintptr_t)from->program, from->tid) - 1;
         times.thread = (uint32_t)thread;
         if (thread != NOT_SELECTED && times.region != 0 &&
             g_array_index(import->builder->region_selected, bool, times.region))
             g_array_append_val(import->builder->region_times, times);
     }
+    pair_map_clear(&selected);
 }
 
 static size_t select_samples(struct recording_import *import, const struct recorded_sample *samples,

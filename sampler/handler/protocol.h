@@ -20,6 +20,7 @@ enum {
     MAX_MAPPINGS = 16384, /* Those loaded in one process at once. */
     MAX_BUILD_ID = 64,
     MAX_UNPRELOADABLE = 256,
+    THREAD_NAME_SIZE = 16,
     THREAD_KINDS = 256,
     RING_SPAN = 1 << 20, /* Address space: a ring uses only as much as is waiting in it. */
     RING_SIZE = RING_SPAN - 2048,
@@ -172,7 +173,7 @@ struct thread_identity {
     uint64_t start_ns; /* CLOCK_MONOTONIC */
     unwind_frame start_routine; /* 0 for a main thread. */
     char program[128];
-    char name[16];
+    char name[THREAD_NAME_SIZE];
 };
 
 /* One writer, the thread; one reader, the launcher. Positions count bytes and never wrap. */
@@ -201,8 +202,9 @@ enum record_kind {
     RECORD_PADDING = 1, /* To the end of the ring: a record never wraps. */
     RECORD_MAPPINGS,    /* Followed by a struct unwind_mapping for each loaded module. */
     RECORD_SAMPLE,
-    RECORD_MAPPING_CHANGES, /* The same for each since the last such record. UNWIND_NO_MODULE
-                               unloads. */
+    RECORD_NAME, /* Followed by the thread's name, which holds for the samples after it. */
+    /* As RECORD_MAPPINGS, for each change since the last. UNWIND_NO_MODULE stands for an unload. */
+    RECORD_MAPPING_CHANGES,
 };
 
 struct record {
@@ -232,8 +234,9 @@ struct stack_copy {
 /* ---- The run's programs and libraries ---- */
 
 struct module_description {
-    uint32_t pid;     /* One process that has it loaded, */
-    uint64_t address; /* and where. */
+    uint32_t pid;         /* One process that has it loaded, */
+    uint64_t address;     /* and where. */
+    uint64_t modified_ns; /* Without a build id, its file's time of modification; else 0. */
     uint32_t build_id_size;
     uint8_t build_id[MAX_BUILD_ID];
     char path[];

@@ -104,6 +104,7 @@ enum known_module {
 struct sampled_thread {
     struct ring *ring; /* NULL if there was none to be had. */
     uint32_t ring_index;
+    uint32_t renames_seen; /* process.renames when its name last went into the ring. */
     pid_t pid, tid;
     uint64_t stack_low, stack_high;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
@@ -181,6 +182,7 @@ struct process {
     _Atomic bool is_sandboxed; /* A seccomp filter might kill for our system calls: we make none. */
     _Atomic unsigned busy_threads; /* See sampler_enter(). */
     _Atomic unsigned unloads_under_way;
+    _Atomic uint32_t renames;        /* Goes up after any of its threads is given a name. */
     struct sigaction program_action; /* What the program believes that our signal does. */
     bool go_handles_signal;
     bool program_reads_signal; /* From a signalfd. */

@@ -22,6 +22,7 @@ struct recorder *recorder_new(struct session *session, const struct plan *plan,
         .regions =
             regions_new(session->region_area, session->region_area != NULL ? REGION_AREA_SIZE : 0,
                         writer, only_region),
+        .thread_names = thread_names_new(writer),
         .start_ns = start_ns,
         .only_region = only_region,
         .last_activity_ns = start_ns,
@@ -34,6 +35,8 @@ uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread 
 {
     const uint32_t id = writer_add_thread(recorder->writer, &thread->names);
     recorder->thread_count++;
+    if (thread->names.tid == thread->names.pid)
+        modules_forget_process(recorder->modules, thread->names.pid);
     if (recorder->watcher != NULL)
         recorder->watcher->on_thread(thread, id, recorder->watcher->context);
     return id;
@@ -202,6 +205,7 @@ void recorder_write_totals(struct recorder *recorder, const struct recording_tot
 
 void recorder_free(struct recorder *recorder)
 {
+    thread_names_free(recorder->thread_names);
     regions_free(recorder->regions);
     stacks_free(recorder->stacks);
     modules_free(recorder->modules);

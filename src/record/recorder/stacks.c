@@ -5,6 +5,7 @@
 
 #include "src/record/recorder/address_space.h"
 #include "src/record/recorder/live_stack.h"
+#include "src/record/recorder/target_process.h"
 #include "symbols/object/debug_file.h"
 
 enum {
@@ -71,6 +72,7 @@ struct unwind_walk stacks_begin_walk(struct stacks *stacks, GArray *space, uint3
 static uint32_t intern_frame(struct stacks *stacks, uint32_t pid, uint32_t parent,
                              unwind_frame frame)
 {
+    frame = modules_find_in_file(stacks->modules, pid, frame);
     const uint32_t module = modules_recording_id(stacks->modules, unwind_frame_module(frame), pid);
     return writer_intern_frame(stacks->writer, parent, module, unwind_frame_address(frame));
 }
@@ -133,8 +135,9 @@ bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, 
 
     struct unwind_walk walk = {.frames = stacks->frames};
     if (has_copy) {
-        if (history->readable_pid == 0 && proc_is_descendant(history->pid))
-            history->readable_pid = history->pid;
+        if (history->readable_pid == 0 && !(history->pid & PID_NESTED) &&
+            proc_is_descendant(history->pid & ~(uint32_t)PID_FLAGS))
+            history->readable_pid = history->pid & ~(uint32_t)PID_FLAGS;
         const struct stack_copy *copy = (const void *)&sample->frames[depth];
         walk = stacks_begin_walk(stacks, space, history->readable_pid, copy->words,
                                  copy->address & -sizeof(uint64_t), size - fixed_size);

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Rules that are derived from instructions give the stacks that the unwind tables give.
+# shellcheck source=tests/support/lib.sh
+. "$SOURCE_DIR/tests/support/lib.sh"
+
+read -ra flags <<<"$OFFLINE_FLAGS"
+
+# check COMPILER FLAG...
+check() {
+    (cd "$SOURCE_DIR" && $1 "${@:2}" -w -shared -fPIC -I"$BUILD_DIR" -o "$SCRATCH/workload.so" tests/unwind/workload.c \
+        base/{pair_map,proc,quantity,ranges,text}.c symbols/names/demangle.c "${flags[@]}")
+    "$BUILD_DIR/tests/unwind/walk_twice" ./workload.so 0.8 >result 2>misses
+    sort misses | uniq -c | sort -rn | head -n 5
+    local count right unmarked
+    read -r count right unmarked <result
+    expect_between "stacks, $*" "$count" 1000 20000
+    expect_between "right" "$right" 99 100
+    expect_between "wrong, yet unmarked" "$unmarked" 0 0.099
+}
+
+check "$CC" -O2 -fstack-protector-strong
+check "$CC" -Os -s
+need clang
+check clang -O2 -s
