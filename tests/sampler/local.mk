@@ -29,7 +29,8 @@ sampler_silent_la_CFLAGS = $(sampler_second_la_CFLAGS)
 sampler_silent_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS) -Wc,-nostartfiles
 sampler_throw_la_SOURCES = tests/sampler/targets/throw.cc
 # Libtool links C++ without the compiler's help, and loses start-up files with a newer GCC than it knows.
-sampler_throw_la_LINK = $(LINK) $(TARGET_PLUGIN_LDFLAGS)
+sampler_throw_la_LDFLAGS = $(TARGET_PLUGIN_LDFLAGS)
+sampler_throw_la_LINK = $(LINK) $(sampler_throw_la_LDFLAGS)
 sampler_throw_la_LIBADD = -lstdc++
 
 check_PROGRAMS += sampler-ring

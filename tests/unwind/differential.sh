@@ -9,7 +9,7 @@ read -ra flags <<<"$OFFLINE_FLAGS"
 check() {
     (cd "$SOURCE_DIR" && $1 "${@:2}" -w -shared -fPIC -I"$BUILD_DIR" -o "$SCRATCH/workload.so" tests/unwind/workload.c \
         base/{pair_map,proc,quantity,ranges,text}.c symbols/names/demangle.c "${flags[@]}")
-    "$BUILD_DIR/tests/unwind/walk_twice" ./workload.so 0.8 >result 2>misses
+    timeout 30 "$BUILD_DIR/tests/unwind/walk_twice" ./workload.so 0.8 >result 2>misses
     sort misses | uniq -c | sort -rn | head -n 5
     local count right unmarked
     read -r count right unmarked <result

@@ -11,7 +11,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "elf/eh_frame.h"
 #include "tests/support/suite.h"
+#include "unwind/arch/code.h"
 #include "unwind/learn/publish.h"
 
 enum {
@@ -86,6 +88,15 @@ START_TEST(rules_agree_with_libdw)
             ck_assert_uint_eq(rule, RULE_NOT_LEARNED);
             continue;
         }
+        /* Some of glibc's assembly pushes registers under one rule for all of it, which we mend. */
+        uint64_t start = 0, end = 0, row_start, row_end;
+        dwarf_frame_info(frame, &row_start, &row_end, NULL);
+        eh_frame_extent(image, address, &start, &end);
+        if (row_start == start && row_end == end &&
+            arch_may_open_frame(image_bytes_from(image, start))) {
+            free(frame);
+            continue;
+        }
         described++;
         compared += rule >= RULE_FIRST && compare_with(frame, &table->rules[rule], address);
         free(frame);
@@ -116,12 +127,10 @@ START_TEST(damaged_tables_are_survived)
     struct elf_file *damaged_file = elf_file_open(NULL, fd);
     struct image *damaged = image_new(damaged_file);
     g_autofree struct unwind_table *table = learn_all(damaged);
-    unsigned with_rule = 0;
-    for (size_t i = 0; i < whole->function_count; i++)
-        with_rule +=
-            table_find_rule(table, unwind_frame_at(MODULE, image_function_start(whole, i))) >=
-            RULE_FIRST;
-    ck_assert_uint_gt(with_rule, 0);
+    unsigned pages = 0;
+    for (size_t i = 0; i < TABLE_PAGE_SLOTS; i++)
+        pages += table->pages[i] != 0;
+    ck_assert_uint_ge(pages, (whole->code_end - whole->code_start) / PAGE);
     image_free(damaged);
     elf_file_close(damaged_file);
     image_free(whole);

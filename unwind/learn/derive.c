@@ -117,8 +117,7 @@ static bool passes_end_of_function(const struct flow_graph *graph, uint32_t exit
             continue;
         const struct flow_node *next =
             flow_node(graph, node->next[0] != NO_NODE ? node->next[0] : i);
-        if (at_call.offset > sp.offset || next->instruction.flow == FLOW_PADDING ||
-            next->address % ARCH_FUNCTION_ALIGNMENT == 0)
+        if (at_call.offset > sp.offset || flow_may_start_function(next))
             return true;
     }
     return false;

@@ -50,13 +50,26 @@ static uint32_t call_just_before(const struct flow_graph *graph, uint32_t index)
                                                                                       : NO_NODE;
 }
 
+/* The last call on the way to `from`, if it is newer than `to` and may have ended a function. */
+static uint32_t call_at_boundary(const struct flow_graph *graph, uint32_t from, uint32_t to)
+{
+    for (uint32_t after = from, i; (i = flow_node(graph, after)->parent) != NO_NODE && i > to;
+         after = i)
+        if (flow_node(graph, i)->instruction.flow == FLOW_CALL &&
+            flow_may_start_function(flow_node(graph, after)))
+            return i;
+    return NO_NODE;
+}
+
 /* False if the edge is to be left out. Two paths can differ in depth only if one is not real. */
 static bool settle_conflict(struct builder *builder, uint32_t from, uint32_t to)
 {
     const struct flow_graph *graph = builder->graph;
     if (call_just_before(graph, from) != NO_NODE)
         return false;
-    const uint32_t call = call_just_before(graph, flow_node(graph, to)->parent);
+    uint32_t call = call_just_before(graph, flow_node(graph, to)->parent);
+    if (call == NO_NODE)
+        call = call_at_boundary(graph, from, to);
     if (call != NO_NODE) {
         pair_map_intern(builder->never_return, flow_node(graph, call)->address, 0, 1);
         builder->must_restart = true;
@@ -97,7 +110,7 @@ static uint32_t reach(struct builder *builder, uint32_t from, uint64_t address, 
     return index;
 }
 
-/* Whether another function begins at `address`, perhaps after padding. */
+/* Whether another function seems to begin at `address`, perhaps after padding. */
 static bool starts_function(const struct flow_graph *graph, uint64_t address)
 {
     const struct image *image = graph->start.image;
@@ -105,6 +118,8 @@ static bool starts_function(const struct flow_graph *graph, uint64_t address)
     for (const uint64_t limit = address + LONGEST_PADDING; image != NULL && address < limit;
          address += each.size) {
         if (address == graph->start.function_end ||
+            (address % ARCH_FUNCTION_ALIGNMENT == 0 &&
+             arch_may_open_frame(image_bytes_from(image, address))) ||
             (image->function_count != 0 &&
              image_function_start(image, image_function_at(image, address)) == address))
             return true;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "unwind/arch/code.h"
 #include "unwind/learn/code_reader.h"
 #include "unwind/learn/frame_state.h"
 
@@ -51,6 +52,12 @@ static inline struct flow_node *flow_node(const struct flow_graph *graph, uint32
 static inline const struct frame_state *flow_state(const struct flow_graph *graph, uint32_t index)
 {
     return &g_array_index(graph->states, struct frame_state, flow_node(graph, index)->state);
+}
+
+/* For a node that follows a call. */
+static inline bool flow_may_start_function(const struct flow_node *node)
+{
+    return node->instruction.flow == FLOW_PADDING || node->address % ARCH_FUNCTION_ALIGNMENT == 0;
 }
 
 /* The node whose instruction holds the byte at `address`, or NO_NODE. */

@@ -28,7 +28,9 @@ static inline uint16_t rule_at(struct unwind_walk *walk, unwind_frame frame)
     uint16_t rule = (uint16_t)(entry >> 32);
     if ((entry & ~rule_bits) != frame) {
         rule = table_find_rule(walk->table, frame);
-        if (rule != RULE_NOT_LEARNED && table_can_hold(frame))
+        /* A later derivation may yet give a module's address a rule. */
+        if (rule >= RULE_OUTERMOST ||
+            (rule == RULE_NONE && unwind_frame_module(frame) == UNWIND_STUB_MODULE))
             atomic_store_explicit(slot, frame | (uint64_t)rule << 32, memory_order_relaxed);
     }
     if (rule < RULE_OUTERMOST)

@@ -236,6 +236,7 @@ static void *load_and_unload_for_ever(void *unused)
 {
     for (;;)
         dlclose(dlopen("sampler-silent.so", RTLD_NOW));
+    return NULL;
 }
 
 /* With the argument, other threads unmap the libraries that a search for that code would meet. */
