@@ -79,7 +79,7 @@ $advice])])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([without Check, "make check" will not build])])
 AC_ARG_VAR([REGION_ZSTD_LIBS], [how the region library links zstd, if not as the command does])
 : "${REGION_ZSTD_LIBS:=$ZSTD_LIBS}"
-AC_SUBST([REPORT_CFLAGS], ["$(echo $CAPSTONE_CFLAGS | sed 's|/capstone$||; s|^-I|-isystem |; s|^-isystem /usr/include$||') $ELFUTILS_CFLAGS $JANSSON_CFLAGS $LZMA_CFLAGS $ZLIB_CFLAGS"])
+AC_SUBST([REPORT_CFLAGS], ["$CAPSTONE_CFLAGS $ELFUTILS_CFLAGS $JANSSON_CFLAGS $LZMA_CFLAGS $ZLIB_CFLAGS"])
 AC_SUBST([REPORT_LIBS], ["$ELFUTILS_LIBS $CAPSTONE_LIBS $JANSSON_LIBS $LZMA_LIBS $ZLIB_LIBS -liberty"])
 
 dnl Before glibc 2.34, these were libraries of their own.

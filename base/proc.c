@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -56,6 +57,12 @@ static GArray *list_numbers(uint32_t pid, const char *name)
 GArray *proc_threads(uint32_t pid)
 {
     return list_numbers(pid, "task");
+}
+
+bool proc_fd_is_beyond(int fd, unsigned parts)
+{
+    struct rlimit limit;
+    return fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / parts;
 }
 
 void proc_close_from(int lowest)

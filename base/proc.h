@@ -81,5 +81,9 @@ char *proc_boot_id(void);
 /* The path of our own program, or NULL. Free it with g_free(). */
 char *proc_own_program(void);
 
+/* Whether, with `fd` open, more than one in `parts` of the descriptors that we may have are in use.
+ */
+bool proc_fd_is_beyond(int fd, unsigned parts);
+
 /* Closes our own descriptors from `lowest` up, as closefrom() does from glibc 2.34. */
 void proc_close_from(int lowest);

@@ -1,7 +1,7 @@
 /* Decodes machine code with Capstone. One disassembler is for one thread at a time. */
 #pragma once
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 #include "base/fields.h"
 

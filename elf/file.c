@@ -73,6 +73,13 @@ struct elf_file *elf_file_open_vdso(void)
     return elf_file_from_image(g_bytes_new(header, size));
 }
 
+void elf_file_close_fd(struct elf_file *file)
+{
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    close(file->fd);
+    file->fd = -1;
+}
+
 void elf_file_close(struct elf_file *file)
 {
     if (!file)

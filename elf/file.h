@@ -38,6 +38,9 @@ struct elf_file *elf_file_open_vdso(void);
 /* Accepts NULL. All bytes, names and build ids that came from the file go with it. */
 void elf_file_close(struct elf_file *file);
 
+/* Closes its descriptor. The contents stay mapped. */
+void elf_file_close_fd(struct elf_file *file);
+
 /* In a child, before it execs: gives SIGBUS back the action that this process inherited. */
 void elf_file_restore_sigbus(void);
 

@@ -56,37 +56,6 @@ size_t image_function_at(const struct image *image, uint64_t address)
     return first;
 }
 
-bool image_symbol_at(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end)
-{
-    struct elf_section table;
-    if (!elf_file_find_section(image->file, ".symtab", &table) &&
-        !elf_file_find_section(image->file, ".dynsym", &table))
-        return false;
-    Elf64_Sym best = {0}, each;
-    *end = image->code_end;
-    for (struct cursor rest = elf_section_bytes(&table); cursor_left(&rest) >= sizeof each;
-         rest.at += sizeof each) {
-        memcpy(&each, rest.at, sizeof each);
-        /* Assembly seldom gives a type or a size. Its local labels are no functions. */
-        if (ELF64_ST_TYPE(each.st_info) != STT_FUNC &&
-            each.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE))
-            continue;
-        if (each.st_value > address)
-            *end = MIN(*end, each.st_value);
-        else if (each.st_value > best.st_value ||
-                 (each.st_value == best.st_value && each.st_size != 0))
-            best = each;
-    }
-    *start = best.st_value;
-    if (best.st_size != 0)
-        *end = best.st_value + best.st_size;
-    const char *name = elf_strptr(image->file->elf, table.header.sh_link, best.st_name);
-    /* Where symbols were stripped, one without a size may be followed by anything. */
-    return *start >= image->code_start && *start != 0 && address < *end && name != NULL &&
-           strstr(name, ".cold") == NULL &&
-           (best.st_size != 0 || table.header.sh_type == SHT_SYMTAB);
-}
-
 static void add_segment(struct image *image, const GElf_Phdr *header)
 {
     struct cursor rest = cursor_from(elf_file_bytes(image->file), header->p_offset);
@@ -127,10 +96,6 @@ struct image *image_new(const struct elf_file *file)
     struct image *image = g_new0(struct image, 1);
     image->file = file;
     image->segments = g_array_new(FALSE, FALSE, sizeof(struct image_segment));
-    const Elf64_Ehdr *header = elf64_getehdr(file->elf);
-    if (header == NULL)
-        return image;
-    image->entry_point = header->e_entry;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment) != NULL; i++) {
         if (segment.p_type == PT_GNU_EH_FRAME)
@@ -138,6 +103,12 @@ struct image *image_new(const struct elf_file *file)
         if (segment.p_type == PT_LOAD)
             add_segment(image, &segment);
     }
+    const Elf64_Ehdr *header = elf64_getehdr(file->elf);
+    if (header == NULL) {
+        image->code_start = image->code_end = 0;
+        return image;
+    }
+    image->entry_point = header->e_entry;
     list_functions(image);
     return image;
 }

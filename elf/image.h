@@ -42,8 +42,8 @@ struct image {
 };
 
 /*
- * Borrows `file` until image_free(). Never NULL: a file that is damaged, is not 64-bit or has no
- * such tables gives an image without functions.
+ * Borrows `file` until image_free(). Never NULL: a file that is damaged or has no such tables gives
+ * an image without functions. One that is not 64-bit has only its segments.
  */
 struct image *image_new(const struct elf_file *file);
 void image_free(struct image *image);
@@ -65,12 +65,6 @@ bool image_code_address(const struct image *image, uint64_t offset, uint64_t *ad
 
 /* The index of the last function that starts at or before `address`; 0 if none does. */
 size_t image_function_at(const struct image *image, uint64_t address);
-
-/*
- * Sets *start and *end to the function of the file's symbol tables that holds `address`. False if
- * there is none, or if it is a part that the compiler has moved out of one. It reads every symbol.
- */
-bool image_symbol_at(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end);
 
 /* Here and below, `index` is less than image->function_count. */
 static inline uint64_t image_function_start(const struct image *image, size_t index)

@@ -36,6 +36,9 @@ LEARN_SOURCES = \
 	unwind/learn/frame_state.c unwind/learn/frame_state.h \
 	unwind/learn/go.c unwind/learn/go.h \
 	unwind/learn/learn.c unwind/learn/learn.h \
+	unwind/learn/learn_gaps.c \
+	unwind/learn/learn_pages.c \
+	unwind/learn/learner.h \
 	unwind/learn/page.c unwind/learn/page.h \
 	unwind/learn/plain_entry.c unwind/learn/plain_entry.h \
 	unwind/learn/publish.c unwind/learn/publish.h \

@@ -29,7 +29,7 @@ done
 
 cd "$guest"
 mkdir -p bin/plugins lib etc proc sys dev tmp
-cp "$work/build/sampler-target" bin
+cp "$work/build/sampler-target" "$work/build/tests/unwind/walk_twice" bin
 cp "$work"/build/.libs/sampler-*.so bin/plugins
 
 # compile NAME SOURCE [FLAG...]
@@ -38,9 +38,17 @@ compile() {
 }
 compile split split.c
 compile split-signed split.c -mbranch-protection=standard
+compile split-sve split.c -march=armv8.2-a+sve -fomit-frame-pointer
 compile split-static split.c -static
 compile phases phases.c
 compile capture capture.c -static
+
+# workload NAME COMPILER...
+workload() {
+    make -s -C "$work/build" unwind-workload WORKLOAD="$guest/bin/workload-$1.so" WORKLOAD_CC="${*:2}"
+}
+workload gcc $triplet-gcc -O2 -fomit-frame-pointer -fstack-protector-strong
+! type -P clang >/dev/null || workload clang clang --target=$triplet -O2 -fomit-frame-pointer -s
 
 # Each is in one of the two places, by release. The brackets let the other drop out.
 shopt -s nullglob

@@ -46,7 +46,8 @@ def prepare(source, work, kernels, pool):
 
 def share_out(checks, guests):
     for check in checks:
-        able = [guest for guest in guests if guest.user in check.users]
+        able = [guest for guest in guests
+                if guest.user in check.users and guest.newer_cpu == check.newer_cpu]
         for guest in [min(able, key=lambda guest: len(guest.checks))] if check.once else able:
             guest.checks.append(check)
 
@@ -86,6 +87,7 @@ def main(source, work, *words):
     users = [user for user in USERS if user in words] or USERS
     patterns = [word for word in words if word not in KERNELS and word not in USERS]
     guests = [Guest(work, kernel, user) for kernel in kernels for user in users]
+    guests.insert(0, Guest(work, guests[0].kernel, guests[0].user, newer_cpu=True))
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         prepare(source, work, kernels, pool)

@@ -4,7 +4,7 @@ import json
 import re
 
 from guest import Check
-from harness import expect_equal, expect_near
+from harness import Skip, expect_equal, expect_near
 
 CHECKS = []
 
@@ -82,9 +82,30 @@ def in_signal_handler(results):
     Recording(results).expect_split(r"worker;.*raise;.*;\[vdso\][^;]*")
 
 
-@check("record -F 5k split-signed 1 100", once=True)
+@check("record -F 5k split-signed 1 100", newer_cpu=True)
 def signed_return_addresses(results):
     Recording(results).expect_split()
+
+
+@check("record -F 5k split-sve 1 100", newer_cpu=True)
+def scalable_frames(results):
+    Recording(results).expect_split()
+
+
+def derived_rules(compiler):
+    """As tests/unwind/differential.sh does on the host."""
+    def judge(results):
+        if results.outcome("walk")[0] == 2:
+            raise Skip(f"{compiler} is not installed")
+        count, right, unmarked = map(float, results.output("walk").split())
+        expect_between("stacks", count, 1000, 20000)
+        expect_between("right", right, 99, 100)
+        expect_between("wrong, yet unmarked", unmarked, 0, 0.099)
+    return Check(f"derived_rules_{compiler}", f"run walk walk_twice /bin/workload-{compiler}.so 0.5",
+                 judge, once=True)
+
+
+CHECKS += [derived_rules("gcc"), derived_rules("clang")]
 
 
 @check("record -F 5k split-static 2 100")

@@ -18,7 +18,8 @@ KERNEL_OPTIONS = "console=ttyAMA0 quiet panic=-1 nmi_watchdog=0 mitigations=off 
 class Check:
     """`script` runs in the guest, with the functions of `init`, and `judge` gets its Results.
 
-    One that is marked `once` depends on neither kernel nor user, and runs in a single guest.
+    One that is marked `once` depends on neither kernel nor user, and runs in a single guest. So does
+    one marked `newer_cpu`, on a processor with SVE and pointer authentication.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Check:
     judge: Callable
     users: tuple = tuple(USERS)
     once: bool = False
+    newer_cpu: bool = False
 
 
 @dataclasses.dataclass
@@ -64,6 +66,7 @@ class Guest:
     work: Path
     kernel: str
     user: str
+    newer_cpu: bool = False
     checks: list = dataclasses.field(default_factory=list)
 
     def __str__(self):
@@ -71,7 +74,7 @@ class Guest:
 
     @property
     def folder(self):
-        return self.work / "out" / f"{self.kernel}-{self.user}"
+        return self.work / "out" / f"{self.kernel}-{self.user}{'-max' * self.newer_cpu}"
 
     def pack(self):
         """Returns an initrd: the shared one, with an archive of the scripts after it."""
@@ -97,9 +100,10 @@ class Guest:
     def boot(self):
         """Yields each check with its Results as they come, and with None if they never do."""
         initrd = self.pack()
+        cpu = "max,pauth-impdef=on" if self.newer_cpu else "cortex-a57"
         # -icount makes an instruction one cycle and one nanosecond, however busy the host is.
         command = ["timeout", "--foreground", str(PATIENCE_S), "qemu-system-aarch64",
-                   "-M", "virt", "-cpu", "cortex-a57", "-m", "1024", "-icount", "shift=0,sleep=off",
+                   "-M", "virt", "-cpu", cpu, "-m", "1024", "-icount", "shift=0,sleep=off",
                    "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio",
                    "-no-reboot", "-kernel", self.work / f"linux-{self.kernel}" / "vmlinuz",
                    "-initrd", initrd, "-append", f"{KERNEL_OPTIONS} CHECK_UID={USERS[self.user]}"]

@@ -16,7 +16,8 @@ check-pmu: all
 		$(foreach word,$(PMU),'$(word)')
 
 # What the cross-build makes for the guests.
-pmu-targets: $(filter-out $(if $(filter no,$(CXX)),sampler-throw.la),$(SAMPLER_TARGETS))
+pmu-targets: $(filter-out $(if $(filter no,$(CXX)),sampler-throw.la),$(SAMPLER_TARGETS)) \
+	tests/unwind/walk_twice
 
 distclean-local:
 	rm -rf pmu

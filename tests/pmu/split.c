@@ -6,6 +6,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#ifdef __ARM_FEATURE_SVE
+#include <arm_sve.h>
+#endif
 
 enum {
     ROUNDS = 2,
@@ -33,6 +36,11 @@ __attribute__((noinline)) static void one(void)
 __attribute__((noinline)) static void work(int unused)
 {
     (void)unused;
+#ifdef __ARM_FEATURE_SVE
+    /* The size of the frame now depends on the processor. */
+    svint32_t vector;
+    __asm__ volatile("" : : "r"(&vector));
+#endif
     for (int round = 0; round < ROUNDS; round++) {
         three();
         one();

@@ -16,6 +16,7 @@ SANITIZED_TESTS += tests/src/record/faults.sh tests/src/record/real_programs.sh 
 	tests/src/record/outside/static.sh tests/src/record/outside/wall.sh
 # How many of its stacks are whole depends on how soon the launcher reads them.
 OTHER_TESTS += tests/src/record/outside/go.sh
+OTHER_TESTS += tests/src/record/outside/32-bit.sh
 OTHER_TESTS += tests/src/commands/completion.sh tests/src/count/discovery.sh \
 	tests/src/count/hybrid.sh tests/src/count/modifiers.sh \
 	tests/src/record/events/descriptions.sh tests/src/record/events/papi.sh \

@@ -3,12 +3,9 @@
 # shellcheck source=tests/support/lib.sh
 . "$SOURCE_DIR/tests/support/lib.sh"
 
-read -ra flags <<<"$OFFLINE_FLAGS"
-
 # check COMPILER FLAG...
 check() {
-    (cd "$SOURCE_DIR" && $1 "${@:2}" -w -shared -fPIC -I"$BUILD_DIR" -o "$SCRATCH/workload.so" tests/unwind/workload.c \
-        base/{pair_map,proc,quantity,ranges,text}.c symbols/names/demangle.c "${flags[@]}")
+    MAKEFLAGS='' make -s -C "$BUILD_DIR" unwind-workload WORKLOAD="$SCRATCH/workload.so" WORKLOAD_CC="$*"
     timeout 30 "$BUILD_DIR/tests/unwind/walk_twice" ./workload.so 0.8 >result 2>misses
     sort misses | uniq -c | sort -rn | head -n 5
     local count right unmarked

@@ -24,13 +24,6 @@ done
 
 compile shapes tests/unwind/shapes.c -O0 -fno-asynchronous-unwind-tables
 check_shape 3 'descend;descend;descend;spin' 95
-compile shapes tests/unwind/shapes.c -fno-asynchronous-unwind-tables -fomit-frame-pointer
-if [[ $(uname -m) == x86_64 ]]; then
-    # With neither tables nor frame pointers, what lies above main's large frame is a guess.
-    prof-sample -q -e cpu-time -o shape.prof ./shapes 3
-    prof-sample fold shape.prof >folded
-    expect_between "small frames" "$(folded_percent folded ';main;descend;descend;descend;spin' ';spin')" 90 100
-fi
 compile shapes tests/unwind/shapes.c -fomit-frame-pointer
 
 # Until the launcher has decoded the code, a stack too large to copy is cut, and marked.

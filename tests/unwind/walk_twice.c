@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -134,7 +135,8 @@ int main(int argc, char **argv)
     if (run_workload == NULL)
         return 2;
     stack_top = (char *)argv;
-    copies = malloc((size_t)MOST_SAMPLES * LARGEST_COPY);
+    copies = mmap(NULL, (size_t)MOST_SAMPLES * LARGEST_COPY, PROT_READ | PROT_WRITE,
+                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     sigaction(SIGALRM,
               &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);

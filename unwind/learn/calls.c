@@ -47,8 +47,16 @@ static enum call_fit find_fit(struct learner *learner, unwind_frame caller, unwi
     if (image == NULL ||
         !code_read_before(reader, image, unwind_frame_address(caller) + 1, FLOW_CALL, &call))
         return NOT_A_CALL;
-    if (call.target == 0 || is_plt_stub(reader, image, call.target))
+    if (call.target == 0)
         return MAY_CALL_IT;
+    /* What a module reaches of itself through its PLT has a symbol, or at least an unwind entry. */
+    if (is_plt_stub(reader, image, call.target))
+        return unwind_frame_module(caller) != unwind_frame_module(callee) ||
+                       code_symbol_at(reader, image, unwind_frame_address(callee)) != NULL ||
+                       eh_frame_extent(image, unwind_frame_address(callee), &(uint64_t){0},
+                                       &(uint64_t){0})
+                   ? MAY_CALL_IT
+                   : CALLS_ANOTHER;
     /* What it calls may leave the module by a tail call, which we cannot follow. */
     return unwind_frame_module(caller) == unwind_frame_module(callee)
                ? fit_of_target(reader, image, call.target, unwind_frame_address(callee))

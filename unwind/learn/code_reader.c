@@ -11,12 +11,20 @@ struct code_reader {
     bool is_open;
     struct pair_map indexes; /* By image and address, 1 + the index in `instructions`. */
     GArray *instructions;
+    GHashTable *symbols; /* struct ranges, by image. */
 };
+
+static void free_symbols(gpointer symbols)
+{
+    ranges_clear(symbols);
+    g_free(symbols);
+}
 
 struct code_reader *code_reader_new(void)
 {
     struct code_reader *reader = g_new0(struct code_reader, 1);
     reader->instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
+    reader->symbols = g_hash_table_new_full(NULL, NULL, NULL, free_symbols);
     return reader;
 }
 
@@ -26,6 +34,7 @@ void code_reader_free(struct code_reader *reader)
         disassembler_close(&reader->disassembler);
     pair_map_clear(&reader->indexes);
     g_array_unref(reader->instructions);
+    g_hash_table_unref(reader->symbols);
     g_free(reader);
 }
 
@@ -76,4 +85,17 @@ bool code_read_before(struct code_reader *reader, const struct image *image, uin
              (instruction->target >= image->code_start && instruction->target < image->code_end)))
             return true;
     return false;
+}
+
+const struct range *code_symbol_at(struct code_reader *reader, const struct image *image,
+                                   uint64_t address)
+{
+    struct ranges *symbols = g_hash_table_lookup(reader->symbols, image);
+    if (symbols == NULL) {
+        symbols = g_new(struct ranges, 1);
+        *symbols = function_symbols_read(image);
+        g_hash_table_insert(reader->symbols, (gpointer)image, symbols);
+    }
+    const struct range *found = ranges_floor(symbols, address);
+    return found != NULL && address < found->end ? found : NULL;
 }

@@ -1,7 +1,7 @@
-/* Decodes the instructions of a run's modules, and remembers them. */
+/* Reads the instructions and function symbols of a run's modules, and remembers them. */
 #pragma once
 
-#include "elf/image.h"
+#include "elf/function_symbols.h"
 #include "unwind/arch/instruction.h"
 
 struct code_reader;
@@ -20,3 +20,7 @@ bool code_read_bytes(struct code_reader *reader, struct cursor code, uint64_t ad
 /* Finds an instruction with that flow which ends at `end`, or returns false. */
 bool code_read_before(struct code_reader *reader, const struct image *image, uint64_t end,
                       enum flow flow, struct instruction *instruction);
+
+/* The symbol that holds `address`, or NULL. It lasts as long as the reader. */
+const struct range *code_symbol_at(struct code_reader *reader, const struct image *image,
+                                   uint64_t address);

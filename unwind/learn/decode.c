@@ -333,12 +333,14 @@ void decode_entry(GHashTable *states, const struct cfi_entry *entry, uint64_t st
 {
     struct buffer copy = {0};
     const size_t offset = plain_entry_write(entry, &copy);
+    /* libunwind reads whole words, so the copy has to begin at one. */
+    const uint8_t misalignment = entry->start % sizeof(unw_word_t);
     if (offset != 0)
         run(&(struct cfi_decoder){
             .states = states,
             .copy = cursor_over(copy.data, copy.size),
-            .index_base = entry->start,
-            .function = &(struct image_function){.entry = COPY_DISTANCE + (int32_t)offset},
+            .index_base = entry->start - misalignment,
+            .function = &(struct image_function){misalignment, COPY_DISTANCE + (int32_t)offset},
             .start = start,
             .end = end,
             .callback = callback,

@@ -115,9 +115,8 @@ static bool passes_end_of_function(const struct flow_graph *graph, uint32_t exit
         if (node->instruction.flow != FLOW_CALL || !values_related(at_call, sp) ||
             at_call.offset < sp.offset)
             continue;
-        const struct flow_node *next =
-            flow_node(graph, node->next[0] != NO_NODE ? node->next[0] : i);
-        if (at_call.offset > sp.offset || flow_may_start_function(next))
+        if (at_call.offset > sp.offset ||
+            flow_may_end_function(graph, i, node->next[0] != NO_NODE ? node->next[0] : i))
             return true;
     }
     return false;
@@ -269,11 +268,11 @@ static bool is_fibre_exit(const struct question *question)
 {
     const uint64_t start = question->address + 1;
     struct instruction each;
-    bool follows_jump = false;
-    for (const char *flow = (char[]){FLOW_JUMP, FLOW_JUMP_THROUGH_POINTER, FLOW_RETURN, 0};
-         *flow != 0; flow++)
-        follows_jump |=
-            code_read_before(question->reader, question->image, start, (enum flow) * flow, &each);
+    const bool follows_jump =
+        code_read_before(question->reader, question->image, start, FLOW_JUMP, &each) ||
+        code_read_before(question->reader, question->image, start, FLOW_JUMP_THROUGH_POINTER,
+                         &each) ||
+        code_read_before(question->reader, question->image, start, FLOW_RETURN, &each);
     uint64_t at = start;
     for (int count = 0; follows_jump && count < LONGEST_FIBRE_EXIT &&
                         code_read(question->reader, question->image, at, &each);
@@ -284,31 +283,32 @@ static bool is_fibre_exit(const struct question *question)
     return false;
 }
 
-void derive_around(struct code_reader *reader, const struct image *image, uint64_t address,
+bool derive_around(struct code_reader *reader, const struct image *image, uint64_t address,
                    bool is_caller, decoded_row_callback *callback, void *context)
 {
     struct question question = {reader, image, address, callback, context, false};
     struct instruction call = {.size = 1};
     if (is_caller && !code_read_before(reader, image, address + 1, FLOW_CALL, &call)) {
         if (is_fibre_exit(&question))
-            callback(&(struct decoded_row){address, address + 1, .outermost = true}, context);
-        return;
+            pass_on(&(struct decoded_row){address, address + 1, .outermost = true}, &question);
+        return question.is_answered;
     }
-    uint64_t start = 0, end = 0;
+    const struct range *symbol = code_symbol_at(reader, image, address);
     g_auto(derivation) whole = {.marks = NULL}, rest = {.marks = NULL};
-    const bool has_entry = image_symbol_at(image, address, &start, &end) &&
-                           derive_from_entry(&whole, reader, image, start, end, &(uint8_t){0});
+    const bool has_entry =
+        symbol != NULL && symbol->value == SYMBOL_IS_ENTRY &&
+        derive_from_entry(&whole, reader, image, symbol->start, symbol->end, &(uint8_t){0});
     if (has_entry)
         give_rows(&whole, 0, UINT64_MAX, pass_on, &question);
     if (!question.is_answered &&
         derive_from_middle(&rest, reader,
-                           (struct flow_start){image, .address = address + 1 - call.size,
-                                               .function_end = has_entry ? end : 0}))
+                           (struct flow_start){image, .address = address + 1 - call.size}))
         give_rows(&rest, 0, UINT64_MAX, pass_on, &question);
     if (!question.is_answered && has_entry)
         answer_from_switch(&question, &whole);
     else if (!question.is_answered)
         answer_from_nearest_prologue(&question);
+    return question.is_answered;
 }
 
 void derive_function(struct code_reader *reader, const struct image *image, uint64_t start,

@@ -10,10 +10,11 @@
 #include "unwind/walk/generated.h"
 
 /*
- * Calls back with rows for the code around `address`, in no order, and usually for `address` too.
- * That is an instruction's first byte or, with `is_caller`, the last before a return address.
+ * Calls back with rows for the code around `address`, in no order, and returns whether one is for
+ * `address`. That is an instruction's first byte or, with `is_caller`, the last before a return
+ * address.
  */
-void derive_around(struct code_reader *reader, const struct image *image, uint64_t address,
+bool derive_around(struct code_reader *reader, const struct image *image, uint64_t address,
                    bool is_caller, decoded_row_callback *callback, void *context);
 
 /* The same for the function in [start, end), but only if it returns and all its returns agree. */

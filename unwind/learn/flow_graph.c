@@ -7,6 +7,7 @@ enum {
     SPARE_STATES = 1 << 13,
     MOST_ATTEMPTS = 16,
     LONGEST_PADDING = 64,
+    LONGEST_LEAF = 256, /* In instructions. */
 };
 
 struct builder {
@@ -41,6 +42,27 @@ static void enqueue(struct builder *builder, uint32_t index)
     node->is_queued = true;
 }
 
+/* Whether the call is of code that runs straight to a return, as an assembly helper does. */
+static bool calls_leaf(const struct flow_graph *graph, const struct instruction *call)
+{
+    struct instruction each;
+    uint64_t at = call->target;
+    for (int count = 0; at != 0 && count < LONGEST_LEAF && read_at(graph, at, &each); count++) {
+        if (each.flow > FLOW_JUMP)
+            return each.flow == FLOW_RETURN;
+        at = each.flow == FLOW_JUMP ? each.target : at + each.size;
+    }
+    return false;
+}
+
+bool flow_may_end_function(const struct flow_graph *graph, uint32_t index, uint32_t after)
+{
+    const struct flow_node *next = flow_node(graph, after);
+    return (next->instruction.flow == FLOW_PADDING ||
+            next->address % ARCH_FUNCTION_ALIGNMENT == 0) &&
+           !calls_leaf(graph, &flow_node(graph, index)->instruction);
+}
+
 /* The call that `index` is, or follows with only padding between; else NO_NODE. */
 static uint32_t call_just_before(const struct flow_graph *graph, uint32_t index)
 {
@@ -56,7 +78,7 @@ static uint32_t call_at_boundary(const struct flow_graph *graph, uint32_t from, 
     for (uint32_t after = from, i; (i = flow_node(graph, after)->parent) != NO_NODE && i > to;
          after = i)
         if (flow_node(graph, i)->instruction.flow == FLOW_CALL &&
-            flow_may_start_function(flow_node(graph, after)))
+            flow_may_end_function(graph, i, after))
             return i;
     return NO_NODE;
 }
@@ -117,7 +139,8 @@ static bool starts_function(const struct flow_graph *graph, uint64_t address)
     struct instruction each;
     for (const uint64_t limit = address + LONGEST_PADDING; image != NULL && address < limit;
          address += each.size) {
-        if (address == graph->start.function_end ||
+        const struct range *symbol = code_symbol_at(graph->reader, image, address);
+        if (address == graph->start.function_end || (symbol != NULL && symbol->start == address) ||
             (address % ARCH_FUNCTION_ALIGNMENT == 0 &&
              arch_may_open_frame(image_bytes_from(image, address))) ||
             (image->function_count != 0 &&

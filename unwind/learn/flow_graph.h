@@ -54,11 +54,8 @@ static inline const struct frame_state *flow_state(const struct flow_graph *grap
     return &g_array_index(graph->states, struct frame_state, flow_node(graph, index)->state);
 }
 
-/* For a node that follows a call. */
-static inline bool flow_may_start_function(const struct flow_node *node)
-{
-    return node->instruction.flow == FLOW_PADDING || node->address % ARCH_FUNCTION_ALIGNMENT == 0;
-}
+/* Whether the call `index` may never return, so that the node after it starts another function. */
+bool flow_may_end_function(const struct flow_graph *graph, uint32_t index, uint32_t after);
 
 /* The node whose instruction holds the byte at `address`, or NO_NODE. */
 uint32_t flow_node_over(const struct flow_graph *graph, uint64_t address);

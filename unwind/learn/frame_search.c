@@ -105,8 +105,10 @@ enum unwind_end walk_without_frame_pointer(struct learner *learner, struct unwin
 
     const uint64_t pc = unwind_frame_address(stuck);
     uint64_t function = pc, function_end;
-    if (!eh_frame_extent(image, pc, &function, &function_end))
-        image_symbol_at(image, pc, &function, &function_end);
+    const struct range *symbol;
+    if (!eh_frame_extent(image, pc, &function, &function_end) &&
+        (symbol = code_symbol_at(learner_reader(learner), image, pc)) != NULL)
+        function = symbol->start;
     struct pair_map *depths = &learner_memo(learner)->frame_depths;
     const uint32_t depth =
         pair_map_find(depths, stuck, 0)

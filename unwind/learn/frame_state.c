@@ -59,8 +59,10 @@ static struct value value_of(const struct frame_state *state, unsigned number)
 
 static bool is_callers(unsigned number)
 {
-    return number == REGISTER_SP || number == REGISTER_FP ||
-           memchr(ARCH_SAVED_REGISTERS, (int)number, ARCH_SAVED_COUNT) != NULL;
+    uint64_t set = UINT64_C(1) << REGISTER_SP | UINT64_C(1) << REGISTER_FP;
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
+        set |= UINT64_C(1) << ARCH_SAVED_REGISTERS[i];
+    return set >> number & 1;
 }
 
 struct frame_state state_at_start(bool is_entry)
@@ -135,9 +137,27 @@ static bool set(struct frame_state *state, unsigned number, struct value value)
     return true;
 }
 
+/* A word that has been popped into a register is free to be overwritten. */
+static void drop_popped_slots(struct frame_state *state, struct value old_sp)
+{
+    const struct value sp = state->registers[REGISTER_SP];
+    for (uint32_t i = state->slot_count; i-- > 0;) {
+        const struct stack_slot slot = state->slots[i];
+        if (!values_related(slot.address, sp) || slot.address.offset >= sp.offset ||
+            (values_related(sp, old_sp) && slot.address.offset < old_sp.offset))
+            continue;
+        bool is_in_register = false;
+        for (unsigned number = 0; number < REGISTER_PC; number++)
+            is_in_register |= values_equal(state->registers[number], slot.content);
+        if (is_in_register)
+            state->slots[i] = state->slots[--state->slot_count];
+    }
+}
+
 bool state_step(struct symbols_made *symbols, struct frame_state *state,
                 const struct instruction *instruction, uint64_t address)
 {
+    const struct value old_sp = state->registers[REGISTER_SP];
     bool has_changed = false;
     for (const struct effect *each = instruction->effects;
          each < instruction->effects + instruction->effect_count; each++)
@@ -147,6 +167,8 @@ bool state_step(struct symbols_made *symbols, struct frame_state *state,
                            : set(state, each->to, result_of(symbols, state, *each, address));
     for (uint64_t rest = instruction->changed; rest != 0; rest &= rest - 1)
         has_changed |= set(state, (unsigned)__builtin_ctzll(rest), UNKNOWN);
+    if (!values_equal(old_sp, state->registers[REGISTER_SP]))
+        drop_popped_slots(state, old_sp);
     return has_changed;
 }
 
@@ -196,12 +218,14 @@ static struct unwind_value in_register(const struct frame_state *state, struct v
 {
     unsigned best = BASE_UNKNOWN, best_rank = 0;
     for (unsigned number = 0; number < REGISTER_PC; number++) {
+        if (!values_related(state->registers[number], wanted))
+            continue;
         const unsigned rank = number == favourite     ? 5
                               : number == REGISTER_SP ? 4
                               : number == REGISTER_FP ? 3
                               : is_callers(number)    ? 2
                                                       : 1;
-        if (rank > best_rank && values_related(state->registers[number], wanted)) {
+        if (rank > best_rank) {
             best = number;
             best_rank = rank;
         }

@@ -8,7 +8,7 @@ enum {
 
 static size_t offset_in(const struct page *page, uint64_t address)
 {
-    return CLAMP(address, page->start, page->start + PAGE_SIZE) - page->start;
+    return CLAMP(address, page->start, page->start + CODE_PAGE_SIZE) - page->start;
 }
 
 void page_fill(struct page *page, uint64_t start, uint64_t end, uint16_t rule)
@@ -34,14 +34,14 @@ void page_fill_gaps(struct page *page, uint64_t start, uint64_t end, uint16_t ru
 bool page_load(struct page *page, const struct publisher *publisher, unwind_frame frame)
 {
     page->module = unwind_frame_module(frame);
-    page->start = unwind_frame_address(frame) / PAGE_SIZE * PAGE_SIZE;
+    page->start = unwind_frame_address(frame) / CODE_PAGE_SIZE * CODE_PAGE_SIZE;
     memset(page->edges, 0, sizeof page->edges);
-    page_fill(page, page->start, page->start + PAGE_SIZE, RULE_NOT_LEARNED);
+    page_fill(page, page->start, page->start + CODE_PAGE_SIZE, RULE_NOT_LEARNED);
     uint32_t count = 0;
     const uint32_t *rows = publisher_rows(publisher, frame, &count);
     for (uint32_t i = 0; i < count; i++)
         page_fill(page, page->start + (rows[i] >> 16),
-                  page->start + (i + 1 < count ? rows[i + 1] >> 16 : PAGE_SIZE), (uint16_t)rows[i]);
+                  page->start + (i + 1 < count ? rows[i + 1] >> 16 : CODE_PAGE_SIZE), (uint16_t)rows[i]);
     return rows != NULL;
 }
 
@@ -57,8 +57,8 @@ static uint32_t next_edge(const struct page *page, uint32_t offset)
 
 void page_publish(const struct page *page, struct publisher *publisher)
 {
-    uint32_t rows[PAGE_SIZE], count = 0;
-    for (uint32_t offset = 0; offset < PAGE_SIZE; offset = next_edge(page, offset))
+    uint32_t rows[CODE_PAGE_SIZE], count = 0;
+    for (uint32_t offset = 0; offset < CODE_PAGE_SIZE; offset = next_edge(page, offset))
         if (offset == 0 || page->rules[offset] != page->rules[offset - 1])
             rows[count++] = offset << 16 | page->rules[offset];
     publish_page(publisher, unwind_frame_at(page->module, page->start), rows, count);

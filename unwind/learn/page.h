@@ -4,16 +4,16 @@
 #include "unwind/learn/publish.h"
 
 enum {
-    PAGE_SIZE = 1 << TABLE_PAGE_BITS,
+    CODE_PAGE_SIZE = 1 << TABLE_PAGE_BITS,
     EDGES_PER_WORD = 64,
 };
 
 struct page {
     uint32_t module;
     uint64_t start;
-    uint16_t rules[PAGE_SIZE];
+    uint16_t rules[CODE_PAGE_SIZE];
     uint64_t
-        edges[PAGE_SIZE / EDGES_PER_WORD + 1]; /* A bit wherever a rule may differ from the last. */
+        edges[CODE_PAGE_SIZE / EDGES_PER_WORD + 1]; /* A bit wherever a rule may differ from the last. */
 };
 
 /* Begins with what is published of the page that holds `frame`. False if that is nothing. */

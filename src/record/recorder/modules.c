@@ -70,6 +70,9 @@ static bool try_file(struct module *module, const char *path, uint64_t mapped_ns
         module->build_id_size = id.size;
         memcpy(module->build_id, id.bytes, id.size);
     }
+    /* A descriptor keeps the names of a file that is deleted, but a run may have more files. */
+    if (proc_fd_is_beyond(file->fd, 4))
+        elf_file_close_fd(file);
     module->file = file;
     return true;
 }

@@ -180,11 +180,11 @@ void stack_history_clear(struct stack_history *history)
     g_array_unref(history->previous);
 }
 
+/* Not from a server: the rings would fill meanwhile. */
 static struct elf_file *open_debug_file(const struct image *image, void *unused G_GNUC_UNUSED)
 {
     const struct elf_file *file = image->file;
-    return file->path != NULL ? debug_file_find(file->path, elf_file_build_id(file), file, NULL)
-                              : NULL;
+    return file->path != NULL ? debug_file_find_in_root("", file->path, file) : NULL;
 }
 
 struct stacks *stacks_new(struct unwind_table *table, struct modules *modules,

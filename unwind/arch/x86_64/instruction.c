@@ -62,6 +62,8 @@ static bool describe_move(const cs_x86_op *left, const cs_x86_op *right, struct 
     const unsigned to = whole_register(left);
     if (left->type == X86_OP_MEM && left->size == WORD)
         instruction_add(out, EFFECT_STORE, whole_register(right), base_of(left), left->mem.disp);
+    else if (left->type == X86_OP_REG && left->reg == X86_REG_SPL) /* GCC's way to align to 256. */
+        instruction_add(out, EFFECT_ALIGN, REGISTER_SP, REGISTER_SP, 0);
     else if (left->type == X86_OP_REG && right->type == X86_OP_IMM &&
              number_of(left->reg, 2) != REGISTER_OTHER)
         instruction_add(out, EFFECT_ADD, number_of(left->reg, 2), REGISTER_ZERO, right->imm);
@@ -153,7 +155,8 @@ static bool describe(csh handle, const cs_insn *in, struct instruction *out)
 
 /*
  * Each Capstone lacks the vector instructions that are newer than itself, and version 4 much of
- * AVX-512. None of them moves the stack or branches, and their encoding gives their length.
+ * AVX-512 and AMD's prefetch. None of them moves the stack or branches, and their encoding gives
+ * their length.
  */
 static uint8_t vector_instruction_size(struct cursor code)
 {
@@ -165,11 +168,12 @@ static uint8_t vector_instruction_size(struct cursor code)
     } else {
         while (first == 0x66 || first == 0xf2 || first == 0xf3 || (first & 0xf0) == 0x40)
             first = cursor_get_fixed(&code, 1);
-        if (first != 0x0f || cursor_left(&code) == 0 ||
-            (*code.at != 0x38 && *code.at != 0x3a && *code.at != 0x1e))
+        if (first != 0x0f || cursor_left(&code) == 0)
             return 0;
-        if (*code.at != 0x1e)
+        if (*code.at == 0x38 || *code.at == 0x3a)
             map = cursor_get_fixed(&code, 1) == 0x38 ? 2 : 3;
+        else if (*code.at != 0x0d && (*code.at & 0xf8) != 0x18) /* Prefetches and hints. */
+            return 0;
     }
     const size_t before_opcode = available - cursor_left(&code);
     const uint64_t opcode = cursor_get_fixed(&code, 1), modrm = cursor_get_fixed(&code, 1);
@@ -191,6 +195,9 @@ bool arch_decode(struct disassembler *disassembler, struct cursor code, uint64_t
                  struct instruction *instruction)
 {
     const cs_insn *decoded = disassemble(disassembler, code, address);
+    /* Version 4 takes some that have a rounding mode for a byte longer than they are. */
+    if (decoded != NULL && *code.at == 0x62 && decoded->size != vector_instruction_size(code))
+        decoded = NULL;
     *instruction = (struct instruction){.size = decoded != NULL ? (uint8_t)decoded->size
                                                                 : vector_instruction_size(code)};
     cs_regs read, written;

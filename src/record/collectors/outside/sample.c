@@ -38,6 +38,14 @@ static struct callchain_part callchain_part_of(const struct callchain *sample, u
     return chain;
 }
 
+static unwind_frame frame_of(struct unwind_walk *walk, uint64_t address)
+{
+    struct unwind_mapping mapping;
+    return walk->find_mapping(walk, address, &mapping)
+               ? unwind_frame_at((uint32_t)mapping.module, address - mapping.bias)
+               : unwind_frame_at(UNWIND_NO_MODULE, address);
+}
+
 /*
  * The kernel followed the frame pointers at the time of the interrupt, also beyond our copy and
  * onto another stack (from C back to a goroutine). If our walk has stopped on that path, and the
@@ -54,11 +62,9 @@ static bool complete_from_chain(struct learner *learner, struct unwind_walk *wal
             return false;
 
     for (uint32_t depth = walk->depth; next < chain.length && depth < walk->capacity; next++) {
-        const uint64_t call = arch_code_address(chain.addresses[next]) - 1;
-        struct unwind_mapping mapping;
-        if (!walk->find_mapping(walk, call, &mapping))
+        const unwind_frame frame = frame_of(walk, arch_code_address(chain.addresses[next]) - 1);
+        if (unwind_frame_module(frame) == UNWIND_NO_MODULE)
             return false;
-        const unwind_frame frame = unwind_frame_at((uint32_t)mapping.module, call - mapping.bias);
         walk->frames[depth++] = frame;
         if (learner_rule(learner, frame) == RULE_OUTERMOST) {
             walk->depth = depth;
@@ -87,14 +93,9 @@ static bool is_in_same_call(struct unwind_walk *walk, uint32_t tid)
     if (!live_read(tid, top - size, now, size))
         return false;
     for (size_t i = 0; i < size / sizeof *now; i++) {
-        struct unwind_mapping mapping;
         uint64_t then;
-        if (!unwind_read(walk, top - size + i * sizeof then, &then) || then == now[i] ||
-            !walk->find_mapping(walk, then, &mapping))
-            continue;
-        const unwind_frame frame =
-            unwind_frame_at((uint32_t)mapping.module, then - 1 - mapping.bias);
-        if (walk->depth > 1 && frame == walk->frames[walk->depth - 2])
+        if (unwind_read(walk, top - size + i * sizeof then, &then) && then != now[i] &&
+            walk->depth > 1 && frame_of(walk, then - 1) == walk->frames[walk->depth - 2])
             return false;
     }
     return true;
@@ -126,7 +127,8 @@ static uint32_t intern_user_stack(struct recorder *recorder, struct task *task,
                                   const struct callchain *sample)
 {
     const uint64_t *word = sample->addresses + sample->length;
-    if (*word++ != PERF_SAMPLE_REGS_ABI_64)
+    const uint64_t abi = *word++;
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return stacks_intern_marker(recorder->stacks, 0, MARKER_BROKEN_STACK);
     struct unwind_registers registers;
     perf_read_registers(word, &registers);
@@ -136,6 +138,11 @@ static uint32_t intern_user_stack(struct recorder *recorder, struct task *task,
     struct unwind_walk walk = stacks_begin_walk(recorder->stacks, task->process->space, task->tid,
                                                 word, registers.value[REGISTER_SP], copied);
     walk.registers = registers;
+    if (abi != PERF_SAMPLE_REGS_ABI_64) {
+        /* The walk knows only 64-bit frames, so a 32-bit program has just its leaf. */
+        walk.frames[walk.depth++] = frame_of(&walk, registers.value[REGISTER_PC]);
+        return stacks_intern(recorder->stacks, &task->history, &walk, UNWIND_BROKEN);
+    }
     struct learner *learner = stacks_learner(recorder->stacks);
     enum unwind_end end = learner_walk(learner, &walk);
     if (end != UNWIND_WHOLE &&

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -39,9 +38,8 @@ void polled_thread_open(struct polled_thread *polled, uint32_t pid, uint32_t tid
 {
     *polled = (struct polled_thread){pid, tid, .schedstat_fd = -1};
     stack_history_init(&polled->history, pid);
-    struct rlimit limit;
     const int fd = open_file(polled, "schedstat");
-    if (fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / 2)
+    if (proc_fd_is_beyond(fd, 2))
         close(fd);
     else
         polled->schedstat_fd = fd;

@@ -31,6 +31,13 @@ prof-sample fold huge.prof >folded
 [[ $(uname -m) != x86_64 ]] ||
     expect_between "beyond a large buffer" "$(folded_percent folded '^shapes;_start;.*;main;huge_frame;spin' spin)" 80 100
 
+contain=(unshare --user --map-root-user --pid --fork)
+if "${contain[@]}" true 2>/dev/null; then
+    prof-sample -q -o nested.prof -e cpu-time "${contain[@]}" ./static 0.3 >/dev/null
+    prof-sample fold nested.prof >folded
+    expect_between "in a pid namespace" "$(folded_count folded '^static;_start;.*;main;')" 250 315
+fi
+
 compile faults tests/src/record/programs/faults.c -static
 prof-sample -q -o faults.prof -e page-faults@1k ./faults
 expect_between "samples of page faults" "$(json faults.prof '.samples + .lost_samples')" 98 102
