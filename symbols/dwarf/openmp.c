@@ -36,10 +36,19 @@ bool openmp_is_body(struct entries *entries, Dwarf_Die *origin)
 /* For the last functions that begin at or before a line of a file. */
 struct preceding_search {
     struct entries *entries;
+    struct lines *lines;
     uint32_t file, line;
     Dwarf_Die parent; /* The last that is neither a body nor local to another function. */
     uint32_t parent_line, directive_line;
 };
+
+/* In DWARF 5, the unit's own file may have two numbers. */
+static bool is_same_file(const struct preceding_search *search, uint32_t file)
+{
+    const char *path = search->lines ? lines_file(search->lines, file) : NULL;
+    return file == search->file ||
+           (path && g_strcmp0(path, lines_file(search->lines, search->file)) == 0);
+}
 
 static void consider(struct preceding_search *search, Dwarf_Die *function)
 {
@@ -47,7 +56,7 @@ static void consider(struct preceding_search *search, Dwarf_Die *function)
     const uint32_t line = entries_declared(entries, function, DW_AT_decl_line);
     if (line <= search->parent_line || line > search->line ||
         dwarf_hasattr(function, DW_AT_declaration) ||
-        entries_declared(entries, function, DW_AT_decl_file) != search->file)
+        !is_same_file(search, entries_declared(entries, function, DW_AT_decl_file)))
         return;
     const char *name = name_of(entries, function);
     Dwarf_Die declared = entries_declaration(entries, function).die;
@@ -81,6 +90,7 @@ static uint32_t place_clang_body(const struct openmp_unit *unit, Dwarf_Die *orig
 {
     struct preceding_search search = {
         .entries = unit->entries,
+        .lines = unit->lines,
         .file = entries_declared(unit->entries, origin, DW_AT_decl_file),
         .line = entries_declared(unit->entries, origin, DW_AT_decl_line),
     };
