@@ -11,7 +11,8 @@
 #include "unwind/arch/handler/syscall.h"
 
 enum {
-    ROUND_TRIPS = 11
+    ROUND_TRIPS = 3,
+    COMPARISONS = 9,
 };
 
 static int there[2], back[2];
@@ -54,10 +55,14 @@ uint64_t switches_time_events(void)
         clone(echo, stack + sizeof stack, CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
               NULL) < 0)
         return 0;
-    /* The first trips are cold, which would pass for the events' cost. */
-    time_round_trip();
-    const uint64_t with_ns = time_round_trip();
-    prctl(PR_TASK_PERF_EVENTS_DISABLE);
-    const uint64_t without_ns = time_round_trip();
-    return with_ns > without_ns ? with_ns - without_ns : 0;
+    /* In turns: the first trips are cold, and a nearer timer can hide the cost for a while. */
+    uint64_t added_ns[COMPARISONS];
+    for (int i = 0; i < COMPARISONS; i++) {
+        prctl(PR_TASK_PERF_EVENTS_ENABLE);
+        const uint64_t with_ns = time_round_trip();
+        prctl(PR_TASK_PERF_EVENTS_DISABLE);
+        const uint64_t without_ns = time_round_trip();
+        added_ns[i] = with_ns > without_ns ? with_ns - without_ns : 0;
+    }
+    return work_median(added_ns, COMPARISONS);
 }

@@ -74,4 +74,6 @@ void costs_estimate(const struct recorder *recorder, uint64_t context_switches,
                                    REFILL_PER_LAUNCHER * (double)totals->launcher_cpu_ns);
     if (recorder->plan->from_outside)
         add_costs_from_outside(recorder, context_switches, totals);
+    /* The trial is short, and may have been disturbed. The kernel's own time bounds the truth. */
+    totals->switch_ns = MIN(totals->switch_ns, totals->system_ns);
 }
