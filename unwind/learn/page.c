@@ -41,7 +41,8 @@ bool page_load(struct page *page, const struct publisher *publisher, unwind_fram
     const uint32_t *rows = publisher_rows(publisher, frame, &count);
     for (uint32_t i = 0; i < count; i++)
         page_fill(page, page->start + (rows[i] >> 16),
-                  page->start + (i + 1 < count ? rows[i + 1] >> 16 : CODE_PAGE_SIZE), (uint16_t)rows[i]);
+                  page->start + (i + 1 < count ? rows[i + 1] >> 16 : CODE_PAGE_SIZE),
+                  (uint16_t)rows[i]);
     return rows != NULL;
 }
 

@@ -12,8 +12,8 @@ struct page {
     uint32_t module;
     uint64_t start;
     uint16_t rules[CODE_PAGE_SIZE];
-    uint64_t
-        edges[CODE_PAGE_SIZE / EDGES_PER_WORD + 1]; /* A bit wherever a rule may differ from the last. */
+    /* A bit wherever a rule may differ from the last. */
+    uint64_t edges[CODE_PAGE_SIZE / EDGES_PER_WORD + 1];
 };
 
 /* Begins with what is published of the page that holds `frame`. False if that is nothing. */

@@ -5,8 +5,8 @@
 compile split examples/split.c
 compile modes tests/src/record/programs/modes.c
 soname=$(ldd "$BUILD_DIR/prof-sample" | awk '$1 ~ /^libpapi/ { print $1 }')
-read -ra papi_flags <<<"$PAPI_FLAGS"
-compile components.so tests/src/record/events/components.c -shared -fPIC -Wl,--as-needed "${papi_flags[@]}"
+read -ra flags <<<"$PAPI_FLAGS"
+compile components.so tests/src/record/events/components.c -shared -fPIC -Wl,--as-needed "${flags[@]}"
 
 faked prof-sample -q -o run.prof --source papi -e cpu-time@1ms,page-faults@10,minor-faults@25 ./modes
 expect_equal "how they are opened" "$(jq -cs 'map(select(.program == "modes" and .period != 0) |
