@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "elf/debug_section.h"
+
 static uint64_t read_encoded(struct cursor *cursor, uint64_t encoding)
 {
     switch (encoding & 0x0f) {
@@ -182,16 +184,15 @@ static struct cfi_entries debug_entries(const struct debug_frame *frame)
 bool debug_frame_open(const struct elf_file *file, struct debug_frame *frame)
 {
     *frame = (struct debug_frame){.file = file};
-    struct elf_section section;
-    if (elf_file_find_section(file, ".zdebug_frame", &section))
-        elf_compress_gnu(section.handle, 0, 0);
-    else if (!elf_file_find_section(file, ".debug_frame", &section) ||
-             (section.header.sh_flags & SHF_COMPRESSED && elf_compress(section.handle, 0, 0) < 0))
+    struct debug_section section = {0};
+    debug_section_locate(file, "frame", &section);
+    if (section.size == 0)
         return false;
-    const Elf_Data *data = elf_getdata(section.handle, NULL);
-    if (data == NULL || data->d_buf == NULL)
+    if (section.compression != 0 &&
+        (section.bytes = frame->inflated = g_try_malloc(section.size)) == NULL)
         return false;
-    frame->bytes = cursor_over(data->d_buf, data->d_size);
+    frame->bytes = debug_section_read(&section, UINT64_MAX);
+    debug_section_clear(&section);
     struct cfi_entries entries = debug_entries(frame);
     Dwarf_CFI_Entry raw;
     struct cfi_entry entry;
@@ -200,12 +201,15 @@ bool debug_frame_open(const struct elf_file *file, struct debug_frame *frame)
         if (parse_entry(&entries, &raw, &entry) && entry.start != 0)
             ranges_add(&frame->entries, entry.start, entry.start + entry.size, at);
     ranges_sort(&frame->entries);
+    if (frame->entries.entries == NULL)
+        debug_frame_clear(frame);
     return frame->entries.entries != NULL;
 }
 
 void debug_frame_clear(struct debug_frame *frame)
 {
     ranges_clear(&frame->entries);
+    g_clear_pointer(&frame->inflated, g_free);
 }
 
 bool debug_frame_entry(const struct debug_frame *frame, uint64_t address, struct cfi_entry *entry)

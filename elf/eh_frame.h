@@ -34,6 +34,7 @@ bool eh_frame_extent(const struct image *image, uint64_t address, uint64_t *star
 struct debug_frame {
     const struct elf_file *file;
     struct cursor bytes;
+    uint8_t *inflated;     /* Holds those, if the section is compressed. */
     struct ranges entries; /* Each value is an offset in `bytes`. */
 };
 

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += elf/libobject.a
 elf_libobject_a_SOURCES = \
+	elf/debug_section.c elf/debug_section.h \
 	elf/disassembler.c elf/disassembler.h \
 	elf/eh_frame.c elf/eh_frame.h \
 	elf/file.c elf/file.h \

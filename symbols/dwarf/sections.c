@@ -1,17 +1,10 @@
 #include "symbols/dwarf/sections.h"
 
-#include <endian.h>
 #include <sys/mman.h>
-#include <zlib.h>
-#include <zstd.h>
+
+#include "elf/debug_section.h"
 
 enum {
-    COMPRESSION_NONE = 0,
-    COMPRESSION_ZLIB = 1,         /* ELFCOMPRESS_ZLIB */
-    COMPRESSION_ZSTD = 2,         /* ELFCOMPRESS_ZSTD, which older headers lack */
-    MAX_COMPRESSION_RATIO = 1032, /* The most that deflate can reach. */
-    MIN_INFLATE_STEP = 128 * 1024,
-    MAX_INFLATE_STEP = 64 << 20,
     LONGEST_LENGTH_FIELD = 12,
     FIRST_IMAGE_SECTION = 2, /* After the null section and the names. */
 };
@@ -24,98 +17,14 @@ static const char *const section_names[SECTION_COUNT] = {
     [SECTION_STR] = "str",         [SECTION_STR_OFFSETS] = "str_offsets",
 };
 
-struct section {
-    struct cursor stored; /* In the file. What is yet to be inflated, if compressed. */
-    uint64_t compression;
-    uint8_t *bytes;
-    size_t size;
-    size_t ready; /* Bytes past this are still zero. */
-    z_stream *zlib;
-    ZSTD_DStream *zstd;
-};
-
 struct sections {
-    struct section all[SECTION_COUNT];
+    struct debug_section all[SECTION_COUNT];
     uint64_t units_end; /* Of the units of .debug_info known to be ready. */
     uint8_t *image;     /* An ELF file of the inflated sections; NULL if none is compressed. */
     size_t image_size;
     Elf *image_elf;
     Dwarf *dwarf;
 };
-
-static void locate(const struct elf_file *file, const char *name, struct section *section)
-{
-    g_autofree char *plain_name = g_strconcat(".debug_", name, NULL);
-    g_autofree char *gnu_name = g_strconcat(".zdebug_", name, NULL);
-    struct elf_section found;
-    if (elf_file_find_section(file, plain_name, &found)) {
-        section->stored = elf_section_bytes(&found);
-        section->size = cursor_left(&section->stored);
-        if (found.header.sh_flags & SHF_COMPRESSED) {
-            struct cursor header = cursor_take(&section->stored, sizeof(Elf64_Chdr));
-            section->compression = (uint32_t)cursor_get_fixed(&header, 8);
-            section->size = cursor_get_fixed(&header, 8);
-        }
-    } else if (elf_file_find_section(file, gnu_name, &found)) {
-        section->stored = cursor_from(elf_section_bytes(&found), strlen("ZLIB"));
-        section->size = be64toh(cursor_get_fixed(&section->stored, 8));
-        section->compression = COMPRESSION_ZLIB;
-    }
-    if (section->size >
-        cursor_left(&section->stored) * (section->compression ? MAX_COMPRESSION_RATIO : 1))
-        section->size = 0;
-}
-
-/* Each returns how many bytes it made of the `wanted`; 0 at the end or at damage. */
-
-static size_t inflate_zlib(struct section *section, size_t wanted)
-{
-    if (!section->zlib) {
-        section->zlib = g_new0(z_stream, 1);
-        /* As a raw stream, past its header: the checksum at its end is seldom reached. */
-        inflateInit2(section->zlib, -MAX_WBITS);
-        cursor_take(&section->stored, 2);
-    }
-    z_stream *stream = section->zlib;
-    stream->next_in = (uint8_t *)section->stored.at;
-    stream->avail_in = (uint32_t)MIN(cursor_left(&section->stored), INT32_MAX);
-    stream->next_out = section->bytes + section->ready;
-    stream->avail_out = (uint32_t)MIN(wanted, MAX_INFLATE_STEP);
-    if (inflate(stream, Z_NO_FLUSH) < 0)
-        return 0;
-    cursor_take(&section->stored, (uint64_t)(stream->next_in - section->stored.at));
-    return (size_t)(stream->next_out - section->bytes) - section->ready;
-}
-
-static size_t inflate_zstd(struct section *section, size_t wanted)
-{
-    if (!section->zstd && !(section->zstd = ZSTD_createDStream()))
-        return 0;
-    ZSTD_inBuffer in = {section->stored.at, cursor_left(&section->stored), 0};
-    ZSTD_outBuffer out = {section->bytes + section->ready, wanted, 0};
-    while (!ZSTD_isError(ZSTD_decompressStream(section->zstd, &out, &in)) && !out.pos &&
-           in.pos < in.size)
-        ;
-    cursor_take(&section->stored, in.pos);
-    return out.pos;
-}
-
-/* Returns the section up to `end` at least, or as much as there is. */
-static struct cursor need(struct section *section, uint64_t end)
-{
-    while (section->ready < MIN(end, section->size)) {
-        const size_t wanted =
-            MIN(MAX(end - section->ready, MIN_INFLATE_STEP), section->size - section->ready);
-        const size_t made = section->compression == COMPRESSION_ZLIB ? inflate_zlib(section, wanted)
-                            : section->compression == COMPRESSION_ZSTD
-                                ? inflate_zstd(section, wanted)
-                                : 0;
-        section->ready += made;
-        if (!made)
-            section->size = section->ready;
-    }
-    return cursor_over(section->bytes, section->ready);
-}
 
 /* libdw reads nothing but ELF, so the inflated sections get headers around them. */
 static bool build_image(struct sections *sections)
@@ -148,7 +57,7 @@ static bool build_image(struct sections *sections)
                                .sh_size = sizeof head->text};
     size_t offset = sizeof *head;
     for (size_t id = 0; id < SECTION_COUNT; id++) {
-        struct section *section = &sections->all[id];
+        struct debug_section *section = &sections->all[id];
         g_snprintf(head->text[id + 1], sizeof head->text[0], ".debug_%s", section_names[id]);
         head->sections[id] = (Elf64_Shdr){.sh_name = (Elf64_Word)((id + 1) * sizeof head->text[0]),
                                           .sh_type = SHT_PROGBITS,
@@ -159,14 +68,14 @@ static bool build_image(struct sections *sections)
         if (!section->compression && section->size)
             memcpy(section->bytes, section->stored.at, section->ready = section->size);
         if (id >= SECTION_FIRST_WHOLE)
-            need(section, UINT64_MAX);
+            debug_section_read(section, UINT64_MAX);
     }
     sections->image_elf = elf_memory((char *)head, sections->image_size);
     return sections->image_elf;
 }
 
 /* libdw hands out strings without looking for their ends. */
-static bool is_terminated(const struct section *strings)
+static bool is_terminated(const struct debug_section *strings)
 {
     return !strings->size || strings->bytes[strings->size - 1] == '\0';
 }
@@ -176,14 +85,10 @@ struct sections *sections_open(const struct elf_file *file)
     struct sections *sections = g_new0(struct sections, 1);
     bool compressed = false;
     for (size_t id = 0; id < SECTION_COUNT; id++) {
-        locate(file, section_names[id], &sections->all[id]);
-        compressed |= sections->all[id].compression != COMPRESSION_NONE;
+        debug_section_locate(file, section_names[id], &sections->all[id]);
+        compressed |= sections->all[id].compression != 0;
     }
     if (!compressed) {
-        for (struct section *each = sections->all; each < sections->all + SECTION_COUNT; each++) {
-            each->bytes = (uint8_t *)each->stored.at;
-            each->ready = each->size;
-        }
         if (is_terminated(&sections->all[SECTION_STR]) &&
             is_terminated(&sections->all[SECTION_LINE_STR]))
             sections->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -201,7 +106,7 @@ struct sections *sections_from_parts(const struct cursor parts[SECTION_COUNT])
     struct sections *sections = g_new0(struct sections, 1);
     bool is_sound = build_image(sections);
     for (size_t id = 0; is_sound && id < SECTION_COUNT; id++) {
-        struct section *section = &sections->all[id];
+        struct debug_section *section = &sections->all[id];
         section->bytes = (uint8_t *)parts[id].at;
         section->ready = section->size = cursor_left(&parts[id]);
         Elf_Data *data =
@@ -237,20 +142,21 @@ struct cursor sections_take_contribution(struct cursor *cursor, size_t *offset_s
 
 struct cursor sections_contribution(struct sections *sections, enum section_id id, uint64_t offset)
 {
-    struct section *section = &sections->all[id];
-    struct cursor field = cursor_from(need(section, offset + LONGEST_LENGTH_FIELD), offset);
+    struct debug_section *section = &sections->all[id];
+    struct cursor field =
+        cursor_from(debug_section_read(section, offset + LONGEST_LENGTH_FIELD), offset);
     size_t offset_size;
     const uint64_t length = read_length(&field, &offset_size);
     if (field.failed || length > section->size)
         return (struct cursor){.failed = true};
     const uint64_t size = length + (offset_size == 8 ? LONGEST_LENGTH_FIELD : 4);
-    struct cursor rest = cursor_from(need(section, offset + size), offset);
+    struct cursor rest = cursor_from(debug_section_read(section, offset + size), offset);
     return cursor_take(&rest, size);
 }
 
 void sections_need_unit(struct sections *sections, uint64_t offset)
 {
-    const struct section *info = &sections->all[SECTION_INFO];
+    const struct debug_section *info = &sections->all[SECTION_INFO];
     while (info->ready < info->size && sections->units_end <= offset) {
         const struct cursor unit =
             sections_contribution(sections, SECTION_INFO, sections->units_end);
@@ -262,7 +168,7 @@ void sections_need_unit(struct sections *sections, uint64_t offset)
 
 struct cursor sections_whole(struct sections *sections, enum section_id id)
 {
-    return need(&sections->all[id], UINT64_MAX);
+    return debug_section_read(&sections->all[id], UINT64_MAX);
 }
 
 void sections_close(struct sections *sections)
@@ -273,10 +179,7 @@ void sections_close(struct sections *sections)
     elf_end(sections->image_elf);
     if (sections->image)
         munmap(sections->image, sections->image_size);
-    for (size_t id = 0; id < SECTION_COUNT; id++) {
-        inflateEnd(sections->all[id].zlib);
-        g_free(sections->all[id].zlib);
-        ZSTD_freeDStream(sections->all[id].zstd);
-    }
+    for (size_t id = 0; id < SECTION_COUNT; id++)
+        debug_section_clear(&sections->all[id]);
     g_free(sections);
 }

@@ -16,6 +16,8 @@ check() {
 }
 
 check "$CC" -O2 -fstack-protector-strong
-check "$CC" -Os -s
+# With no symbols at all, not even exported ones.
+echo '{ global: run_workload; local: *; };' >exports
+check "$CC" -Os -s "-Wl,--version-script=$SCRATCH/exports"
 need clang
-check clang -O2 -s
+check clang -O2 -s "-Wl,--version-script=$SCRATCH/exports"

@@ -5,7 +5,7 @@ tests_unwind_learn_test_LDADD = $(SUITE_LIBS) $(OFFLINE_LIBS)
 SANITIZED_TESTS += tests/unwind/learn_test
 
 SANITIZED_TESTS += tests/unwind/rule_cache.sh tests/unwind/shapes.sh
-EXTRA_DIST += tests/unwind/shapes.c tests/unwind/workload.c
+EXTRA_DIST += tests/unwind/misleading.c tests/unwind/shapes.c tests/unwind/workload.c
 
 check_PROGRAMS += tests/unwind/walk_twice
 tests_unwind_walk_twice_SOURCES = tests/unwind/walk_twice.c
@@ -21,7 +21,8 @@ unwind-workload:
 		base/pair_map.c base/proc.c base/quantity.c base/ranges.c base/text.c) \
 		$(LDFLAGS) $(REPORT_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) $(RPATH_LDFLAGS) -lm
 
-OTHER_TESTS += tests/unwind/many_libraries.sh tests/unwind/no_tables.sh tests/unwind/table_full.sh \
+OTHER_TESTS += tests/unwind/many_libraries.sh tests/unwind/misleading.sh \
+	tests/unwind/no_tables.sh tests/unwind/table_full.sh \
 	tests/unwind/real/boost_context.sh tests/unwind/real/ffmpeg.sh tests/unwind/real/fftw.sh \
 	tests/unwind/real/openblas.sh tests/unwind/real/openssl.sh
 EXTRA_DIST += tests/unwind/real/lib.sh

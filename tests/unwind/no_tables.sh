@@ -51,5 +51,9 @@ check_main ".debug_frame" '^shapes;_start;[^[]*'
 objcopy --only-keep-debug --compress-debug-sections shapes shapes.debug
 objcopy --strip-debug --add-gnu-debuglink=shapes.debug shapes
 check_main "a separate debug file" '^shapes;_start;[^[]*'
+if objcopy --compress-debug-sections=zstd shapes.debug 2>/dev/null; then
+    objcopy --remove-section .gnu_debuglink --add-gnu-debuglink=shapes.debug shapes
+    check_main "one that is compressed with zstd" '^shapes;_start;[^[]*'
+fi
 rm shapes.debug
 check_main "marked without it" '^shapes;\[broken stack\]'

@@ -54,10 +54,33 @@ $CC -o rows rows.s
 for copy in {1..10}; do
     cp rows "rows$copy"
 done
+
+# Only its broken stacks show that this entry is wrong.
+cat >mended.s <<'END'
+    .globl main
+    .type main, @function
+main:
+    .cfi_startproc
+    xor %eax, %eax
+    push %rax
+    mov $400000000, %ecx
+1:  dec %ecx
+    jnz 1b
+    pop %rax
+    ret
+    .cfi_endproc
+    .size main, . - main
+    .section .note.GNU-stack, "", @progbits
+END
+# shellcheck disable=SC2086
+$CC -o mended mended.s
+ln -s mended mended_again
 compile shapes tests/unwind/shapes.c -fomit-frame-pointer
 
 # shellcheck disable=SC2016 # The inner shell expands it.
-prof-sample -q -e cpu-time -F 10k -o full.prof sh -c 'for each in rows[0-9]*; do ./$each; done; ./shapes 2'
+prof-sample -q -e cpu-time -F 10k -o full.prof \
+    sh -c './mended; for each in rows[0-9]*; do ./$each; done; ./shapes 2; ./mended_again'
 prof-sample fold full.prof >folded
 expect_equal "stacks cut short" "$(folded_count folded '^rows.*broken')" 0
 expect_equal "afterwards" "$(folded_percent folded '^shapes;_start;.*;main;descend;descend;spin' ';spin')" 100.00
+expect_between "mended again" "$(folded_percent folded '^mended_again;_start;.*;main$' '^mended_again.*main$')" 50 100

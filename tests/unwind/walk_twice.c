@@ -37,7 +37,7 @@ static struct module {
 } modules[MOST_MODULES];
 static uint32_t module_count = 1;
 
-static void take_sample(int number, siginfo_t *info, void *context)
+static void take_sample(int number G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, void *context)
 {
     struct sample *sample = &samples[sample_count];
     if (sample_count == MOST_SAMPLES)
@@ -51,7 +51,8 @@ static void take_sample(int number, siginfo_t *info, void *context)
     sample_count++;
 }
 
-static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
+static int add_module(struct dl_phdr_info *info, size_t size G_GNUC_UNUSED,
+                      void *unused G_GNUC_UNUSED)
 {
     const char *path = info->dlpi_name[0] != '\0' ? info->dlpi_name : "/proc/self/exe";
     const struct elf_file *file =
@@ -67,7 +68,8 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
-static bool find_mapping(struct unwind_walk *walk, uint64_t address, struct unwind_mapping *found)
+static bool find_mapping(struct unwind_walk *walk G_GNUC_UNUSED, uint64_t address,
+                         struct unwind_mapping *found)
 {
     for (uint32_t i = 1; i < module_count; i++) {
         *found = modules[i].mapping;

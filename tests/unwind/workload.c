@@ -46,11 +46,11 @@ void run_workload(unsigned round)
     json_decref(json_loads(text, 0, NULL));
     regex_t pattern;
     regcomp(&pattern, "(get|set)[0-9]+x", REG_EXTENDED);
-    regexec(&pattern, text, 0, NULL, 0);
+    (void)regexec(&pattern, text, 0, NULL, 0);
     regfree(&pattern);
     g_autofree char *packed = g_malloc(1 << 16);
     ZSTD_decompress(text, strlen(text), packed,
-                    ZSTD_compress(packed, 1 << 16, text, strlen(text), 1 + round % 6));
+                    ZSTD_compress(packed, 1 << 16, text, strlen(text), 1 + (int)(round % 6)));
     json_decref(rows);
     ranges_clear(&ranges);
     pair_map_clear(&map);

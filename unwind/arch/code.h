@@ -13,6 +13,9 @@ extern const unsigned ARCH_FUNCTION_ALIGNMENT;
 /* Whether `code` seems to begin by taking room on the stack. It is quick, and decodes nothing. */
 bool arch_may_open_frame(struct cursor code);
 
+/* Whether an instruction of `code` other than its last seems to take room there. Likewise. */
+bool arch_may_take_room_within(struct cursor code);
+
 /* Whether the instruction that ends at `end` seems to be a return. Likewise. */
 bool arch_may_end_in_return(const struct image *image, uint64_t end);
 

@@ -2,6 +2,7 @@
 
 #include "elf/eh_frame.h"
 #include "unwind/learn/flow_graph.h"
+#include "unwind/walk/generated.h"
 #include "unwind/walk/step.h"
 
 enum {
@@ -87,7 +88,7 @@ static int step_if_fits(struct learner *learner, struct unwind_walk *walk, unwin
                 learner_image(learner, (uint32_t)mapping.module) != NULL
             ? call_fit(learner, unwind_frame_at((uint32_t)mapping.module, pc - 1 - mapping.bias),
                        frame) >= least
-            : rule == &FRAME_POINTER_RULE &&
+            : rule == &FRAME_POINTER_RULE && least == MAY_CALL_IT &&
                   unwind_read(walk, walk->registers.value[REGISTER_FP], &next) &&
                   lies_just_above(next, sp - sizeof sp);
     return fits ? apply(walk, rule) : UNWIND_BROKEN;
@@ -101,7 +102,9 @@ int step_by_search(struct learner *learner, struct unwind_walk *walk, unwind_fra
                      : UNWIND_BROKEN;
     if (status != STEPPED &&
         lies_just_above(registers->value[REGISTER_FP], registers->value[REGISTER_SP]))
-        status = step_if_fits(learner, walk, frame, &FRAME_POINTER_RULE, MAY_CALL_IT);
+        status =
+            step_if_fits(learner, walk, frame, &FRAME_POINTER_RULE,
+                         frame_pointer_seems_own(walk, CALL_DIRECT) ? MAY_CALL_IT : LEADS_TO_IT);
     /* A frame's unused words hold the return addresses of earlier calls, so "may" is too little. */
     struct unwind_rule rule = FRAME_POINTER_RULE;
     rule.pc = ARCH_FRAMELESS_RULE.pc;

@@ -7,6 +7,7 @@ enum {
     SEARCHED_FOR_ENTRY = 32 << 10,
     MOST_ENTRIES_TRIED = 12,
     LONGEST_PROLOGUE = 64,
+    MOST_CASES_TRIED = 24,
     LONGEST_FIBRE_EXIT = 8, /* In instructions. */
 };
 
@@ -38,6 +39,27 @@ static bool is_exit(const struct flow_graph *graph, uint32_t index)
     return flow == FLOW_RETURN || flow == FLOW_LEAVE;
 }
 
+/*
+ * Whether the way to an exit passes a call that does not return, and so runs on into the next
+ * function. The stack is then no deeper at the call than at the exit. A compiler does make such
+ * calls of its own leaf functions, so what follows must also look like a start.
+ */
+static bool passes_end_of_function(const struct flow_graph *graph, uint32_t exit)
+{
+    const struct value sp = flow_state(graph, exit)->registers[REGISTER_SP];
+    for (uint32_t i = exit; i != NO_NODE; i = flow_node(graph, i)->parent) {
+        const struct value at_call = flow_state(graph, i)->registers[REGISTER_SP];
+        const struct flow_node *node = flow_node(graph, i);
+        if (node->instruction.flow != FLOW_CALL || !values_related(at_call, sp) ||
+            at_call.offset < sp.offset)
+            continue;
+        if (at_call.offset > sp.offset ||
+            flow_may_end_function(graph, i, node->next[0] != NO_NODE ? node->next[0] : i))
+            return true;
+    }
+    return false;
+}
+
 /* An exit whose stack pointer cannot be compared with the caller's gets no mark. */
 static uint8_t mark_of_exit(struct derivation *derivation, uint32_t index)
 {
@@ -51,7 +73,7 @@ static uint8_t mark_of_exit(struct derivation *derivation, uint32_t index)
                : REACHES_OTHER_EXIT;
 }
 
-/* Returns the mark of the first exit that has one, or 0. Sets *all to those of all exits. */
+/* Returns the mark of the function's first exit that has one, or 0. Sets *all to those of all. */
 static uint8_t mark_nodes(struct derivation *derivation, uint8_t *all)
 {
     const struct flow_graph *graph = &derivation->graph;
@@ -59,7 +81,8 @@ static uint8_t mark_nodes(struct derivation *derivation, uint8_t *all)
     uint8_t *marks = derivation->marks = g_malloc0(count), first = *all = 0;
     for (uint32_t i = 0; i < count; i++) {
         *all |= marks[i] = is_exit(graph, i) ? mark_of_exit(derivation, i) : 0;
-        first = first ?: marks[i];
+        if (first == 0 && (marks[i] != REACHES_OTHER_EXIT || !passes_end_of_function(graph, i)))
+            first = marks[i];
     }
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
@@ -99,27 +122,6 @@ static bool derive_from_entry(struct derivation *derivation, struct code_reader 
     const struct frame_state first = state_at_start(true);
     derivation->caller = state_caller(&graph->symbols, &first);
     return mark_nodes(derivation, exits) != REACHES_OTHER_EXIT && graph->nodes->len != 0;
-}
-
-/*
- * Whether the way to an exit passes a call that does not return, and so runs on into the next
- * function. The stack is then no deeper at the call than at the exit. A compiler does make such
- * calls of its own leaf functions, so what follows must also look like a start.
- */
-static bool passes_end_of_function(const struct flow_graph *graph, uint32_t exit)
-{
-    const struct value sp = flow_state(graph, exit)->registers[REGISTER_SP];
-    for (uint32_t i = exit; i != NO_NODE; i = flow_node(graph, i)->parent) {
-        const struct value at_call = flow_state(graph, i)->registers[REGISTER_SP];
-        const struct flow_node *node = flow_node(graph, i);
-        if (node->instruction.flow != FLOW_CALL || !values_related(at_call, sp) ||
-            at_call.offset < sp.offset)
-            continue;
-        if (at_call.offset > sp.offset ||
-            flow_may_end_function(graph, i, node->next[0] != NO_NODE ? node->next[0] : i))
-            return true;
-    }
-    return false;
 }
 
 static bool find_caller_at_exit(struct derivation *derivation, bool takes_tail_calls)
@@ -217,6 +219,52 @@ static void answer_from_switch(struct question *question, const struct derivatio
     }
 }
 
+/* Whether it leads to a jump through a pointer, with the frame still as it was at the start. */
+static bool has_switch(const struct flow_graph *graph)
+{
+    for (uint32_t i = 0; i < graph->nodes->len; i++)
+        if (flow_node(graph, i)->instruction.flow == FLOW_JUMP_THROUGH_POINTER &&
+            values_equal(flow_state(graph, i)->registers[REGISTER_SP],
+                         flow_state(graph, 0)->registers[REGISTER_SP]))
+            return true;
+    return false;
+}
+
+/* Where the next instruction that none falls through to begins; 0 if the function ends first. */
+static uint64_t next_block(const struct flow_graph *graph, uint64_t address)
+{
+    struct instruction each;
+    do {
+        if (!code_read(graph->reader, graph->start.image, address, &each))
+            return 0;
+        address += each.size;
+    } while (each.flow <= FLOW_BRANCH ||
+             (each.flow == FLOW_CALL && !flow_starts_function(graph, address)));
+    return flow_starts_function(graph, address) ? 0 : address;
+}
+
+/*
+ * For an interpreter without a symbol, whose cases lead only to the next switch. The blocks that
+ * follow are tried as its other cases. One counts only if its way to a return closes a frame, which
+ * shows that it is not the start of the next function.
+ */
+static void answer_from_other_cases(struct question *question, const struct flow_graph *graph)
+{
+    struct flow_start start = graph->start;
+    start.switch_case = has_switch(graph) ? start.address : 0;
+    for (unsigned tried = 0;
+         tried < MOST_CASES_TRIED && start.switch_case != 0 && !question->is_answered; tried++) {
+        start.switch_case = next_block(graph, start.switch_case);
+        g_auto(derivation) derivation = {.marks = NULL};
+        if (start.switch_case == 0 || !derive_from_middle(&derivation, question->reader, start))
+            continue;
+        const struct frame_state *at_switch = flow_state(&derivation.graph, 0);
+        if (!values_equal(state_caller(&derivation.graph.symbols, at_switch).sp,
+                          derivation.caller.sp))
+            give_rows(&derivation, 0, UINT64_MAX, pass_on, question);
+    }
+}
+
 /* Several instructions of one prologue may each look like its first. */
 static uint64_t start_of_prologue(const struct question *question, uint64_t start)
 {
@@ -234,6 +282,30 @@ static uint64_t start_of_prologue(const struct question *question, uint64_t star
     return start;
 }
 
+/* Gives the node, and those that follow it up to a call that may be its function's last. */
+static void give_straight_on(struct derivation *derivation, uint32_t index,
+                             struct question *question)
+{
+    const struct flow_graph *graph = &derivation->graph;
+    for (uint32_t next; index != NO_NODE; index = next) {
+        give_node(derivation, index, pass_on, question);
+        next = flow_node(graph, index)->next[0];
+        if (next != NO_NODE && flow_node(graph, index)->instruction.flow == FLOW_CALL &&
+            flow_may_end_function(graph, index, next))
+            return;
+    }
+}
+
+/* Code that is optimised for size, or not at all, starts right after the function before. */
+static bool may_be_entry(const struct question *question, uint64_t address)
+{
+    struct instruction before;
+    return arch_may_open_frame(image_bytes_from(question->image, address)) &&
+           (address % ARCH_FUNCTION_ALIGNMENT == 0 ||
+            code_read_before(question->reader, question->image, address, FLOW_RETURN, &before) ||
+            code_read_before(question->reader, question->image, address, FLOW_JUMP, &before));
+}
+
 /* For a function that has no symbol and never returns, as many a main() does not. */
 static void answer_from_nearest_prologue(struct question *question)
 {
@@ -241,10 +313,9 @@ static void answer_from_nearest_prologue(struct question *question)
     const uint64_t lowest =
         MAX(image->code_start + SEARCHED_FOR_ENTRY, question->address) - SEARCHED_FOR_ENTRY;
     unsigned tried = 0;
-    for (uint64_t start = question->address / ARCH_FUNCTION_ALIGNMENT * ARCH_FUNCTION_ALIGNMENT;
-         start >= lowest && start != 0 && tried < MOST_ENTRIES_TRIED;
-         start -= ARCH_FUNCTION_ALIGNMENT) {
-        if (!arch_may_open_frame(image_bytes_from(image, start)))
+    for (uint64_t start = question->address;
+         start >= lowest && start != 0 && tried < MOST_ENTRIES_TRIED; start--) {
+        if (!may_be_entry(question, start))
             continue;
         tried++;
         start = start_of_prologue(question, start);
@@ -255,7 +326,7 @@ static void answer_from_nearest_prologue(struct question *question)
         if (!is_entry || node == NO_NODE)
             continue;
         if (!(derivation.marks[node] & REACHES_OTHER_EXIT))
-            give_node(&derivation, node, pass_on, question);
+            give_straight_on(&derivation, node, question);
         return;
     }
 }
@@ -307,6 +378,8 @@ bool derive_around(struct code_reader *reader, const struct image *image, uint64
     if (!question.is_answered && has_entry)
         answer_from_switch(&question, &whole);
     else if (!question.is_answered)
+        answer_from_other_cases(&question, &rest.graph);
+    if (!question.is_answered && !has_entry)
         answer_from_nearest_prologue(&question);
     return question.is_answered;
 }

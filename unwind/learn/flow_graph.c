@@ -59,7 +59,9 @@ bool flow_may_end_function(const struct flow_graph *graph, uint32_t index, uint3
 {
     const struct flow_node *next = flow_node(graph, after);
     return (next->instruction.flow == FLOW_PADDING ||
-            next->address % ARCH_FUNCTION_ALIGNMENT == 0) &&
+            next->address % ARCH_FUNCTION_ALIGNMENT == 0 ||
+            (graph->start.image != NULL &&
+             arch_may_open_frame(image_bytes_from(graph->start.image, next->address)))) &&
            !calls_leaf(graph, &flow_node(graph, index)->instruction);
 }
 
@@ -107,10 +109,8 @@ static uint32_t reach(struct builder *builder, uint32_t from, uint64_t address, 
     if (index == NO_NODE) {
         struct flow_node node = {address, .state = state, .parent = from,
                                  .next = {NO_NODE, NO_NODE}};
-        if (graph->nodes->len == MOST_NODES || !read_at(graph, address, &node.instruction)) {
-            graph->is_cut = true;
+        if (graph->nodes->len == MOST_NODES || !read_at(graph, address, &node.instruction))
             return NO_NODE;
-        }
         index = graph->nodes->len;
         g_array_append_val(graph->nodes, node);
         pair_map_intern(&builder->node_ids, address, 0, index + 1);
@@ -132,8 +132,7 @@ static uint32_t reach(struct builder *builder, uint32_t from, uint64_t address, 
     return index;
 }
 
-/* Whether another function seems to begin at `address`, perhaps after padding. */
-static bool starts_function(const struct flow_graph *graph, uint64_t address)
+bool flow_starts_function(const struct flow_graph *graph, uint64_t address)
 {
     const struct image *image = graph->start.image;
     struct instruction each;
@@ -166,12 +165,15 @@ static void visit(struct builder *builder, uint32_t index)
             state = add_state(graph, &after);
     }
     /* The array may move meanwhile. */
-    const uint32_t at_target = flow == FLOW_BRANCH || flow == FLOW_JUMP
-                                   ? reach(builder, index, node.instruction.target, state)
+    const uint64_t target = flow == FLOW_BRANCH || flow == FLOW_JUMP ? node.instruction.target
+                            : flow == FLOW_JUMP_THROUGH_POINTER      ? graph->start.switch_case
+                                                                     : 0;
+    const uint32_t at_target = target != 0 || flow == FLOW_BRANCH || flow == FLOW_JUMP
+                                   ? reach(builder, index, target, state)
                                    : NO_NODE;
     const bool goes_on = flow == FLOW_CALL
                              ? pair_map_find(builder->never_return, node.address, 0) == 0 &&
-                                   !starts_function(graph, end)
+                                   !flow_starts_function(graph, end)
                              : flow <= FLOW_BRANCH;
     const uint32_t after = goes_on ? reach(builder, index, end, state) : NO_NODE;
     flow_node(graph, index)->next[0] = after;
@@ -201,7 +203,6 @@ static bool attempt(struct flow_graph *graph, struct pair_map *never_return, boo
     struct builder builder = {graph, .work = work, .calls = calls, .never_return = never_return};
     g_array_set_size(graph->nodes, 0);
     g_array_set_size(graph->states, 0);
-    graph->is_cut = false;
     const struct frame_state first = state_at_start(graph->start.is_entry);
     reach(&builder, NO_NODE, graph->start.address, add_state(graph, &first));
     while ((work->len != 0 || builder.next_call < calls->len) &&

@@ -26,6 +26,7 @@ struct flow_start {
     uint64_t address;
     bool is_entry;
     uint64_t function_end; /* No call returns to there. 0 if it is unknown. */
+    uint64_t switch_case;  /* Where a jump through a pointer is taken to lead; or 0. */
 };
 
 struct flow_graph {
@@ -34,7 +35,6 @@ struct flow_graph {
     GArray *nodes; /* The start first, and those behind fewer calls earlier. */
     GArray *states;
     struct symbols_made symbols;
-    bool is_cut; /* It is too large, or leads to bytes that are no instruction. */
 };
 
 /* Fills in *graph, which has no nodes if there is no instruction at the start. */
@@ -56,6 +56,9 @@ static inline const struct frame_state *flow_state(const struct flow_graph *grap
 
 /* Whether the call `index` may never return, so that the node after it starts another function. */
 bool flow_may_end_function(const struct flow_graph *graph, uint32_t index, uint32_t after);
+
+/* Whether another function seems to begin at `address`, perhaps after padding. */
+bool flow_starts_function(const struct flow_graph *graph, uint64_t address);
 
 /* The node whose instruction holds the byte at `address`, or NO_NODE. */
 uint32_t flow_node_over(const struct flow_graph *graph, uint64_t address);

@@ -122,12 +122,14 @@ bool learner_mend(struct learner *learner, const struct unwind_walk *walk)
     for (uint32_t i = 0; i < walk->depth; i = unwind_next_suspect(walk, i)) {
         const uint32_t module = unwind_frame_module(walk->frames[i]);
         const struct image *image = learner_image(learner, module);
+        /* A mended rule is dropped with its page. */
+        const uint32_t owner = learner->publisher.drop_count << 16 | module;
         uint64_t start, end;
         if (image == NULL ||
             !eh_frame_extent(image, unwind_frame_address(walk->frames[i]), &start, &end) ||
-            image_is_go(image, start) || pair_map_find(&learner->mended, start, module) != 0)
+            image_is_go(image, start) || pair_map_find(&learner->mended, start, owner) != 0)
             continue;
-        pair_map_intern(&learner->mended, start, module, 1);
+        pair_map_intern(&learner->mended, start, owner, 1);
         derive_function(learner->reader, image, start, end, learner_collect_row, learner);
         has_mended |= learner_publish_rows(learner, module, image, true);
     }

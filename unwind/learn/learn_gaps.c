@@ -50,14 +50,14 @@ static bool is_planted(struct learner *learner, const struct image *image, uint6
 static void derive_unless_hopeless(struct learner *learner, unwind_frame frame,
                                    const struct image *image, bool is_caller)
 {
-    const uint64_t page = table_page_key(frame);
+    /* Callers are counted apart, since each that fails costs many stacks. */
+    const uint64_t page = table_page_key(frame) * 2 + is_caller;
     uint32_t failures = 0;
     while (pair_map_find(&learner->failures, page, failures) != 0)
         failures++;
-    if ((is_caller || failures < MOST_FAILURES_IN_PAGE) &&
+    if (failures < MOST_FAILURES_IN_PAGE &&
         !derive_around(learner->reader, image, unwind_frame_address(frame), is_caller,
-                       learner_collect_row, learner) &&
-        !is_caller)
+                       learner_collect_row, learner))
         pair_map_intern(&learner->failures, page, failures, 1);
 }
 

@@ -8,7 +8,8 @@
 #include "unwind/learn/learner.h"
 
 enum {
-    PAGES_WORTH_SAVING = 128
+    PAGES_WORTH_SAVING = 128,
+    LONGEST_PROLOGUE = 256,
 };
 
 static uint16_t index_of(struct learner *learner, const struct decoded_row *row)
@@ -41,6 +42,29 @@ static uint16_t fill_page_if_within(const struct decoded_row *row, void *context
     return row->end > page->start && row->start < page->start + CODE_PAGE_SIZE
                ? fill_page(row, context)
                : RULE_NONE;
+}
+
+/* One function's unwind entry, as it is decoded from its start to the end of the page. */
+struct entry_check {
+    struct learner *learner;
+    const struct image *image;
+    uint64_t start;
+    bool misses_frame; /* A rule by the stack pointer goes on past an instruction that lowers it. */
+};
+
+static uint16_t fill_page_and_check(const struct decoded_row *row, void *context)
+{
+    struct entry_check *check = context;
+    struct learner *learner = check->learner;
+    const uint16_t rule =
+        row->end > learner->page.start ? fill_page(row, learner) : index_of(learner, row);
+    const uint64_t end = MIN(row->end, check->start + LONGEST_PROLOGUE);
+    if (rule >= RULE_FIRST && row->start < end &&
+        learner->publisher.table->rules[rule].sp.base == REGISTER_SP) {
+        struct cursor code = image_bytes_from(check->image, row->start);
+        check->misses_frame |= arch_may_take_room_within(cursor_take(&code, end - row->start));
+    }
+    return rule;
 }
 
 /*
@@ -76,9 +100,11 @@ static void decode_page(struct learner *learner, const struct image *image)
             continue;
         }
         learner->row_count = 0;
-        decode_function(learner->states, image, i, start, end, fill_page, learner);
+        struct entry_check check = {learner, image, function, false};
+        decode_function(learner->states, image, i, function, end, fill_page_and_check, &check);
         const uint64_t function_end = function + eh_frame_function_size(image, i);
-        if (learner->row_count != 0 && is_suspect(learner, image, function, function_end))
+        if (learner->row_count != 0 &&
+            (check.misses_frame || is_suspect(learner, image, function, function_end)))
             derive_function(learner->reader, image, function, function_end, fill_page_if_within,
                             learner);
     }

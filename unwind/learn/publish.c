@@ -93,6 +93,7 @@ static void drop_pages(struct publisher *publisher)
     /* Release: a reader that meets a reused row must find its slot changed. */
     atomic_thread_fence(memory_order_release);
     publisher->row_count = 0;
+    publisher->drop_count++;
     g_hash_table_remove_all(publisher->pages);
 }
 

@@ -9,6 +9,7 @@
 struct publisher {
     struct unwind_table *table;
     uint32_t rule_count, row_count;
+    uint32_t drop_count; /* How often all pages were dropped. */
     GHashTable *rule_indexes;
     GHashTable *pages; /* By module, a GArray of the indexes of its slots in the table. */
 };

@@ -31,6 +31,23 @@ static bool is_in_module(struct unwind_walk *walk, uint64_t return_address)
     return walk->find_mapping(walk, return_address - 1, &mapping);
 }
 
+bool frame_pointer_seems_own(struct unwind_walk *walk, enum call_kind least)
+{
+    enum {
+        LARGEST_FRAME = 8192
+    };
+    const uint64_t sp = walk->registers.value[REGISTER_SP], fp = walk->registers.value[REGISTER_FP];
+    if (fp - sp > LARGEST_FRAME)
+        return false;
+    uint64_t word;
+    for (uint64_t at = sp; at < fp; at += sizeof word)
+        if (unwind_read(walk, at, &word) && (word = arch_code_address(word)) > LARGEST_FRAME &&
+            word >> UNWIND_ADDRESS_BITS == 0 && is_in_module(walk, word) &&
+            call_before(walk, word) >= least)
+            return false;
+    return true;
+}
+
 /* A module reaches generated code through a pointer, so any other return address is stale. */
 static int step_to_module(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
@@ -52,7 +69,13 @@ static int step_by_frame_pointer(struct unwind_walk *walk)
     if (unwind_read(walk, fp, &next) && lies_just_above(next, sp - sizeof sp) &&
         !is_in_module(walk, pc))
         return apply(walk, &FRAME_POINTER_RULE);
-    return step_to_module(walk, &FRAME_POINTER_RULE);
+    /* The entry to a JIT keeps a frame pointer. A lone frame may have left its caller's in place.
+     */
+    const bool is_lone =
+        walk->depth == 0 || unwind_frame_module(walk->frames[walk->depth - 1]) != UNWIND_NO_MODULE;
+    return !is_lone || frame_pointer_seems_own(walk, CALL_THROUGH_POINTER)
+               ? step_to_module(walk, &FRAME_POINTER_RULE)
+               : UNWIND_BROKEN;
 }
 
 int generated_step(struct unwind_walk *walk)

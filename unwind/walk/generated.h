@@ -17,5 +17,11 @@ unwind_frame stub_key(const uint8_t code[STUB_SIZE]);
 /* Whether the walk's program counter, which is a caller's, can be a return address. */
 bool generated_follows_call(struct unwind_walk *walk);
 
+/*
+ * False if the frame pointer may be that of a frame further out: below it lies a return address
+ * into a module, after a call of the kind `least` or a later one.
+ */
+bool frame_pointer_seems_own(struct unwind_walk *walk, enum call_kind least);
+
 /* As apply() in step.h. It may want a stub's rule learned. */
 int generated_step(struct unwind_walk *walk);

@@ -33,8 +33,9 @@ struct module {
 struct modules {
     const struct shared_state *shared;
     struct writer *writer;
-    GHashTable *processes;   /* struct target_process, by pid. */
-    GHashTable *own_numbers; /* By path, inode and time of change. */
+    GHashTable *processes;      /* struct target_process, by pid. */
+    GHashTable *program_starts; /* On CLOCK_MONOTONIC, by pid. */
+    GHashTable *own_numbers;    /* By path, inode and time of change. */
     GPtrArray *by_number;
 };
 
@@ -277,14 +278,17 @@ static struct target_process *process_of(struct modules *modules, uint32_t pid)
 {
     struct target_process *process = g_hash_table_lookup(modules->processes, GUINT_TO_POINTER(pid));
     if (process == NULL) {
-        process = target_process_new(pid);
+        process = target_process_new(
+            pid, GPOINTER_TO_SIZE(g_hash_table_lookup(
+                     modules->program_starts, GUINT_TO_POINTER(pid & ~(uint32_t)PID_FLAGS))));
         g_hash_table_insert(modules->processes, GUINT_TO_POINTER(pid), process);
     }
     return process;
 }
 
-void modules_forget_process(struct modules *modules, uint32_t pid)
+void modules_begin_program(struct modules *modules, uint32_t pid, uint64_t start_ns)
 {
+    g_hash_table_insert(modules->program_starts, GUINT_TO_POINTER(pid), GSIZE_TO_POINTER(start_ns));
     const uint32_t keys[] = {pid, pid | PID_CLAIMED, pid | PID_NESTED};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         g_hash_table_remove(modules->processes, GUINT_TO_POINTER(keys[i]));
@@ -352,6 +356,7 @@ struct modules *modules_new(const struct shared_state *shared, struct writer *wr
         .shared = shared,
         .writer = writer,
         .processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)target_process_free),
+        .program_starts = g_hash_table_new(NULL, NULL),
         .own_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_number = g_ptr_array_new_with_free_func(module_free),
     };
@@ -363,6 +368,7 @@ void modules_free(struct modules *modules)
 {
     g_ptr_array_unref(modules->by_number);
     g_hash_table_unref(modules->own_numbers);
+    g_hash_table_unref(modules->program_starts);
     g_hash_table_unref(modules->processes);
     g_free(modules);
 }

@@ -26,8 +26,9 @@ bool modules_identify(struct modules *modules, uint32_t pid, const struct proc_m
  */
 unwind_frame modules_find_in_file(struct modules *modules, uint32_t pid, unwind_frame frame);
 
-/* Tells that a new process or program has `pid`, in whichever namespace. */
-void modules_forget_process(struct modules *modules, uint32_t pid);
+/* Tells that a new process or program has `pid`, in whichever namespace, since `start_ns` (or 0).
+ */
+void modules_begin_program(struct modules *modules, uint32_t pid, uint64_t start_ns);
 
 /*
  * The module's id in the recording, to which it is added at first use. Anonymous code, and a number

@@ -36,7 +36,7 @@ uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread 
     const uint32_t id = writer_add_thread(recorder->writer, &thread->names);
     recorder->thread_count++;
     if (thread->names.tid == thread->names.pid)
-        modules_forget_process(recorder->modules, thread->names.pid);
+        modules_begin_program(recorder->modules, thread->names.pid, thread->start_ns);
     if (recorder->watcher != NULL)
         recorder->watcher->on_thread(thread, id, recorder->watcher->context);
     return id;

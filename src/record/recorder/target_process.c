@@ -23,6 +23,7 @@ struct target_process {
     uint32_t anonymous_id; /* 0 until a sample needs it. */
     GArray *mappings;      /* struct code_mapping, in order of address. They own their paths. */
     uint64_t maps_due_ns;
+    int64_t program_start_unix_ns; /* Of its last exec; 0 if unknown. */
 };
 
 /* The one descendant that knows itself by `own_pid`; 0 if there is none, or several. */
@@ -41,10 +42,15 @@ static uint32_t find_nested(uint32_t own_pid)
     return found;
 }
 
-struct target_process *target_process_new(uint32_t pid)
+struct target_process *target_process_new(uint32_t pid, uint64_t program_start_ns)
 {
     const uint32_t bare = pid & ~(uint32_t)PID_FLAGS;
     struct target_process *process = g_new0(struct target_process, 1);
+    /* A process in a time namespace has a clock of its own. */
+    const uint64_t now_ns = monotonic_ns();
+    if (program_start_ns != 0 && program_start_ns <= now_ns)
+        process->program_start_unix_ns =
+            (int64_t)(clock_ns(CLOCK_REALTIME) - (now_ns - program_start_ns));
     process->is_nested = pid & PID_NESTED;
     if (process->is_nested)
         process->pid = find_nested(bare);
@@ -96,8 +102,9 @@ uint32_t target_process_anonymous_id(struct target_process *process, struct writ
     if (process->anonymous_id != 0)
         return process->anonymous_id;
     const uint32_t tid = target_process_thread(process);
-    struct anonymous_process found = {process->own_pid, start_of(process->pid), .pid = process->pid,
-                                      .tmp_fd = -1};
+    struct anonymous_process found = {process->own_pid,
+                                      MAX(start_of(process->pid), process->program_start_unix_ns),
+                                      .pid = process->pid, .tmp_fd = -1};
     g_autofree char *path = proc_path(tid, "root/tmp");
     if (differs(tid, "root/tmp", "/tmp")) {
         /* Held open, since its mounts go with the process, which may write its map last of all. */

@@ -27,7 +27,7 @@ struct code_mapping {
 struct target_process;
 
 /* `pid` may have those flags. Never NULL, even if the process has gone. */
-struct target_process *target_process_new(uint32_t pid);
+struct target_process *target_process_new(uint32_t pid, uint64_t program_start_ns);
 void target_process_free(struct target_process *process);
 
 /* The id of one of its live threads, in our namespace; 0 if the process could not be found. */

@@ -21,6 +21,15 @@ bool arch_may_open_frame(struct cursor code)
            (word & 0xff8003ff) == 0xd10003ff;
 }
 
+/* `sub sp, sp, N`. */
+bool arch_may_take_room_within(struct cursor code)
+{
+    while (cursor_left(&code) > INSTRUCTION_SIZE)
+        if ((cursor_get_fixed(&code, INSTRUCTION_SIZE) & 0xff8003ff) == 0xd10003ff)
+            return true;
+    return false;
+}
+
 bool arch_may_end_in_return(const struct image *image, uint64_t end)
 {
     uint8_t last[INSTRUCTION_SIZE];

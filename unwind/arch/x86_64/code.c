@@ -8,14 +8,26 @@ enum {
 
 const unsigned ARCH_FUNCTION_ALIGNMENT = 16;
 
-/* A push of a register that is the caller's, or `sub $N, %rsp`; perhaps after endbr64. */
+/* A push of a caller's register or, to align, of %rax; or `sub $N, %rsp`. Perhaps after endbr64. */
 bool arch_may_open_frame(struct cursor code)
 {
     if (cursor_left(&code) >= 4 && memcmp(code.at, "\xf3\x0f\x1e\xfa", 4) == 0)
         code = cursor_from(code, 4);
     const uint64_t bytes = cursor_get_fixed(&code, 3);
-    return (bytes & 0xff) == 0x53 || (bytes & 0xff) == 0x55 || (bytes & 0xfcff) == 0x5441 ||
-           (bytes & 0xfffdff) == 0xec8148;
+    return (bytes & 0xff) == 0x50 || (bytes & 0xff) == 0x53 || (bytes & 0xff) == 0x55 ||
+           (bytes & 0xfcff) == 0x5441 || (bytes & 0xfffdff) == 0xec8148;
+}
+
+/* `sub $N, %rsp`, with an operand of one byte or of four. */
+bool arch_may_take_room_within(struct cursor code)
+{
+    const uint8_t *const end = code.at + cursor_left(&code);
+    for (const uint8_t *at = code.at;
+         end - at > 4 && (at = memchr(at + 2, 0xec, (size_t)(end - at - 2))) != NULL; at--)
+        if (at[-2] == 0x48 &&
+            ((at[-1] == 0x83 && end - at > 2) || (at[-1] == 0x81 && end - at > 5)))
+            return true;
+    return false;
 }
 
 bool arch_may_end_in_return(const struct image *image, uint64_t end)

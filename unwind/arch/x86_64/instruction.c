@@ -118,6 +118,10 @@ static bool describe(csh handle, const cs_insn *in, struct instruction *out)
     case X86_INS_MOVQ:
         return describe_move(left, right, out);
     case X86_INS_ADD:
+        /* The zeros between two sections. */
+        if (in->bytes[0] == 0 && in->bytes[1] == 0)
+            out->flow = FLOW_STOP;
+        __attribute__((fallthrough));
     case X86_INS_SUB:
     case X86_INS_AND:
     case X86_INS_LEA:

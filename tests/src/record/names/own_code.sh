@@ -27,6 +27,10 @@ for source in "${SOURCES[@]}"; do
     prof-sample fold r.prof >folded 2>warnings
     expect_leaf "$source: an older map, named again" '\[anonymous code\]'
 
+    record "$source" sh -c 'map=/tmp/perf-$$.map; echo $map >>maps
+        echo 20000000 100 dead >$map; sleep 0.1; exec ./app silent'
+    expect_leaf "$source: a map from before an exec" '\[anonymous code\]'
+
     # The two are of one size, and here also of one second.
     cp first victim
     touch -d '2020-01-01 00:00:00.1' victim
