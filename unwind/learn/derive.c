@@ -88,12 +88,12 @@ static uint8_t mark_nodes(struct derivation *derivation, uint8_t *all)
         has_changed = false;
         for (uint32_t i = count; i-- > 0;) {
             const struct flow_node *node = flow_node(graph, i);
-            uint8_t later = 0;
+            unsigned later = 0;
             for (size_t edge = 0; edge < 2; edge++)
                 later |= node->next[edge] != NO_NODE ? marks[node->next[edge]] : 0;
             later &= node->instruction.flow == FLOW_CALL ? REACHES_FITTING_EXIT : UINT8_MAX;
-            has_changed |= (later & ~marks[i]) != 0;
-            marks[i] |= later;
+            has_changed |= (later | marks[i]) != marks[i];
+            marks[i] = (uint8_t)(marks[i] | later);
         }
     }
     for (uint32_t i = 0; i < count; i++) {
