@@ -84,10 +84,11 @@ uint32_t proc_live_thread(uint32_t pid)
     return pid;
 }
 
-char **proc_arguments(uint32_t pid)
+/* For a file of strings that each end in a NUL. */
+static char **read_strings(uint32_t pid, const char *name)
 {
     size_t size = 0;
-    g_autofree char *line = read_file(proc_path(proc_live_thread(pid), "cmdline"), &size);
+    g_autofree char *line = read_file(proc_path(proc_live_thread(pid), "%s", name), &size);
     if (size == 0)
         return NULL;
     GPtrArray *words = g_ptr_array_new();
@@ -97,15 +98,37 @@ char **proc_arguments(uint32_t pid)
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
-/* The last number on the line of /proc/PID/status that starts with `key`, or 0. */
-static uint32_t status_number(uint32_t pid, const char *key)
+char **proc_arguments(uint32_t pid)
+{
+    return read_strings(pid, "cmdline");
+}
+
+char **proc_environment(uint32_t pid)
+{
+    return read_strings(pid, "environ");
+}
+
+/* The last field on the line of /proc/PID/status that starts with `key`, or NULL. */
+static char *status_field(uint32_t pid, const char *key)
 {
     g_autofree char *status = read_file(proc_path(pid, "status"), NULL);
     char *line = status != NULL ? strstr(status, key) : NULL;
     if (line == NULL)
-        return 0;
+        return NULL;
     *strchrnul(line + 1, '\n') = '\0';
-    return (uint32_t)strtoul(strrchr(line, '\t') ?: "", NULL, 10);
+    const char *tab = strrchr(line, '\t');
+    return tab != NULL ? g_strdup(tab + 1) : NULL;
+}
+
+char *proc_allowed_cpus(uint32_t tid)
+{
+    return status_field(tid, "\nCpus_allowed_list:");
+}
+
+static uint32_t status_number(uint32_t pid, const char *key)
+{
+    g_autofree char *field = status_field(pid, key);
+    return (uint32_t)strtoul(field ?: "", NULL, 10);
 }
 
 uint32_t proc_process_of(uint32_t tid)

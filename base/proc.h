@@ -21,6 +21,12 @@ char *proc_thread_name(uint32_t tid);
 /* The process's arguments, to g_strfreev(). NULL if it has gone, or is a kernel thread. */
 char **proc_arguments(uint32_t pid);
 
+/* Likewise its environment, as it was at its exec. */
+char **proc_environment(uint32_t pid);
+
+/* The processors that the thread may use, as in "0-3,8", or NULL. Free it with g_free(). */
+char *proc_allowed_cpus(uint32_t tid);
+
 /* The ids of the process's threads, as uint32_t; none if it has gone. The caller owns the array. */
 GArray *proc_threads(uint32_t pid);
 

@@ -11,6 +11,10 @@
 /* The metadata that says why some of a run's code has no names. */
 #define UNNAMED_KEY "prof-sample.unnamed"
 
+/* With a pid, the key of that process's rank; with a tid, of the processors that it may use. */
+#define RANK_KEY_PREFIX "prof-sample.rank."
+#define CPUS_KEY_PREFIX "prof-sample.cpus."
+
 enum {
     RECORDING_MAX_EVENTS = 8,
     RECORDING_MAX_FIELDS = 8,

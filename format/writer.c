@@ -239,6 +239,16 @@ uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char
     return catalog_intern_region(writer->catalog, parent, kind, name);
 }
 
+uint32_t writer_join_regions(struct writer *writer, uint32_t outer, uint32_t inner)
+{
+    if (outer == WRITER_ROOT || inner == WRITER_ROOT)
+        return outer + inner;
+    const struct catalog_region last = *catalog_region(writer->catalog, inner);
+    return writer_intern_region(writer, writer_join_regions(writer, outer, last.parent),
+                                catalog_string(writer->catalog, last.kind),
+                                catalog_string(writer->catalog, last.name));
+}
+
 void writer_add_sample(struct writer *writer, const struct recording_sample *sample)
 {
     g_return_if_fail(sample->thread < writer->threads->len && sample->event < writer->event_count &&

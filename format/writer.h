@@ -108,6 +108,9 @@ uint32_t writer_intern_named_frame(struct writer *writer, uint32_t parent, uint3
 uint32_t writer_intern_region(struct writer *writer, uint32_t parent, const char *kind,
                               const char *name);
 
+/* The id of the path `outer` followed by the path `inner`. */
+uint32_t writer_join_regions(struct writer *writer, uint32_t outer, uint32_t inner);
+
 /* Buffers the sample until the next flush, which it starts itself when a chunk is full. */
 void writer_add_sample(struct writer *writer, const struct recording_sample *sample);
 

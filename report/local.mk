@@ -17,6 +17,12 @@ report_libreport_a_SOURCES = \
 	report/flame/page.c \
 	report/flame/svg.c \
 	report/fold/fold.c report/fold/fold.h \
+	report/parallel/activities.c report/parallel/activities.h \
+	report/parallel/blame.c report/parallel/blame.h \
+	report/parallel/cores.c report/parallel/cores.h \
+	report/parallel/efficiency.c report/parallel/efficiency.h \
+	report/parallel/workers.c report/parallel/workers.h \
+	report/profile/activity.c report/profile/activity.h \
 	report/profile/builder.c report/profile/builder.h \
 	report/profile/filter.c report/profile/filter.h \
 	report/profile/finish.c \
@@ -25,6 +31,8 @@ report_libreport_a_SOURCES = \
 	report/profile/join.c report/profile/join.h \
 	report/profile/load.c \
 	report/profile/profile.c report/profile/profile.h \
+	report/profile/roles.c report/profile/roles.h \
+	report/profile/spans.c report/profile/spans.h \
 	report/profile/stack_import.c report/profile/stack_import.h \
 	report/profile/sums.c report/profile/sums.h \
 	report/rows/row.c report/rows/row.h \

@@ -26,6 +26,7 @@ libhandler_la_SOURCES = \
 	sampler/handler/sample/capture.c sampler/handler/sample/capture.h \
 	sampler/handler/sample/deferral.c sampler/handler/sample/deferral.h \
 	sampler/handler/sample/kernel_time.c sampler/handler/sample/kernel_time.h \
+	sampler/handler/sample/openmp.c sampler/handler/sample/openmp.h \
 	sampler/handler/sample/pacing.c sampler/handler/sample/pacing.h \
 	sampler/handler/sample/sample.c sampler/handler/sample/sample.h \
 	sampler/handler/sample/weights.c sampler/handler/sample/weights.h \
@@ -50,9 +51,12 @@ libhandler_la_CFLAGS = $(IN_TARGET_CFLAGS) -fno-builtin
 pkglib_LTLIBRARIES = libprof-sample-preload.la libprof-sample-papi.la
 libprof_sample_preload_la_SOURCES = \
 	$(SPAWN_SOURCES) \
+	$(STUB_SOURCES) \
 	sampler/setup/block.c sampler/setup/block.h \
 	sampler/setup/fork.c sampler/setup/fork.h \
+	sampler/setup/imports.c sampler/setup/imports.h \
 	sampler/setup/interpose.c sampler/setup/interpose.h \
+	sampler/setup/openmp.c sampler/setup/openmp.h \
 	sampler/setup/papi.c sampler/setup/papi.h \
 	sampler/setup/process.c sampler/setup/process.h \
 	sampler/setup/session.c sampler/setup/session.h \

@@ -41,7 +41,6 @@ src_librecord_a_SOURCES = \
 	src/record/launch/attached.c src/record/launch/attached.h \
 	src/record/launch/collection.c src/record/launch/collection.h \
 	src/record/launch/job.c src/record/launch/job.h \
-	src/record/launch/rank.c src/record/launch/rank.h \
 	src/record/launch/relay.c src/record/launch/relay.h \
 	src/record/launch/run.c src/record/launch/run.h \
 	src/record/launch/sampling_mode.c src/record/launch/sampling_mode.h \
@@ -50,6 +49,8 @@ src_librecord_a_SOURCES = \
 	src/record/recorder/costs.c src/record/recorder/costs.h \
 	src/record/recorder/live_stack.c src/record/recorder/live_stack.h \
 	src/record/recorder/modules.c src/record/recorder/modules.h \
+	src/record/recorder/placement.c src/record/recorder/placement.h \
+	src/record/recorder/rank.c src/record/recorder/rank.h \
 	src/record/recorder/recorder.c src/record/recorder/recorder.h \
 	src/record/recorder/regions.c src/record/recorder/regions.h \
 	src/record/recorder/stacks.c src/record/recorder/stacks.h \

@@ -17,6 +17,8 @@ WALK_SOURCES = \
 	unwind/walk/table.c unwind/walk/table.h \
 	unwind/walk/walk.c unwind/walk/walk.h
 
+STUB_SOURCES = unwind/arch/aarch64/stubs.h unwind/arch/stubs.h unwind/arch/x86_64/stubs.h
+
 LEARN_SOURCES = \
 	unwind/arch/aarch64/plt.c \
 	unwind/arch/aarch64/ticks.h \
@@ -47,10 +49,12 @@ LEARN_SOURCES = \
 noinst_LIBRARIES += unwind/libunwinder.a
 unwind_libunwinder_a_SOURCES = $(WALK_SOURCES) $(LEARN_SOURCES)
 if AARCH64
+STUB_SOURCES += unwind/arch/aarch64/stubs.c
 unwind_libunwinder_a_SOURCES += unwind/arch/aarch64/code.c unwind/arch/aarch64/instruction.c \
 	unwind/arch/aarch64/kernel.c
 endif
 if X86_64
+STUB_SOURCES += unwind/arch/x86_64/stubs.c
 ARCH_HANDLER_SOURCES = unwind/arch/x86_64/handler/syscall_number.c
 unwind_libunwinder_a_SOURCES += unwind/arch/x86_64/code.c unwind/arch/x86_64/instruction.c \
 	unwind/arch/x86_64/kernel.c

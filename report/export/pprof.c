@@ -224,8 +224,8 @@ static protobuf make_labels(struct pprof_writer *writer, const struct profile_ta
     add_label(writer, &labels, "tid", g_strdup_printf("%u", thread->tid));
     if (*thread->name)
         add_label(writer, &labels, "thread", g_strdup(thread->name));
-    if (run->job)
-        add_label(writer, &labels, "rank", g_strdup_printf("%u", run->rank));
+    if (thread->rank != NO_RANK)
+        add_label(writer, &labels, "rank", g_strdup_printf("%u", thread->rank));
     if (tally->region)
         add_label(writer, &labels, "region", profile_region_path(writer->profile, tally->region));
     return labels;

@@ -38,6 +38,11 @@ static void add(struct cell_builder *builder, const struct profile_tally *tally,
             (struct sum){tally->weight, tally->samples});
 }
 
+static uint64_t time_in_job(const struct profile *profile, const struct profile_sample *sample)
+{
+    return profile->runs[profile->threads[sample->thread].run].offset_ns + sample->time_ns;
+}
+
 /* One sample may stand for a long wait that ended at its time, and so fill several bins. */
 static void add_sample(struct cell_builder *builder, const struct profile *profile,
                        const struct profile_sample *sample)
@@ -49,8 +54,9 @@ static void add_sample(struct cell_builder *builder, const struct profile *profi
                                   .thread = sample->thread,
                                   .event = sample->event,
                                   .region = sample->region};
-    uint32_t bin = (uint32_t)(sample->time_ns / bin_ns);
-    uint64_t left = sample->weight, room = sample->time_ns % bin_ns;
+    const uint64_t time_ns = time_in_job(profile, sample);
+    uint32_t bin = (uint32_t)(time_ns / bin_ns);
+    uint64_t left = sample->weight, room = time_ns % bin_ns;
     for (; marker_is_waiting(leaf->marker) && left > room && bin > 0; bin--, room = bin_ns) {
         tally.weight = room;
         add(builder, &tally, bin);
@@ -110,7 +116,7 @@ static bool try_timeline(struct cells *cells, const struct profile *profile, uin
             return false;
     uint64_t last_ns = 0;
     for (uint32_t i = 0; i < profile->sample_count; i++)
-        last_ns = MAX(last_ns, profile->samples[i].time_ns);
+        last_ns = MAX(last_ns, time_in_job(profile, &profile->samples[i]));
 
     /* A bin should hold a few samples of a busy thread. */
     const struct recording_event *first = &profile->events[0].info;

@@ -2,7 +2,7 @@
 flame_page = report/flame/page/page.html report/flame/page/page.css \
 	report/flame/page/controls.js report/flame/page/data.js report/flame/page/graph.js \
 	report/flame/page/main.js report/flame/page/panels.js report/flame/page/stacks.js \
-	report/flame/page/frames.js report/flame/page/search.js \
+	report/flame/page/frames.js report/flame/page/rows.js report/flame/page/search.js \
 	report/flame/page/text.js report/flame/page/timeline.js
 flame_picture = report/flame/picture/picture.xml report/flame/picture/picture.css \
 	report/flame/picture/zoom.js

@@ -65,13 +65,17 @@ static void add_functions(json_t *data, const struct flame *flame)
     set_numbers(data, "functions", &numbers);
 }
 
-/* In depth-first order: the function, and how many levels to climb first, if any. */
+/* In depth-first order: the function and activity, and how many levels to climb first, if any. */
 static void add_nodes(json_t *data, const struct profile *profile)
 {
     struct buffer numbers = {0};
     for (uint32_t node = 1; node < profile->node_count; node++) {
-        const uint32_t climb = profile->nodes[node - 1].depth + 1 - profile->nodes[node].depth;
-        buffer_put(&numbers, (uint64_t)profile->nodes[node].frame << 1 | (climb > 0));
+        const uint32_t climb = profile->nodes[node - 1].depth + 1U - profile->nodes[node].depth;
+        buffer_put(
+            &numbers,
+            ((uint64_t)profile->nodes[node].frame * ACTIVITY_COUNT + profile->nodes[node].activity)
+                    << 1 |
+                (climb > 0));
         if (climb > 0)
             buffer_put(&numbers, climb);
     }
@@ -108,12 +112,13 @@ static void add_cells(json_t *data, const struct cells *cells)
 static void add_lanes(json_t *data, const struct profile *profile, const struct units *lanes)
 {
     json_t *rows = json_array(), *runs = json_array();
+    g_autoptr(Units) ranks = units_new(profile, UNIT_RANK);
     for (uint32_t lane = 0; lanes != NULL && lane < lanes->count; lane++) {
         json_t *row = units_describe(profile, lanes, lane);
-        row_set_count(row, "run", lanes->run[lane]);
+        row_set_count(row, "run",
+                      lanes->kind == UNIT_RANK ? lane : ranks->of_thread[lanes->last_thread[lane]]);
         json_array_append_new(rows, row);
     }
-    g_autoptr(Units) ranks = units_new(profile, UNIT_RANK);
     for (uint32_t run = 0; run < ranks->count; run++)
         json_array_append_new(runs, units_describe(profile, ranks, run));
     row_set(data, "lanes", rows);
@@ -133,6 +138,10 @@ static void add_choices(json_t *data, const struct profile *profile)
     for (uint32_t i = 0; i < profile->region_count; i++)
         json_array_append_new(regions, json_pack("{ss sI}", "name", profile->regions[i].name,
                                                  "parent", (json_int_t)profile->regions[i].parent));
+    json_t *activities = json_array();
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        json_array_append_new(activities, json_string(activity_name(activity)));
+    row_set(data, "activities", activities);
     row_set(data, "events", events);
     row_set(data, "regions", regions);
 }

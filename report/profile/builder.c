@@ -57,6 +57,7 @@ void builder_init(struct builder *builder, const struct profile_request *request
         .printable = g_ptr_array_new(),
         .location_spans = new_array(sizeof(struct span)),
         .location_frames = new_array(sizeof(uint32_t)),
+        .location_phases = new_array(sizeof(uint8_t)),
         .region_selected = new_array(sizeof(bool)),
         .events_seen = g_hash_table_new(g_str_hash, g_str_equal),
         .ranks_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -81,6 +82,7 @@ void builder_clear(struct builder *builder)
                         builder->depths,
                         builder->location_spans,
                         builder->location_frames,
+                        builder->location_phases,
                         builder->region_selected};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
@@ -88,6 +90,7 @@ void builder_clear(struct builder *builder)
     naming_clear(&builder->naming);
     catalog_free(builder->catalog);
     tree_clear(&builder->tree);
+    g_free(builder->activities);
     g_ptr_array_unref(builder->printable);
     pair_map_clear(&builder->function_ids);
     pair_map_clear(&builder->frame_ids);
@@ -181,6 +184,17 @@ static uint32_t named_frame(struct builder *builder, const char *name, enum func
 uint32_t builder_plain_frame(struct builder *builder, const char *name, enum function_kind kind)
 {
     return named_frame(builder, name, kind, MARKER_COUNT);
+}
+
+uint32_t builder_stand_in_frame(struct builder *builder, const char *name, uint32_t like)
+{
+    const uint32_t string = catalog_intern_string(builder->catalog, name);
+    const uint32_t module = catalog_intern_string(
+        builder->catalog, g_array_index(builder->functions, struct profile_function, like).module);
+    const struct catalog_frame frame = {.name = string, .full_name = string};
+    return intern_frame(builder,
+                        intern_function(builder, &frame, module, FUNCTION_CODE, MARKER_COUNT), 0, 0,
+                        false);
 }
 
 static uint32_t marker_frame(struct builder *builder, uint64_t number)

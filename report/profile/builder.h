@@ -35,8 +35,9 @@ struct builder {
     GArray *threads;
     GArray *region_times;
     GArray *samples;
-    struct tree tree; /* Its keys are frames. */
-    GArray *depths;   /* uint16_t, for each node. */
+    struct tree tree;    /* Its keys are frames. */
+    GArray *depths;      /* uint16_t, for each node. */
+    uint8_t *activities; /* Likewise, from builder_find_activities(). */
 
     GPtrArray *printable; /* Each string's printable copy, by id; NULL until it is needed. */
     struct pair_map function_ids;
@@ -45,6 +46,7 @@ struct builder {
     GArray *last_tallies;      /* uint32_t, by node: its latest tally. May be stale. */
     GArray *location_spans;    /* struct span into location_frames, by the catalog's location. */
     GArray *location_frames;   /* uint32_t */
+    GArray *location_phases;   /* uint8_t, by the catalog's location: see spans.c. */
     GArray *region_selected;   /* bool, by the catalog's region. */
     GHashTable *events_seen;   /* Names, selected or not. */
     GHashTable *ranks_seen;    /* Of recording_rank_key(). */
@@ -76,6 +78,9 @@ void builder_warn(struct builder *builder, const char *format, ...) G_GNUC_PRINT
 
 /* The frame for something that has only a name. */
 uint32_t builder_plain_frame(struct builder *builder, const char *name, enum function_kind kind);
+
+/* The frame called `name` that stands for others, such as the function `like`, in its module. */
+uint32_t builder_stand_in_frame(struct builder *builder, const char *name, uint32_t like);
 
 /* The frames of one of the catalog's locations, outermost first. Valid until the next call. */
 const uint32_t *builder_location_frames(struct builder *builder, uint32_t location,
@@ -110,6 +115,13 @@ void builder_note_totals(struct builder *builder, const struct recorded_run *run
 bool builder_add_recording(struct builder *builder, const char *path, GBytes *bytes,
                            GError **error);
 bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error);
+
+/*
+ * Sets builder->activities. Unless the request keeps them, it also adds each stack again without
+ * the frames of runtimes, and returns that node for each one that there was; else NULL. Free it
+ * with g_free().
+ */
+uint32_t *builder_find_activities(struct builder *builder);
 
 /*
  * Applies the filters on stacks, orders everything, and hands the profile over to the caller. Only

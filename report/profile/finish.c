@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "report/profile/builder.h"
+#include "report/profile/spans.h"
 
 /* What is true of a function, and then of the stack that ends at a node. */
 enum {
@@ -75,7 +75,8 @@ static bool is_kept(const struct profile_filter *filter, uint8_t marks)
            !(marks & IS_WAITING ? filter->only_running : filter->only_waiting);
 }
 
-static bool filter_stacks(struct builder *builder, GError **error)
+/* A filter matches the frames that are folded away, and those that stand for them. */
+static bool filter_stacks(struct builder *builder, const uint32_t *folded, GError **error)
 {
     struct profile *profile = builder->profile;
     const struct profile_filter *filter = &builder->request->filter;
@@ -85,7 +86,9 @@ static bool filter_stacks(struct builder *builder, GError **error)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < profile->tally_count; i++) {
         struct profile_tally tally = profile->tallies[i];
-        if (!is_kept(filter, marks[tally.node]))
+        const uint8_t own_marks = marks[tally.node];
+        tally.node = folded != NULL ? folded[tally.node] : tally.node;
+        if (!is_kept(filter, own_marks | marks[tally.node]))
             continue;
         struct profile_event *event = &profile->events[tally.event];
         if (marks[tally.node] & IS_REMAINDER)
@@ -101,9 +104,13 @@ static bool filter_stacks(struct builder *builder, GError **error)
     profile->tally_count = kept;
 
     kept = 0;
-    for (uint32_t i = 0; i < profile->sample_count; i++)
-        if (is_kept(filter, marks[profile->samples[i].node]))
-            profile->samples[kept++] = profile->samples[i];
+    for (uint32_t i = 0; i < profile->sample_count; i++) {
+        struct profile_sample sample = profile->samples[i];
+        const uint8_t own_marks = marks[sample.node];
+        sample.node = folded != NULL ? folded[sample.node] : sample.node;
+        if (is_kept(filter, own_marks | marks[sample.node]))
+            profile->samples[kept++] = sample;
+    }
     profile->sample_count = kept;
     return true;
 }
@@ -205,6 +212,7 @@ static void order_nodes(struct builder *builder)
             .frame = tree->nodes[id].key,
             .end = index + extents[id].size,
             .depth = g_array_index(builder->depths, uint16_t, id),
+            .activity = builder->activities[id],
         };
     }
     for (uint32_t i = 0; i < profile->tally_count; i++)
@@ -315,6 +323,7 @@ struct profile *builder_finish(struct builder *builder, GError **error)
 {
     struct profile *profile = builder->profile;
     pair_map_clear(&builder->tally_ids);
+    g_autofree uint32_t *folded = builder_find_activities(builder);
     profile->functions = take(builder->functions, &profile->function_count);
     profile->frames = take(builder->frames, &profile->frame_count);
     profile->tallies = take(builder->tallies, &profile->tally_count);
@@ -327,8 +336,15 @@ struct profile *builder_finish(struct builder *builder, GError **error)
         profile->sample_count = 0;
     take_regions(builder);
     sum_runs(profile, &builder->costs);
+    spans_align_runs(profile);
+    const struct profile_filter *filter = &builder->request->filter;
+    profile->has_whole_threads = !builder->request->merge_threads && filter->regions == NULL &&
+                                 filter->focus == NULL && filter->ignore == NULL &&
+                                 !filter->only_running && !filter->only_waiting;
+    profile->from_ns = builder->from_ns;
+    profile->until_ns = builder->until_ns;
 
-    if (!filter_stacks(builder, error))
+    if (!filter_stacks(builder, folded, error))
         return NULL;
     for (uint32_t i = 0; i < profile->event_count; i++)
         if (profile->events[i].weight == 0 && profile->events[i].unfiltered_weight > 0)

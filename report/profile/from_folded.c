@@ -257,7 +257,7 @@ bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes
         .metadata = g_new0(const char *, 1),
     };
     const struct profile_thread thread = {
-        .run = builder->runs->len, .program = run.path, .name = run.path};
+        .rank = NO_RANK, .run = builder->runs->len, .program = run.path, .name = run.path};
     g_array_append_val(builder->runs, run);
     g_array_append_val(builder->threads, thread);
     return event == NOT_SELECTED || add_tallies(parser, (uint32_t)event, error);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "report/profile/spans.h"
 #include "report/profile/stack_import.h"
 
 /* The next run reuses the map of tallies, unless it is so large as to raise the peak of memory. */
@@ -29,7 +30,8 @@ struct recording_import {
     struct builder *builder;
     struct recording *recording;
     struct stack_import *stack_import;
-    uint32_t *stack_tallies; /* By the file's stack: the run's first tally of it + 1, or 0. */
+    uint32_t *stack_tallies;   /* By the file's stack: the run's first tally of it + 1, or 0. */
+    struct span_reader *spans; /* NULL if threads are merged. */
 
     /* For the present run. */
     const struct recorded_run *run;
@@ -38,6 +40,7 @@ struct recording_import {
     uint64_t weights[RECORDING_MAX_EVENTS];
     bool has_overflowed;
     uint32_t first_thread;
+    GHashTable *placement; /* The metadata under RANK_KEY_PREFIX and CPUS_KEY_PREFIX. */
 };
 
 static bool region_is_named(const struct catalog *catalog, uint32_t region, const char *list)
@@ -99,6 +102,9 @@ static void add_run(struct recording_import *import)
         const char *key = from->metadata->pdata[i], *value = from->metadata->pdata[i + 1];
         if (strcmp(key, UNNAMED_KEY) == 0) {
             add_problems(builder->catalog, value);
+        } else if (g_str_has_prefix(key, RANK_KEY_PREFIX) ||
+                   g_str_has_prefix(key, CPUS_KEY_PREFIX)) {
+            g_hash_table_insert(import->placement, (char *)key, (char *)value);
         } else {
             metadata[kept++] = builder_text(builder, key);
             metadata[kept++] = builder_text(builder, value);
@@ -126,12 +132,39 @@ static void add_run(struct recording_import *import)
 }
 
 static bool thread_is_selected(const struct profile_filter *filter,
-                               const struct recording_thread *thread)
+                               const struct recording_thread *thread, uint32_t rank)
 {
     return (filter->threads == NULL ||
             filter_find(filter->threads, thread->name, &thread->tid) >= 0) &&
            (filter->processes == NULL ||
-            filter_find(filter->processes, thread->program, &thread->pid) >= 0);
+            filter_find(filter->processes, thread->program, &thread->pid) >= 0) &&
+           (filter->ranks == NULL || filter_has_rank(filter->ranks, rank));
+}
+
+static const char *find_placement(const struct recording_import *import, const char *prefix,
+                                  uint32_t id)
+{
+    char key[64];
+    if (g_hash_table_size(import->placement) == 0)
+        return NULL;
+    g_snprintf(key, sizeof key, "%s%u", prefix, id);
+    return g_hash_table_lookup(import->placement, key);
+}
+
+static uint32_t rank_of(const struct recording_import *import, uint32_t pid)
+{
+    const char *text = find_placement(import, RANK_KEY_PREFIX, pid);
+    return import->run->run.job != NULL ? import->run->run.rank
+           : text != NULL               ? (uint32_t)g_ascii_strtoull(text, NULL, 10)
+                                        : NO_RANK;
+}
+
+static bool has_own_ranks(const struct recorded_run *run)
+{
+    for (uint32_t i = 0; i < run->metadata->len; i += 2)
+        if (g_str_has_prefix(run->metadata->pdata[i], RANK_KEY_PREFIX))
+            return true;
+    return false;
 }
 
 static void add_threads(struct recording_import *import)
@@ -139,18 +172,24 @@ static void add_threads(struct recording_import *import)
     struct builder *builder = import->builder;
     const struct profile_request *request = builder->request;
     const bool merges = request->merge_threads && !request->under_threads;
+    const bool has_ranks = has_own_ranks(import->run);
     struct pair_map first_of_program = {0};
     import->first_thread = builder->threads->len;
     for (uint32_t i = 0; i < import->run->threads->len; i++) {
         const struct recording_thread *from =
             &g_array_index(import->run->threads, struct recording_thread, i);
         import->threads[i].own = NOT_SELECTED;
-        if (!thread_is_selected(&request->filter, from))
+        const uint32_t rank = rank_of(import, from->pid);
+        if (!thread_is_selected(&request->filter, from, has_ranks ? rank : import->run->run.rank) ||
+            (has_ranks && rank == NO_RANK && request->filter.ranks != NULL))
             continue;
+        const char *cpus = find_placement(import, CPUS_KEY_PREFIX, from->tid);
         const struct profile_thread thread = {
             .run = builder->runs->len - 1,
             .pid = from->pid,
             .tid = from->tid,
+            .rank = rank,
+            .cpus = cpus != NULL ? builder_text(builder, cpus) : NULL,
             .program = builder_text(builder, from->program),
             .name = builder_text(builder, from->name),
         };
@@ -158,7 +197,7 @@ static void add_threads(struct recording_import *import)
         g_array_append_val(builder->threads, thread);
         import->threads[i].own = id;
         import->threads[i].in_tally =
-            merges ? pair_map_intern(&first_of_program, (uintptr_t)thread.program, 0, id + 1) - 1
+            merges ? pair_map_intern(&first_of_program, (uintptr_t)thread.program, rank, id + 1) - 1
                    : id;
     }
     pair_map_clear(&first_of_program);
@@ -297,6 +336,9 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
     count = select_samples(import, samples, count, selected);
     for (size_t i = 0; i < count; i++)
         prefetch_tally(import, &selected[i]->sample);
+    for (size_t i = 0; import->spans != NULL && !import->run->is_untimed && i < count; i++)
+        span_reader_add(import->spans, (uint32_t)import->threads[selected[i]->sample.thread].own,
+                        &selected[i]->sample);
 
     uint32_t ids[RECORDING_BATCH_SIZE], tally_count = builder->tallies->len;
     struct profile_tally *tallies =
@@ -326,6 +368,7 @@ static bool import_run(struct recording_import *import, GError **error)
     g_autofree struct thread_indexes *threads =
         g_new0(struct thread_indexes, import->run->threads->len + 1);
     import->threads = threads;
+    g_hash_table_remove_all(import->placement);
     add_run(import);
     add_threads(import);
     add_region_times(import);
@@ -378,12 +421,16 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(StackImport) stack_import = stack_import_new(builder, recording);
     g_autofree uint32_t *stack_tallies = g_new0(uint32_t, recording->stacks->len);
-    struct recording_import import = {builder, recording, stack_import,
-                                      .stack_tallies = stack_tallies};
+    g_autoptr(SpanReader) spans =
+        builder->request->merge_threads ? NULL : span_reader_new(builder, recording);
+    g_autoptr(GHashTable) placement = g_hash_table_new(g_str_hash, g_str_equal);
+    struct recording_import import = {builder,       recording, stack_import,
+                                      stack_tallies, spans,     .placement = placement};
     const char *ranks = builder->request->filter.ranks;
     for (uint32_t i = 0; i < recording->runs->len; i++) {
         import.run = recording->runs->pdata[i];
-        if ((ranks == NULL || filter_has_rank(ranks, import.run->run.rank)) &&
+        if ((ranks == NULL || filter_has_rank(ranks, import.run->run.rank) ||
+             has_own_ranks(import.run)) &&
             is_new(builder, &import.run->run, keys) && !import_run(&import, error)) {
             for (uint32_t k = 0; k < keys->len; k++)
                 g_hash_table_remove(builder->ranks_seen, keys->pdata[k]);

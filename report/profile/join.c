@@ -72,7 +72,7 @@ static void add_run(struct builder *builder, const struct profile_run *from, enu
         .metadata = g_new0(const char *, 1),
     };
     const struct profile_thread thread = {
-        .run = builder->runs->len, .program = run.path, .name = run.path};
+        .run = builder->runs->len, .program = run.path, .name = run.path, .rank = NO_RANK};
     g_array_append_val(builder->runs, run);
     g_array_append_val(builder->threads, thread);
 }
@@ -114,7 +114,8 @@ static void add_event(struct builder *builder, const struct profile_event *from,
 struct profile *profile_join(const struct profile *const sides[SIDE_COUNT],
                              const uint32_t events[SIDE_COUNT], GError **error)
 {
-    const struct profile_request request = {0};
+    const struct profile_request request = {.runtime_frames =
+                                                true}; /* Or they are folded already. */
     struct builder builder;
     builder_init(&builder, &request);
     const char *const renamed[SIDE_COUNT] = {lone_program(sides[BEFORE], sides[AFTER]),

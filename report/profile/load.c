@@ -194,7 +194,9 @@ static bool check_time(const struct builder *builder, GError **error)
 static bool check_filter(const struct builder *builder, GError **error)
 {
     const struct profile_filter *filter = &builder->request->filter;
-    if (builder->runs->len == 0 && filter->ranks != NULL)
+    if (filter->ranks != NULL &&
+        (builder->runs->len == 0 ||
+         (builder->threads->len == 0 && filter->threads == NULL && filter->processes == NULL)))
         return fail(error,
                     "there is no recording of rank %s\n"
                     "`prof-sample report --by rank` lists the ranks.",

@@ -29,8 +29,8 @@ char *profile_thread_label(const struct profile_thread *thread, const struct pro
     const char *name = *thread->name != '\0' ? thread->name : thread->program;
     if (run->is_folded)
         return g_strdup(name);
-    if (run->job != NULL)
-        return g_strdup_printf("rank %u: %s (%u)", run->rank, name, thread->tid);
+    if (thread->rank != NO_RANK)
+        return g_strdup_printf("rank %u: %s (%u)", thread->rank, name, thread->tid);
     return g_strdup_printf("%s (%u)", name, thread->tid);
 }
 

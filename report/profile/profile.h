@@ -16,6 +16,7 @@
 
 #include "format/overhead.h"
 #include "format/recording.h"
+#include "report/profile/activity.h"
 #include "report/profile/filter.h"
 
 enum {
@@ -61,7 +62,8 @@ struct profile_node {
     uint32_t parent; /* The root's is 0. */
     uint32_t frame;
     uint32_t end;
-    uint32_t depth; /* The root's is 0. */
+    uint16_t depth;   /* The root's is 0. */
+    uint8_t activity; /* Of the stacks that end here. */
 };
 
 /* Samples with one stack. Several tallies may have the same node, thread, event and region. */
@@ -105,6 +107,7 @@ struct profile_run {
     uint32_t rank;
     uint32_t rank_count;
     int64_t start_unix_ns;
+    uint64_t offset_ns; /* Of its start, from that of the first rank of its job. */
     bool is_complete;
     bool is_folded;
     bool has_times;                 /* False if merged or folded: it gives no profile_sample. */
@@ -113,12 +116,24 @@ struct profile_run {
     struct recording_totals totals; /* Its `events` are in the run's order, not the profile's. */
 };
 
+static const uint32_t NO_RANK = UINT32_MAX;
+
+/* When a thread was sampled, since the start of its run. All 0 if that is unknown. */
+struct thread_span {
+    uint64_t first_ns, last_ns; /* For a thread that calls MPI_Init, from there to MPI_Finalize. */
+    uint64_t initialised_ns;    /* Its last sample in MPI_Init; or 0. */
+    uint64_t outside_ns;        /* From its first sample to MPI_Init, and from MPI_Finalize on. */
+};
+
 struct profile_thread {
     uint32_t run;
     uint32_t pid;
     uint32_t tid;
+    uint32_t rank; /* Its run's, or its own process's under `prof-sample mpirun`; or NO_RANK. */
     const char *program;
     const char *name;
+    const char *cpus;        /* Those that it may use, as in "0-3,8"; NULL if unknown. */
+    struct thread_span span; /* Unless threads are merged. */
 };
 
 /* A path of nested regions. Region 0 stands for none; a parent comes before its children. */
@@ -155,6 +170,9 @@ struct profile {
     uint64_t elapsed_ns; /* The longest run's. */
     uint64_t cpu_ns;     /* Of the process trees; 0 if unknown. */
 
+    uint64_t from_ns, until_ns; /* The filter's range of time. */
+    bool has_whole_threads; /* Each thread's tallies are its own, and no stack is filtered out. */
+
     uint64_t lost_samples;
     struct overhead overhead;
     double overhead_percent; /* Of cpu_ns and the launchers' together; NAN if unknown. */
@@ -169,10 +187,12 @@ struct profile {
 struct profile_request {
     struct profile_filter filter;
     bool full_names;
-    bool with_lines;    /* Frames, and so nodes, differ by file, line and inlining. */
-    bool with_samples;  /* Fills `samples`. */
-    size_t max_samples; /* If there are more, `samples` is left empty; 0 for any number. */
-    bool merge_threads; /* Faster: a tally's thread is only right as to its run and program. */
+    bool runtime_frames; /* Keeps the frames within MPI, OpenMP and GPU runtimes. */
+    bool with_lines;     /* Frames, and so nodes, differ by file, line and inlining. */
+    bool with_samples;   /* Fills `samples`. */
+    size_t max_samples;  /* If there are more, `samples` is left empty; 0 for any number. */
+    bool
+        merge_threads; /* Faster: a tally's thread is only right as to its run, rank and program. */
     bool under_threads; /* Puts each thread's label between the program and its stacks. */
     bool under_regions; /* Likewise the region path. */
 };

@@ -19,6 +19,11 @@ double row_seconds(const struct profile_event *event, double value)
                : NAN;
 }
 
+double row_ns_per_weight(const struct profile_event *event)
+{
+    return event->info.is_time ? 1 : event->timed_weight != 0 ? 1e9 * row_seconds(event, 1) : 0;
+}
+
 char *row_format(const struct profile_event *event, double value)
 {
     return (event->info.is_time ? text_seconds : text_count)(value);

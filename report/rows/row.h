@@ -33,6 +33,9 @@ json_t *row_weight(const struct profile_event *event, double weight);
 /* For an event of cycles, the seconds of CPU time that a row_weight() stands for; else NAN. */
 double row_seconds(const struct profile_event *event, double value);
 
+/* The nanoseconds that one unit of weight stands for; 0 unless the event is a clock or cycles. */
+double row_ns_per_weight(const struct profile_event *event);
+
 /* A row_weight() as people read it. Free it with g_free(). */
 char *row_format(const struct profile_event *event, double value);
 

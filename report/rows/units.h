@@ -12,13 +12,16 @@ enum unit_kind {
 struct units {
     enum unit_kind kind;
     uint32_t count;
-    uint32_t *of_thread; /* The unit of each of the profile's threads. */
-    uint32_t *run;       /* For each unit. */
+    uint32_t *of_thread;  /* The unit of each of the profile's threads. */
+    uint32_t *run, *rank; /* For each unit. */
     /* For each unit but a rank. A thread is listed anew after an exec, and for each name. */
     uint32_t *last_thread;
 };
 
-/* With UNIT_RANK, each run is a unit of the same index, even outside a job. */
+/*
+ * With UNIT_RANK, each run is a unit of the same index, even outside a job. The ranks that were
+ * started below one come after those.
+ */
 struct units *units_new(const struct profile *profile, enum unit_kind kind);
 void units_free(struct units *units);
 typedef struct units Units; /* For g_autoptr(). */

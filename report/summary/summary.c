@@ -13,6 +13,7 @@ enum {
     CALLER_COUNT = 4,
     PIPE_WIDTH = 100,
     FEW_SAMPLES = 20,
+    GOOD_EFFICIENCY_PERCENT = 90,
     LONG_WAIT_NS = 200 * 1000 * 1000,
 };
 
@@ -138,20 +139,24 @@ char *summary_path_argument(const char *path)
     return g_strconcat(path[0] == '-' ? " ./" : " ", word, NULL);
 }
 
-static void print_next(const char *path, FILE *out)
+static void print_next(const char *path, bool has_waited, FILE *out)
 {
     g_autofree char *argument = summary_path_argument(path);
     g_autofree char *program = text_own_command();
     /* Not wrapped, so that each can be copied. */
     overview_print_label(out, "next");
     fprintf(out, "%s report%s\n", program, argument);
+    if (has_waited) {
+        overview_print_label(out, "");
+        fprintf(out, "%s report --blame%s\n", program, argument);
+    }
     overview_print_label(out, "");
     fprintf(out, "%s flame -o flame.html%s\n", program, argument);
 }
 
 bool summary_print_file(const char *path, FILE *out, GError **error)
 {
-    const struct profile_request request = {.merge_threads = true};
+    const struct profile_request request = {0};
     g_autofree char *file = g_strconcat(strcmp(path, "-") == 0 ? "./" : "", path, NULL);
     g_autoptr(Profile) profile = profile_load((const char *[]){file, NULL}, &request, error);
     if (profile == NULL)
@@ -179,6 +184,9 @@ bool summary_print_file(const char *path, FILE *out, GError **error)
         overview_print_line(out, "note", note);
     }
     if (!g_str_has_prefix(path, "/proc/self/fd/"))
-        print_next(path, out);
+        print_next(path,
+                   row_get(json_object_get(overview, "efficiency"), "parallel_percent") <
+                       GOOD_EFFICIENCY_PERCENT,
+                   out);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "report/tables/balance.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/pair_map.h"
@@ -11,6 +12,7 @@ struct unit_spread {
     uint64_t most;
     uint32_t most_unit;
     uint32_t units; /* That have any. */
+    double saving;  /* Of the work in it. */
 };
 
 struct function_spread {
@@ -25,6 +27,8 @@ struct balance {
     bool *is_counted; /* By unit. */
     uint32_t count;
     bool by_total;
+    bool counts_only_work;
+    const char *program; /* Of the threads or processes that are counted. */
     struct unit_spread all;
     struct function_spread *functions;
 };
@@ -55,11 +59,38 @@ static json_t *describe_spread(const struct balance *balance, const struct unit_
             row_weight(event, spread->units < balance->count ? 0 : (double)spread->least));
     row_set(row, "mean", row_weight(event, (double)spread->sum / MAX(balance->count, 1)));
     row_set(row, "max", row_weight(event, (double)spread->most));
-    row_set(row, "saving", row_weight(event, spread_saving(balance, spread)));
+    row_set(row, "saving", row_weight(event, spread->saving));
     row_set(row, "max_at",
             spread->most > 0 ? units_describe(balance->profile, balance->units, spread->most_unit)
                              : json_null());
     return row;
+}
+
+/* A remainder may be either, and is mostly a program's own time in the kernel. */
+static bool is_work(const struct profile *profile, const struct profile_tally *tally)
+{
+    const enum activity activity = profile->nodes[tally->node].activity;
+    return activity_is_work(activity) ||
+           (activity == ACTIVITY_UNKNOWN &&
+            profile_node_function(profile, tally->node)->marker != MARKER_PREEMPTED);
+}
+
+/* Work cannot move between different programs, so only the busiest one's is compared. */
+static const char *busiest_program(const struct profile *profile)
+{
+    const char *program = profile->thread_count > 0 ? profile->threads[0].program : "";
+    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL);
+    uint64_t most = 0;
+    for (const struct profile_tally *tally = profile->tallies;
+         tally < profile->tallies + profile->tally_count; tally++) {
+        const char *own = profile->threads[tally->thread].program;
+        const uint64_t weight = GPOINTER_TO_SIZE(g_hash_table_lookup(weights, own)) +
+                                (tally->event == 0 ? tally->weight : 0);
+        g_hash_table_insert(weights, (char *)own, GSIZE_TO_POINTER(weight));
+        program = weight > most ? own : program;
+        most = MAX(most, weight);
+    }
+    return program;
 }
 
 static void choose_units(struct balance *balance)
@@ -68,13 +99,19 @@ static void choose_units(struct balance *balance)
     const struct units *units = balance->units;
     if (units->kind == UNIT_RANK) {
         for (uint32_t unit = 0; unit < units->count; unit++)
-            balance->is_counted[unit] = profile->event_count == 0 || profile->runs[unit].events & 1;
+            balance->is_counted[unit] =
+                (profile->event_count == 0 || profile->runs[units->run[unit]].events & 1) &&
+                (units->rank[unit] != NO_RANK || units->count == profile->run_count);
     } else {
-        for (uint32_t i = 0; i < profile->tally_count; i++)
-            if (profile->tallies[i].event == 0 && profile->tallies[i].samples > 0)
-                balance->is_counted[units->of_thread[profile->tallies[i].thread]] = true;
+        balance->program = busiest_program(profile);
+        for (const struct profile_tally *tally = profile->tallies;
+             tally < profile->tallies + profile->tally_count; tally++)
+            if (tally->event == 0 && tally->samples > 0 &&
+                profile->threads[tally->thread].program == balance->program)
+                balance->is_counted[units->of_thread[tally->thread]] = true;
         for (uint32_t i = 0; i < profile->region_time_count; i++)
-            balance->is_counted[units->of_thread[profile->region_times[i].thread]] = true;
+            if (profile->threads[profile->region_times[i].thread].program == balance->program)
+                balance->is_counted[units->of_thread[profile->region_times[i].thread]] = true;
     }
     for (uint32_t unit = 0; unit < units->count; unit++)
         balance->count += balance->is_counted[unit];
@@ -152,7 +189,8 @@ static void sum_functions(struct balance *balance)
     g_autofree uint32_t *next = g_new(uint32_t, profile->tally_count + 1);
     for (uint32_t i = profile->tally_count; i-- > 0;) {
         const uint32_t unit = balance->units->of_thread[profile->tallies[i].thread];
-        if (profile->tallies[i].event == 0 && balance->is_counted[unit]) {
+        if (profile->tallies[i].event == 0 && balance->is_counted[unit] &&
+            (!balance->counts_only_work || is_work(profile, &profile->tallies[i]))) {
             next[i] = first[unit];
             first[unit] = i + 1;
         }
@@ -176,14 +214,30 @@ static void sum_functions(struct balance *balance)
     }
 }
 
+static void find_savings(struct balance *balance)
+{
+    g_autofree struct function_spread *functions =
+        g_new0(struct function_spread, balance->profile->function_count);
+    struct balance work = *balance;
+    work.counts_only_work = true;
+    work.functions = functions;
+    work.all = (struct unit_spread){0};
+    sum_functions(&work);
+    balance->all.saving = spread_saving(balance, &work.all);
+    for (uint32_t i = 0; i < balance->profile->function_count; i++) {
+        balance->functions[i].self.saving = spread_saving(balance, &functions[i].self);
+        balance->functions[i].total.saving = spread_saving(balance, &functions[i].total);
+    }
+}
+
 static int most_to_save_first(const void *left, const void *right, void *context)
 {
     const struct balance *balance = context;
     const struct function_spread *a = left, *b = right;
     const struct unit_spread *x = balance->by_total ? &a->total : &a->self;
     const struct unit_spread *y = balance->by_total ? &b->total : &b->self;
-    if (spread_saving(balance, x) != spread_saving(balance, y))
-        return spread_saving(balance, x) > spread_saving(balance, y) ? -1 : 1;
+    if (x->saving != y->saving)
+        return x->saving > y->saving ? -1 : 1;
     if (x->most != y->most)
         return x->most > y->most ? -1 : 1;
     return strcmp(balance->profile->functions[a->function].name,
@@ -227,24 +281,63 @@ static int by_region_saving(const void *left, const void *right)
     return (a->region > b->region) - (a->region < b->region);
 }
 
+/* One unit's time in one region. */
+struct unit_region {
+    uint32_t unit, region;
+    uint64_t inclusive_ns;
+    double work_ns; /* By its samples. */
+};
+
+static void add_work(const struct balance *balance, struct pair_map *ids,
+                     struct unit_region *merged)
+{
+    const struct profile *profile = balance->profile;
+    for (const struct profile_tally *tally = profile->tallies;
+         tally < profile->tallies + profile->tally_count; tally++)
+        for (uint32_t region = tally->event == 0 && is_work(profile, tally) ? tally->region : 0, id;
+             region != 0; region = profile->regions[region].parent)
+            if ((id = pair_map_find(ids, region, balance->units->of_thread[tally->thread])) != 0)
+                merged[id - 1].work_ns +=
+                    (double)tally->weight * row_ns_per_weight(&profile->events[0]);
+}
+
+/* The exact time, unless the samples show that not all of it was work. */
+static uint64_t work_in(const struct profile *profile, const struct unit_region *each)
+{
+    const struct profile_event *event = &profile->events[0];
+    if (profile->event_count == 0 || row_ns_per_weight(event) == 0)
+        return each->inclusive_ns;
+    const double noise_ns = (double)each->inclusive_ns / 10 +
+                            4 * (double)event->info.threshold * row_ns_per_weight(event);
+    return fabs((double)each->inclusive_ns - each->work_ns) <= noise_ns
+               ? each->inclusive_ns
+               : (uint64_t)MIN(each->work_ns, 0x1p63);
+}
+
 static struct unit_spread *sum_regions(const struct balance *balance)
 {
     const struct profile *profile = balance->profile;
-    g_autofree struct recording_region_times *merged =
-        g_new0(struct recording_region_times, profile->region_time_count + 1);
+    g_autofree struct unit_region *merged =
+        g_new0(struct unit_region, profile->region_time_count + 1);
     struct pair_map ids = {0};
     for (uint32_t i = 0; i < profile->region_time_count; i++) {
-        struct recording_region_times times = profile->region_times[i];
-        times.thread = balance->units->of_thread[times.thread];
-        const uint32_t id =
-            pair_map_intern(&ids, times.region, times.thread, (uint32_t)ids.count + 1);
-        times.inclusive_ns += merged[id - 1].inclusive_ns;
-        merged[id - 1] = times;
+        const struct recording_region_times *times = &profile->region_times[i];
+        const uint32_t unit = balance->units->of_thread[times->thread];
+        struct unit_region *each =
+            &merged[pair_map_intern(&ids, times->region, unit, (uint32_t)ids.count + 1) - 1];
+        *each =
+            (struct unit_region){unit, times->region, each->inclusive_ns + times->inclusive_ns, 0};
     }
+    add_work(balance, &ids, merged);
     struct unit_spread *spreads = g_new0(struct unit_spread, profile->region_count);
-    for (size_t i = 0; i < ids.count; i++)
-        if (balance->is_counted[merged[i].thread])
-            spread_add(&spreads[merged[i].region], merged[i].thread, merged[i].inclusive_ns);
+    g_autofree struct unit_spread *work = g_new0(struct unit_spread, profile->region_count);
+    for (const struct unit_region *each = merged; each < merged + ids.count; each++) {
+        if (!balance->is_counted[each->unit])
+            continue;
+        spread_add(&spreads[each->region], each->unit, each->inclusive_ns);
+        spread_add(&work[each->region], each->unit, work_in(profile, each));
+        spreads[each->region].saving = spread_saving(balance, &work[each->region]);
+    }
     pair_map_clear(&ids);
     return spreads;
 }
@@ -257,8 +350,7 @@ static json_t *describe_regions(const struct balance *balance, size_t limit, siz
     size_t count = 0;
     for (uint32_t region = 1; region < profile->region_count; region++)
         if (spreads[region].sum > 0)
-            order[count++] =
-                (struct region_saving){region, spread_saving(balance, &spreads[region])};
+            order[count++] = (struct region_saving){region, spreads[region].saving};
     qsort(order, count, sizeof *order, by_region_saving);
     *left_out = row_excess(count, limit);
 
@@ -285,8 +377,10 @@ json_t *balance_build(const struct profile *profile, enum unit_kind kind,
                               .functions = functions};
     choose_units(&balance);
     sum_functions(&balance);
+    find_savings(&balance);
 
-    json_t *result = json_pack("{ss}", "over", units_kind_name(kind));
+    json_t *result =
+        json_pack("{ss ss?}", "over", units_kind_name(kind), "program", balance.program);
     row_set_count(result, "count", balance.count);
     if (profile->event_count > 0)
         row_set(result, "all", describe_spread(&balance, &balance.all, &profile->events[0]));
@@ -328,8 +422,9 @@ void balance_print(const struct profile *profile, const json_t *balance,
 {
     const char *measure = options->by_total ? "total" : "self";
     const char *over = row_text(balance, "over");
-    fprintf(out, "Per %s, over %u. An even split would save max - mean.\n", over,
-            (unsigned)row_count(balance, "count"));
+    const char *program = row_text(balance, "program");
+    fprintf(out, "Per %s%s%s, over %u. The saving is what an even split of the work would bring.\n",
+            over, *program != '\0' ? " of " : "", program, (unsigned)row_count(balance, "count"));
     size_t i;
     const json_t *row;
     if (json_array_size(json_object_get(balance, "regions")) > 0) {

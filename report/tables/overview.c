@@ -1,8 +1,12 @@
 #include "report/tables/overview.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 #include "base/pair_map.h"
+#include "report/parallel/activities.h"
+#include "report/parallel/cores.h"
+#include "report/parallel/efficiency.h"
 
 const struct overhead_name OVERHEAD_NAMES[OVERHEAD_PART_COUNT] = {
     [OVERHEAD_INTERRUPTS] = {"interrupts", "interrupts"},
@@ -187,6 +191,40 @@ static void add_runs(json_t *overview, const struct profile *profile, const GPtr
     row_set(overview, "metadata", metadata);
 }
 
+/* Whether the command is one that starts ranks, which may be on other nodes. */
+static bool starts_job(const struct profile *profile)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun",
+                                            "srun",   "aprun",   "jsrun",   NULL};
+    const struct profile_run *run = &profile->runs[0];
+    g_autofree char *first_word = g_strndup(run->command, strcspn(run->command, " "));
+    g_autofree char *program =
+        g_strndup(row_base_name(first_word), strcspn(row_base_name(first_word), "."));
+    bool has_ranks = false;
+    for (uint32_t i = 0; i < profile->thread_count; i++)
+        has_ranks |= profile->threads[i].rank != NO_RANK;
+    return run->job == NULL && (has_ranks || g_strv_contains(launchers, program));
+}
+
+static void add_parallel(json_t *overview, const struct profile *profile)
+{
+    g_autoptr(Workers) workers = workers_find(profile);
+    json_auto_t *activities = profile->event_count > 0 ? activities_build(profile) : NULL;
+    json_t *notes = json_array();
+    if (workers != NULL || activities_are_parallel(activities))
+        json_object_set(overview, "activities", activities);
+    if (workers != NULL) {
+        row_set(overview, "efficiency", efficiency_build(profile, workers));
+        cores_add_notes(profile, workers, notes);
+    }
+    if (starts_job(profile))
+        json_array_append_new(
+            notes,
+            json_string("only ranks that were started on this node are sampled; for all, put "
+                        "prof-sample after the launcher: mpirun -n 4 prof-sample ./app"));
+    row_set(overview, "notes", notes);
+}
+
 json_t *overview_build(const struct profile *profile)
 {
     g_autoptr(GPtrArray) runs = runs_by_rank(profile);
@@ -202,6 +240,7 @@ json_t *overview_build(const struct profile *profile)
     add_runs(overview, profile, runs);
     add_thread_counts(overview, profile);
     add_events(overview, profile);
+    add_parallel(overview, profile);
     json_t *warnings = json_array();
     for (uint32_t i = 0; i < profile->warnings->len; i++)
         json_array_append_new(warnings, json_string(profile->warnings->pdata[i]));

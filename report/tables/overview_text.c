@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/parallel/activities.h"
+#include "report/parallel/efficiency.h"
 #include "report/tables/overview.h"
 
 enum {
@@ -230,6 +232,19 @@ static void describe_metadata(GString *line, const json_t *overview)
     }
 }
 
+static void print_parallel(GString *line, const json_t *overview, FILE *out)
+{
+    const json_t *efficiency = json_object_get(overview, "efficiency"),
+                 *notes = json_object_get(overview, "notes");
+    append_taken(line, activities_describe(json_object_get(overview, "activities")), "");
+    finish_line(out, "activity", line);
+    if (efficiency != NULL)
+        append_taken(line, efficiency_describe(efficiency), "");
+    finish_line(out, "efficiency", line);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        overview_print_line(out, "note", json_string_value(json_array_get(notes, i)));
+}
+
 void overview_print(const struct profile *profile, const json_t *overview, FILE *out)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -239,9 +254,10 @@ void overview_print(const struct profile *profile, const json_t *overview, FILE 
         finish_line(out, "command", line);
         describe_time(line, overview);
         finish_line(out, "time", line);
-        describe_metadata(line, overview);
-        finish_line(out, "metadata", line);
     }
+    print_parallel(line, overview, out);
+    describe_metadata(line, overview);
+    finish_line(out, "metadata", line);
     for (uint32_t i = 0; i < profile->event_count; i++) {
         const struct profile_event *event = &profile->events[i];
         const json_t *row = json_array_get(json_object_get(overview, "events"), i);

@@ -1,6 +1,10 @@
 #include "report/tables/report.h"
 
 #include "base/error.h"
+#include "base/text.h"
+#include "report/parallel/activities.h"
+#include "report/parallel/blame.h"
+#include "report/parallel/efficiency.h"
 #include "report/tables/overview.h"
 #include "report/tables/regions.h"
 
@@ -8,7 +12,9 @@ void report_prepare(const struct report *report, struct profile_request *request
 {
     const enum grouping grouping = report->view == REPORT_FLAT ? report->grouping : BY_FUNCTION;
     request->with_lines = grouping == BY_LINE || grouping == BY_FILE;
-    request->merge_threads = grouping != BY_THREAD && grouping != BY_PROCESS &&
+    request->with_samples = report->blames;
+    request->merge_threads = report->view != REPORT_USUAL && report->view != REPORT_ACTIVITIES &&
+                             !report->blames && grouping != BY_THREAD && grouping != BY_PROCESS &&
                              (report->view != REPORT_BALANCE || report->unit_kind == UNIT_RANK);
 }
 
@@ -84,10 +90,54 @@ static void add_balance(const struct report_output *output, enum unit_kind kind)
     row_set(output->json, "balance", balance);
 }
 
+/* Each rank's and thread's follow, where there are several. */
+static void add_activities(const struct report_output *output)
+{
+    const struct profile *profile = output->profile;
+    json_t *rows = activities_build(profile);
+    if (output->out != NULL)
+        print_table(output, activities_table(profile, rows), 0);
+    static const enum unit_kind kinds[] = {UNIT_RANK, UNIT_THREAD};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        size_t left_out;
+        json_t *units =
+            activities_by_unit(profile, kinds[i], output->report->options.limit, &left_out);
+        if (output->out != NULL && json_array_size(units) + left_out > 1)
+            print_table(output, activities_unit_table(profile, kinds[i], rows, units), left_out);
+        row_set(output->json, kinds[i] == UNIT_RANK ? "ranks" : "threads", units);
+    }
+    row_set(output->json, "activities", rows);
+}
+
+static void print_efficiency_by_region(const struct report_output *output)
+{
+    struct table *table = efficiency_region_table(json_object_get(output->json, "efficiency"),
+                                                  output->report->region_limit);
+    if (table != NULL)
+        print_table(output, table, 0);
+}
+
+static void add_blame(const struct report_output *output)
+{
+    const struct profile_event *waiting = &output->profile->events[0];
+    row_set(output->json, "blamed_seconds", row_weight(waiting, (double)waiting->weight));
+    g_autofree char *total = profile_format_weight(waiting, (double)waiting->weight);
+    if (output->out != NULL)
+        fprintf(output->out, "\nWhat ran while others waited, for %s in all.\n", total);
+}
+
+static bool has_ranks(const struct profile *profile)
+{
+    g_autoptr(Units) ranks = units_new(profile, UNIT_RANK);
+    return ranks->count > 1 && ranks->rank[ranks->count - 1] != NO_RANK;
+}
+
 static bool check(const struct report *report, const struct profile *profile, bool *roots,
                   GError **error)
 {
-    if ((report->view == REPORT_FLAT || report->view == REPORT_CALLS) && profile->event_count == 0)
+    if ((report->view == REPORT_FLAT || report->view == REPORT_CALLS ||
+         report->view == REPORT_ACTIVITIES) &&
+        profile->event_count == 0)
         return fail(error,
                     "%s has region times but no samples\nPlain `prof-sample report` shows them.",
                     profile->runs[0].path);
@@ -101,16 +151,19 @@ static bool check(const struct report *report, const struct profile *profile, bo
     return true;
 }
 
-bool report_write(const struct report *report, const struct profile *profile, FILE *out,
-                  GError **error)
+bool report_write(const struct report *report, struct profile *profile, FILE *out, GError **error)
 {
     g_autofree bool *roots = g_new0(bool, profile->function_count);
-    if (!check(report, profile, roots, error))
+    if (!check(report, profile, roots, error) || (report->blames && !blame_check(profile, error)))
         return false;
     json_auto_t *json = overview_build(profile);
     const struct report_output output = {report, profile, json, report->as_json ? NULL : out};
     if (!report->as_json)
         overview_print(profile, json, out);
+    if (report->blames) {
+        blame_apply(profile);
+        add_blame(&output);
+    }
 
     const bool is_usual = report->view == REPORT_USUAL;
     if (report->view == REPORT_FLAT || (is_usual && profile->event_count > 0))
@@ -119,9 +172,13 @@ bool report_write(const struct report *report, const struct profile *profile, FI
         add_calls(&output, report->function != NULL ? roots : NULL);
     if ((report->view == REPORT_REGIONS || is_usual) && !report->as_json)
         print_regions(&output);
+    if (report->view == REPORT_ACTIVITIES)
+        add_activities(&output);
+    if ((report->view == REPORT_ACTIVITIES || is_usual) && !report->as_json)
+        print_efficiency_by_region(&output);
     if (report->view == REPORT_BALANCE)
         add_balance(&output, report->unit_kind);
-    else if (is_usual && profile->run_count > 1 && profile->runs[0].job != NULL)
+    else if (is_usual && has_ranks(profile))
         add_balance(&output, UNIT_RANK);
 
     if (report->as_json)

@@ -11,6 +11,7 @@ enum report_view {
     REPORT_CALLS,
     REPORT_REGIONS,
     REPORT_BALANCE,
+    REPORT_ACTIVITIES,
 };
 
 struct report {
@@ -21,6 +22,7 @@ struct report {
     enum direction direction; /* For REPORT_CALLS, as is `function`. */
     const char *function;     /* Whose callers or callees to show; NULL for the whole tree. */
     enum unit_kind unit_kind; /* For REPORT_BALANCE. */
+    bool blames;              /* The table is of the waiting that each stack caused. */
     bool as_json;
 };
 
@@ -29,7 +31,7 @@ void report_prepare(const struct report *report, struct profile_request *request
 
 /*
  * `profile` must have been loaded with such a request. Fails, before it prints anything, if the
- * profile lacks the samples, regions or function that the report is about.
+ * profile lacks the samples, regions or function that the report is about. Blaming changes the
+ * profile.
  */
-bool report_write(const struct report *report, const struct profile *profile, FILE *out,
-                  GError **error);
+bool report_write(const struct report *report, struct profile *profile, FILE *out, GError **error);

@@ -205,6 +205,8 @@ enum record_kind {
     RECORD_NAME, /* Followed by the thread's name, which holds for the samples after it. */
     /* As RECORD_MAPPINGS, for each change since the last. UNWIND_NO_MODULE stands for an unload. */
     RECORD_MAPPING_CHANGES,
+    /* As RECORD_SAMPLE, with no weight: the call that opened the next one's OpenMP region. */
+    RECORD_OPENER,
 };
 
 struct record {
@@ -218,6 +220,8 @@ struct sample_record {
     uint64_t weight;
     unwind_frame leaf; /* Unless 0, it takes the place of the innermost frame. */
     uint32_t region;
+    /* Unless 0, the stack goes on from the RECORD_OPENER before, at its outermost frame in this. */
+    uint32_t runtime_module;
     uint8_t event;
     uint8_t end; /* enum unwind_end. With UNWIND_NOT_LEARNED a stack_copy follows the frames. */
     uint16_t depth;

@@ -101,12 +101,24 @@ enum known_module {
     KNOWN_MODULE_COUNT,
 };
 
+/* A thread's own stack: [low, high). */
+struct stack_bounds {
+    uint64_t low, high;
+};
+
+/* The OpenMP region that a thread last served as a worker. See sample/openmp.h. */
+struct openmp_team {
+    const struct parallel_region *region; /* NULL if there is none. */
+    const struct sampled_thread *opener;  /* The record may since have gone to another. */
+};
+
 struct sampled_thread {
     struct ring *ring; /* NULL if there was none to be had. */
     uint32_t ring_index;
     uint32_t renames_seen; /* process.renames when its name last went into the ring. */
     pid_t pid, tid;
-    uint64_t stack_low, stack_high;
+    struct stack_bounds stack;
+    struct openmp_team team;
     uint64_t mappings_sent; /* The generation that the launcher has for this ring. */
     uint64_t sample_count, broken_stacks;
     uint64_t ring_pages; /* How many it has written to. */

@@ -14,6 +14,7 @@
 #include "sampler/handler/signals/foreign.h"
 #include "sampler/setup/fork.h"
 #include "sampler/setup/interpose.h"
+#include "sampler/setup/openmp.h"
 #include "sampler/setup/papi.h"
 #include "sampler/setup/session.h"
 #include "sampler/setup/status.h"
@@ -95,8 +96,8 @@ static void find_main_stack(struct sampled_thread *thread)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_STACK, &limit);
     const uint64_t top = getauxval(AT_EXECFN);
-    thread->stack_high = (uint64_t)__libc_stack_end + 2 * sizeof(uint64_t);
-    thread->stack_low =
+    thread->stack.high = (uint64_t)__libc_stack_end + 2 * sizeof(uint64_t);
+    thread->stack.low =
         top - (limit.rlim_cur < largest ? limit.rlim_cur : largest) + 2 * process.page_size;
 }
 
@@ -133,6 +134,8 @@ static void start(struct moment own_since)
     threads_initialise(basename(executable),
                        unwind_frame_module(mappings_frame(getauxval(AT_ENTRY))));
     follow_forks();
+    /* A library tells of itself as it starts, but the program need not. */
+    openmp_intercept(getauxval(AT_ENTRY));
 
     const int signal = choose_signal();
     process.sigaction(signal, NULL, &process.program_action);

@@ -103,6 +103,7 @@ void thread_restart_after_fork(struct sampled_thread *thread)
     papi_release_thread(thread);
     thread->armed = false;
     thread->region = NULL;
+    thread->team.region = NULL;
     thread->start_routine = NULL;
     thread->mappings_sent = thread->sample_count = thread->ring_pages = thread->helper_ns = 0;
     start_sampling(thread, (struct thread_start){.own_since = own_since,

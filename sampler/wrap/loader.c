@@ -7,6 +7,7 @@
 #include <link.h>
 
 #include "sampler/setup/interpose.h"
+#include "sampler/setup/openmp.h"
 #include "sampler/setup/process.h"
 
 WRAPS(dlclose);
@@ -38,8 +39,10 @@ static void note_changes(void)
 EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
-    if (process_start())
-        note_changes();
+    if (!process_start() || !launcher_is_reading())
+        return;
+    note_changes();
+    openmp_intercept((uint64_t)__builtin_return_address(0));
 }
 
 EXPORT int dlclose(void *handle)

@@ -26,8 +26,8 @@ static void *run_thread(void *argument)
 {
     struct sampled_thread *thread = argument;
     /* glibc keeps a thread's descriptor at the top of its stack. */
-    thread->stack_high = (uint64_t)pthread_self();
-    thread->stack_low = thread->stack_high - thread->stack_size + 2 * process.page_size;
+    thread->stack.high = (uint64_t)pthread_self();
+    thread->stack.low = thread->stack.high - thread->stack_size + 2 * process.page_size;
     thread_begin(thread,
                  (struct thread_start){.own_since.monotonic_ns = safe_clock_ns(CLOCK_MONOTONIC)});
     errno = 0;

@@ -17,6 +17,7 @@ enum {
     OPTION_CALLEES,
     OPTION_REGIONS,
     OPTION_BALANCE,
+    OPTION_BLAME,
     OPTION_SORT,
     OPTION_MIN_PERCENT,
     OPTION_DEPTH,
@@ -31,7 +32,8 @@ static const double tree_min_percent = 0.5;
 
 static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "Tables (choose one):", 1},
-    {"by", OPTION_BY, "WHAT", 0, "function, line, file, module, thread, process or rank", 0},
+    {"by", OPTION_BY, "WHAT", 0, "function, line, file, module, thread, process, rank or activity",
+     0},
     {"top-down", OPTION_TOP_DOWN, NULL, 0, "The call tree, from the programs down", 0},
     {"tree", 0, NULL, OPTION_ALIAS, NULL, 0},
     {"bottom-up", OPTION_BOTTOM_UP, NULL, 0, "From each sampled function up to its callers", 0},
@@ -41,6 +43,7 @@ static const struct argp_option OPTIONS[] = {
     {"balance", OPTION_BALANCE, "OVER", 0, "Min, mean and max over each rank, process or thread",
      0},
     {NULL, 0, NULL, 0, "Their form:", 2},
+    {"blame", OPTION_BLAME, NULL, 0, "Charge waiting to what the working threads and ranks ran", 0},
     {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
     {"sort", OPTION_SORT, "SHARE", 0, "By self (the default) or total", 0},
     {"limit", 'n', "ROWS", 0, "0 for all; by default 25 on a terminal, otherwise all", 0},
@@ -87,7 +90,7 @@ static enum grouping parse_grouping(struct argp_state *state, const char *text)
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
         if (is_word(text, flat_grouping_name(grouping)))
             return grouping;
-    argp_error(state, "--by takes function, line, file, module, thread, process or rank");
+    argp_error(state, "--by takes function, line, file, module, thread, process, rank or activity");
     return BY_FUNCTION;
 }
 
@@ -103,6 +106,8 @@ static enum unit_kind parse_unit(struct argp_state *state, const char *text)
 static void apply_defaults(struct report_options *options)
 {
     struct report *report = &options->report;
+    if (report->blames && report->view == REPORT_USUAL)
+        report->view = REPORT_FLAT;
     if (!options->has_limit && report->view != REPORT_CALLS && !report->as_json &&
         terminal_width(stdout) > 0)
         report->options.limit = TERMINAL_ROWS;
@@ -122,6 +127,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct report *report = &options->report;
     switch (key) {
     case OPTION_BY:
+        if (is_word(argument, "activity") || is_word(argument, "activities")) {
+            choose_view(state, REPORT_ACTIVITIES);
+            return 0;
+        }
         choose_view(state, REPORT_FLAT);
         report->grouping = parse_grouping(state, argument);
         return 0;
@@ -139,6 +148,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_BALANCE:
         choose_view(state, REPORT_BALANCE);
         report->unit_kind = parse_unit(state, argument);
+        return 0;
+    case OPTION_BLAME:
+        report->blames = true;
         return 0;
     case OPTION_JSON:
         report->as_json = true;

@@ -1,6 +1,6 @@
 // The header, the toolbar and the keys. They change the state through update(), and mirror it.
 
-const CHOICES = ['inverted', 'byName', 'widths', 'activity', 'panel'];
+const CHOICES = ['inverted', 'byName', 'widths', 'activity', 'colour', 'panel'];
 
 function runFigures() {
   const {overview} = data;
@@ -16,6 +16,7 @@ function runFigures() {
       formatPercent(event.not_sampled, event.total),
       'not sampled',
     ],
+    overview.efficiency && [formatPercent(overview.efficiency.parallel_percent, 100), 'efficiency'],
     throttle > 0 && [formatPercent(throttle, 100), 'throttled', throttle >= 5],
     [overhead === null ? 'unknown' : formatPercent(overhead, 100), 'overhead', overhead >= 10],
   ];

@@ -3,6 +3,7 @@
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);
 const isDiff = 'verdicts' in data;
+const hasRanks = data.runs.some(run => 'rank' in run);
 const KIND = {code: 0, label: 1, region: 2, marker: 3, remainder: 4};
 
 class Varints {
@@ -51,6 +52,7 @@ function readNodes() {
   const count = data.nodeCount;
   const numbers = new Varints(data.nodes);
   const fn = new Int32Array(count);
+  const activity = new Uint8Array(count);
   const parent = new Int32Array(count);
   const end = new Int32Array(count).fill(count);
   for (let node = 1; node < count; node++) {
@@ -60,10 +62,11 @@ function readNodes() {
       end[above] = node;
       above = parent[above];
     }
-    fn[node] = first >>> 1;
+    fn[node] = Math.floor((first >>> 1) / data.activities.length);
+    activity[node] = (first >>> 1) % data.activities.length;
     parent[node] = above;
   }
-  return {count, fn, parent, end};
+  return {count, fn, activity, parent, end};
 }
 
 // A cell is the sum of one stack's samples in one slice. Cells are sorted by node.

@@ -5,6 +5,7 @@ const DEFAULTS = {
   scope: '',
   region: 0,
   activity: 'both',
+  colour: 'activity', // Of the timeline's rows.
   range: null, // Bins: [from, until).
   focus: NONE,
   inverted: false,
@@ -13,7 +14,7 @@ const DEFAULTS = {
   widths: 'both',
   zoom: [], // The function ids of the zoomed frame's path.
   search: '',
-  panel: data.overview?.job && data.runs.length > 1 ? 'balance' : 'functions',
+  panel: hasRanks && data.runs.length > 1 ? 'balance' : 'functions',
   sort: 'self',
   hasPanel: true,
   theme: '',

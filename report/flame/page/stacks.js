@@ -26,7 +26,7 @@ function isInScope(lane, scope) {
 function unitsIn(scope) {
   if (scope === '' && data.runs.length > 1 && data.lanes.length > 0) {
     return {
-      kind: data.overview?.job ? 'rank' : 'run',
+      kind: hasRanks ? 'rank' : 'run',
       list: data.runs.map((run, id) => ({name: run.name, scope: `rank:${id}`})),
       ofLane: data.lanes.map(lane => lane.run),
     };

@@ -15,18 +15,28 @@ class Timeline {
     this.strip.hidden = data.binCount < 2;
     this.anchor = null;
     this.dragged = null;
-    this.strip.addEventListener('pointerdown', event => {
-      this.strip.setPointerCapture(event.pointerId);
+    this.listen(this.strip, {
+      click: () => update({range: null}),
+      describe: (event, range) => this.describe(range),
+    });
+    this.strip.addEventListener('keydown', event => this.keyPressed(event));
+    this.rows = new Rows(this);
+  }
+
+  // Lets a drag in `strip`, which is as wide as ours, choose the range.
+  listen(strip, {click, describe}) {
+    strip.addEventListener('pointerdown', event => {
+      strip.setPointerCapture(event.pointerId);
       this.anchor = {bin: this.binAt(event), x: event.clientX};
     });
-    this.strip.addEventListener('pointermove', event => this.pointerMoved(event));
-    this.strip.addEventListener('pointerup', () => {
+    strip.addEventListener('pointermove', event => this.pointerMoved(event, describe));
+    strip.addEventListener('pointerup', event => {
       const range = this.dragged;
       this.anchor = this.dragged = null;
-      update({range});
+      if (range) update({range});
+      else click(event);
     });
-    this.strip.addEventListener('pointerleave', hideTip);
-    this.strip.addEventListener('keydown', event => this.keyPressed(event));
+    strip.addEventListener('pointerleave', hideTip);
   }
 
   binAt(event) {
@@ -37,26 +47,30 @@ class Timeline {
     );
   }
 
-  pointerMoved(event) {
+  pointerMoved(event, describe) {
     const bin = this.binAt(event);
     if (this.anchor && (this.dragged || Math.abs(event.clientX - this.anchor.x) > 3)) {
       this.dragged = [Math.min(bin, this.anchor.bin), Math.max(bin, this.anchor.bin) + 1];
       this.draw();
     }
     const range = this.dragged ?? [bin, bin + 1];
-    const {running, waiting} = view.selection;
-    let amount = 0;
-    for (let i = range[0]; i < range[1]; i++) amount += running[i] + waiting[i];
+    const [text, hint] = describe(event, range);
     showTip(
       event,
       element('b', {}, formatRange(range)),
-      `: ${formatAmount(amount)} ${data.events[state.event].name}`,
-      element(
-        'small',
-        {},
-        this.dragged ? '' : state.range ? 'Click for the whole run' : 'Drag to select a range',
-      ),
+      text,
+      element('small', {}, this.dragged ? '' : hint),
     );
+  }
+
+  describe([from, until]) {
+    const {running, waiting} = view.selection;
+    let amount = 0;
+    for (let i = from; i < until; i++) amount += running[i] + waiting[i];
+    return [
+      `: ${formatAmount(amount)} ${data.events[state.event].name}`,
+      state.range ? 'Click for the whole run' : 'Drag to select a range',
+    ];
   }
 
   keyPressed(event) {
@@ -113,17 +127,22 @@ class Timeline {
       });
     }
 
-    const range = this.dragged ?? state.range;
-    if (range) {
-      const [left, right] = range.map(bin => Math.round(bin * binWidth));
-      context.fillStyle = `${themeColour('--raised')}bb`;
-      context.fillRect(0, 0, left, floor);
-      context.fillRect(right, 0, width - right, floor);
-      context.strokeStyle = themeColour('--accent');
-      context.lineWidth = 2;
-      context.strokeRect(left, 1, right - left, floor - 1);
-    }
+    this.drawRange(context, width, floor);
     this.drawAxis(context, width, floor);
+    this.rows.sum();
+    this.rows.draw();
+  }
+
+  drawRange(context, width, height) {
+    const range = this.dragged ?? state.range;
+    if (!range) return;
+    const [left, right] = range.map(bin => Math.round((bin * width) / data.binCount));
+    context.fillStyle = `${themeColour('--raised')}bb`;
+    context.fillRect(0, 0, left, height);
+    context.fillRect(right, 0, width - right, height);
+    context.strokeStyle = themeColour('--accent');
+    context.lineWidth = 2;
+    context.strokeRect(left, 1, right - left, height - 1);
   }
 
   drawAxis(context, width, floor) {

@@ -2,6 +2,7 @@
 
 #include "sampler/handler/modules/mappings.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/sample/openmp.h"
 #include "unwind/arch/handler/syscall.h"
 
 enum {
@@ -14,11 +15,6 @@ enum {
     FIRST_WAKING_BREAKS = 16,
     BREAKS_PER_WAKE = 32,
 };
-
-static bool is_on_own_stack(const struct sampled_thread *thread, uint64_t address)
-{
-    return address >= thread->stack_low && address < thread->stack_high;
-}
 
 /*
  * Each page is tested before it is read, even within the thread's own stack: a fibre's stack, with
@@ -54,13 +50,12 @@ static enum code_access read_code(struct unwind_walk *walk, uint64_t address, vo
 }
 
 /* Returns the size of what it wrote: the registers, and at most `room` bytes of the stack. */
-static size_t copy_stack(const struct sampled_thread *thread,
-                         const struct unwind_registers *registers, struct stack_copy *copy,
-                         size_t room)
+static size_t copy_stack(struct stack_bounds stack, const struct unwind_registers *registers,
+                         struct stack_copy *copy, size_t room)
 {
     const uint64_t sp = registers->value[REGISTER_SP];
-    const uint64_t wanted = is_on_own_stack(thread, sp) ? thread->stack_high - sp + ARCH_RED_ZONE
-                                                        : LARGEST_FOREIGN_COPY;
+    const uint64_t wanted =
+        sp >= stack.low && sp < stack.high ? stack.high - sp + ARCH_RED_ZONE : LARGEST_FOREIGN_COPY;
     uint64_t start = (sp - ARCH_RED_ZONE) & -sizeof(uint64_t);
     const uint64_t limit = (start + (wanted < room ? wanted : room)) & -sizeof(uint64_t);
 
@@ -106,32 +101,79 @@ static size_t room_for_copy(const struct ring *ring, size_t contiguous)
     return room < LARGEST_STACK_COPY ? room : LARGEST_STACK_COPY;
 }
 
+/* Walks from walk->registers into the record. Returns its size, of the `room` that it may take. */
+static size_t walk_into(struct sample_record *sample, size_t room, struct sampled_thread *thread,
+                        struct unwind_walk *walk, struct stack_bounds stack)
+{
+    walk->frames = sample->frames;
+    const enum unwind_end end = unwind_walk(walk);
+    sample->end = (uint8_t)end;
+    sample->depth = (uint16_t)walk->depth;
+    size_t size = sizeof *sample + walk->depth * sizeof(unwind_frame);
+    if (end == UNWIND_NOT_LEARNED)
+        size += copy_stack(stack, &walk->registers, (void *)&sample->frames[walk->depth],
+                           room_for_copy(thread->ring, room - size - sizeof(struct stack_copy)));
+    if (end == UNWIND_BROKEN || end == UNWIND_UNREADABLE)
+        unwind_forget_suspects(walk);
+    return size;
+}
+
+/* All but the registers and the frames. */
+static void prepare_walk(struct unwind_walk *walk)
+{
+    walk->low = walk->high = 0;
+    walk->shift = 0;
+    walk->reach = reach;
+    walk->find_mapping = find_mapping;
+    walk->read_code = read_code;
+    walk->table = &process.published->table;
+    walk->cache = &process.cache;
+    walk->depth = 0;
+    walk->capacity = UNWIND_MAX_DEPTH;
+}
+
+/* Records the calls that opened the thread's OpenMP regions. False if it stands under none. */
+static bool capture_openers(struct sampled_thread *thread)
+{
+    struct opener openers[DEEPEST_NESTING];
+    const size_t count = openmp_find_openers(thread, openers);
+    for (size_t i = count; i-- > 0;) {
+        size_t room;
+        struct sample_record *record = ring_reserve(thread->ring, LARGEST_SAMPLE, &room);
+        if (record == NULL)
+            return false;
+        struct unwind_walk walk;
+        prepare_walk(&walk);
+        raw_copy(&walk.registers, &openers[i].registers, sizeof walk.registers);
+        const size_t size = walk_into(record, room, thread, &walk, openers[i].stack);
+        if (!opener_is_current(&openers[i]))
+            return false;
+        record->leaf = 0;
+        record->region = openers[i].region;
+        record->runtime_module = i + 1 < count ? openers[i].runtime_module : 0;
+        ring_commit(thread->ring, &record->header, RECORD_OPENER, size);
+    }
+    return count != 0;
+}
+
 bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, uint32_t event,
                     uint64_t weight, uint64_t time_ns, uint64_t leaf)
 {
     struct ring *ring = thread->ring;
     send_mappings(thread);
+    const bool has_opener = thread->team.region != NULL && capture_openers(thread);
     size_t room;
     struct sample_record *sample = ring_reserve(ring, LARGEST_SAMPLE, &room);
     if (sample == NULL)
         return false;
 
     struct unwind_walk walk;
+    prepare_walk(&walk);
     arch_read_context(context, walk.registers.value);
     unwind_start(&walk.registers);
-    walk.low = walk.high = 0;
-    walk.shift = 0;
-    walk.reach = reach;
-    walk.find_mapping = find_mapping;
-    walk.read_code = read_code;
-    walk.context = thread;
-    walk.table = &process.published->table;
-    walk.cache = &process.cache;
-    walk.frames = sample->frames;
-    walk.depth = 0;
-    walk.capacity = UNWIND_MAX_DEPTH;
     unwind_prefetch(&walk, thread->last_frames, thread->last_depth);
-    const enum unwind_end end = unwind_walk(&walk);
+    const size_t size = walk_into(sample, room, thread, &walk, thread->stack);
+    const enum unwind_end end = sample->end;
     if (end != UNWIND_NOT_LEARNED) {
         thread->last_depth = walk.depth < REMEMBERED_FRAMES ? walk.depth : REMEMBERED_FRAMES;
         for (uint32_t i = 0; i < thread->last_depth; i++)
@@ -142,13 +184,8 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
     sample->weight = weight;
     sample->leaf = leaf != 0 ? mappings_frame(leaf) : 0;
     sample->region = thread->region != NULL ? *thread->region : 0;
+    sample->runtime_module = has_opener ? openmp_runtime_of(thread) : 0;
     sample->event = (uint8_t)event;
-    sample->end = (uint8_t)end;
-    sample->depth = (uint16_t)walk.depth;
-    size_t size = sizeof *sample + walk.depth * sizeof(unwind_frame);
-    if (end == UNWIND_NOT_LEARNED)
-        size += copy_stack(thread, &walk.registers, (void *)&sample->frames[walk.depth],
-                           room_for_copy(ring, room - size - sizeof(struct stack_copy)));
     ring_commit(ring, &sample->header, RECORD_SAMPLE, size);
 
     /* The faults that bring the ring's pages in must not pass for the program's. */
@@ -158,12 +195,9 @@ bool capture_sample(struct sampled_thread *thread, const ucontext_t *context, ui
         thread->ring_pages = pages;
     }
     /* The launcher may be able to mend a rule. One that it cannot must not keep waking it. */
-    bool wants_mending = end == UNWIND_BROKEN || end == UNWIND_UNREADABLE;
-    if (wants_mending) {
-        unwind_forget_suspects(&walk);
-        wants_mending = ++thread->broken_stacks <= FIRST_WAKING_BREAKS ||
-                        thread->broken_stacks % BREAKS_PER_WAKE == 0;
-    }
+    const bool wants_mending = (end == UNWIND_BROKEN || end == UNWIND_UNREADABLE) &&
+                               (++thread->broken_stacks <= FIRST_WAKING_BREAKS ||
+                                thread->broken_stacks % BREAKS_PER_WAKE == 0);
     if (wants_mending || ring_backlog(ring) > BACKLOG_THAT_WAKES)
         ring_wake_launcher(process.shared);
     return true;

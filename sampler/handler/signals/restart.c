@@ -109,7 +109,7 @@ static bool was_interrupted_by_program(struct sampled_thread *thread, struct cal
 {
     const bool was = is_same_site(site, thread->interrupted);
     /* Its handler runs further down the stack, or on another. */
-    if (!was && site.sp >= thread->interrupted.sp && site.sp < thread->stack_high)
+    if (!was && site.sp >= thread->interrupted.sp && site.sp < thread->stack.high)
         thread->interrupted = (struct call_site){0};
     return was;
 }

@@ -18,6 +18,7 @@ enum {
     OPTION_RUNNING,
     OPTION_WAITING,
     OPTION_FULL_NAMES,
+    OPTION_RUNTIME_FRAMES,
     OPTION_UNDER_REGIONS,
     OPTION_UNDER_THREADS,
 };
@@ -35,6 +36,8 @@ static const struct argp_option options[] = {
     {"running", OPTION_RUNNING, NULL, 0, "Of wall samples, only those on a processor", 0},
     {"waiting", OPTION_WAITING, NULL, 0, "Of wall samples, only those off it", 0},
     {"full-names", OPTION_FULL_NAMES, NULL, 0, "Keep parameters and template arguments", 0},
+    {"runtime-frames", OPTION_RUNTIME_FRAMES, NULL, 0,
+     "Keep the frames within MPI, OpenMP and GPU runtimes", 0},
     {0},
 };
 
@@ -88,6 +91,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_FULL_NAMES:
         view->request.full_names = true;
+        return 0;
+    case OPTION_RUNTIME_FRAMES:
+        view->request.runtime_frames = true;
         return 0;
     case OPTION_UNDER_REGIONS:
         view->request.under_regions = true;

@@ -76,6 +76,16 @@ static bool make_directory(const char *path, GError **error)
                 path, g_strerror(errno));
 }
 
+/* A size that was taken from a scheduler may count only the nodes. */
+static bool is_rank_beyond_count(const struct job *job, uint32_t rank, const char *path)
+{
+    struct recording_peek peek;
+    if (job->rank.count == 0 || rank < job->rank.count || !directory_peek(path, &peek))
+        return false;
+    g_autofree char *its_job = peek.job;
+    return strcmp(its_job, job->rank.job) == 0;
+}
+
 /* Each rank moves its own earlier file. The leader moves those that no rank of this job will. */
 static void move_earlier_job(const struct job *job)
 {
@@ -88,8 +98,9 @@ static void move_earlier_job(const struct job *job)
     for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
         uint32_t rank;
         g_autofree char *path = path_of(job, name);
-        if ((directory_parse_rank(name, &rank) ? !is_sampled(job, rank)
-                                               : strcmp(name, SHARED_NAMES_FILE) == 0) &&
+        if ((directory_parse_rank(name, &rank)
+                 ? !is_sampled(job, rank) && !is_rank_beyond_count(job, rank, path)
+                 : strcmp(name, SHARED_NAMES_FILE) == 0) &&
             is_recording_file(path))
             recording_file_move_to_old(path, NULL);
     }

@@ -8,7 +8,7 @@
 #include <argp.h>
 
 #include "format/writer.h"
-#include "src/record/launch/rank.h"
+#include "src/record/recorder/rank.h"
 
 /* Starts zeroed. */
 struct job {

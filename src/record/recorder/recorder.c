@@ -1,7 +1,6 @@
 #include "src/record/recorder/recorder.h"
 
 #include "base/clock.h"
-#include "src/record/recorder/regions.h"
 
 static const enum marker MARKERS[REMAINDER_COUNT] = {
     [REMAINDER_KERNEL] = MARKER_KERNEL,           [REMAINDER_LOST] = MARKER_LOST,
@@ -23,6 +22,7 @@ struct recorder *recorder_new(struct session *session, const struct plan *plan,
             regions_new(session->region_area, session->region_area != NULL ? REGION_AREA_SIZE : 0,
                         writer, only_region),
         .thread_names = thread_names_new(writer),
+        .placement = placement_new(writer),
         .start_ns = start_ns,
         .only_region = only_region,
         .last_activity_ns = start_ns,
@@ -35,6 +35,8 @@ uint32_t recorder_add_thread(struct recorder *recorder, const struct new_thread 
 {
     const uint32_t id = writer_add_thread(recorder->writer, &thread->names);
     recorder->thread_count++;
+    if (!thread->has_own_pids)
+        placement_add_thread(recorder->placement, id, thread->names.pid, thread->names.tid);
     if (thread->names.tid == thread->names.pid)
         modules_begin_program(recorder->modules, thread->names.pid, thread->start_ns);
     if (recorder->watcher != NULL)
@@ -49,18 +51,33 @@ void recorder_note_activity(struct recorder *recorder, uint32_t tid)
         recorder->watcher->on_activity(tid, recorder->watcher->context);
 }
 
-void recorder_add_wait(struct recorder *recorder, struct recording_sample sample)
+static void write_sample(struct recorder *recorder, struct recording_sample sample,
+                         struct region_path outer)
 {
     /* A process in a time namespace has a clock of its own. */
     sample.time_ns = MIN(sample.time_ns - recorder->start_ns, monotonic_ns() - recorder->start_ns);
-    if (regions_resolve(recorder->regions, sample.region, &sample.region))
+    const struct region_path path = regions_resolve_within(recorder->regions, outer, sample.region);
+    sample.region = path.id;
+    if (path.is_kept)
         writer_add_sample(recorder->writer, &sample);
+}
+
+void recorder_add_wait(struct recorder *recorder, struct recording_sample sample)
+{
+    write_sample(recorder, sample, (struct region_path){0});
+}
+
+void recorder_add_worker_sample(struct recorder *recorder, struct recording_sample sample,
+                                struct region_path outer)
+{
+    recorder->sampled_weight[sample.event] += sample.weight;
+    placement_note_sample(recorder->placement, sample.thread);
+    write_sample(recorder, sample, outer);
 }
 
 void recorder_add_sample(struct recorder *recorder, struct recording_sample sample)
 {
-    recorder->sampled_weight[sample.event] += sample.weight;
-    recorder_add_wait(recorder, sample);
+    recorder_add_worker_sample(recorder, sample, (struct region_path){0});
 }
 
 static void add_marked(struct recorder *recorder, uint32_t thread, uint32_t event,
@@ -205,6 +222,7 @@ void recorder_write_totals(struct recorder *recorder, const struct recording_tot
 
 void recorder_free(struct recorder *recorder)
 {
+    placement_free(recorder->placement);
     thread_names_free(recorder->thread_names);
     regions_free(recorder->regions);
     stacks_free(recorder->stacks);

@@ -3,6 +3,8 @@
 
 #include "format/writer.h"
 #include "src/record/events/plan.h"
+#include "src/record/recorder/placement.h"
+#include "src/record/recorder/regions.h"
 #include "src/record/recorder/stacks.h"
 #include "src/record/recorder/thread_names.h"
 #include "src/record/session/pause.h"
@@ -35,6 +37,7 @@ struct recorder {
     struct stacks *stacks;
     struct regions *regions;
     struct thread_names *thread_names;
+    struct placement *placement;
     uint64_t start_ns;
     const char *only_region;
 
@@ -71,6 +74,10 @@ void recorder_note_activity(struct recorder *recorder, uint32_t tid);
  */
 void recorder_add_sample(struct recorder *recorder, struct recording_sample sample);
 void recorder_add_wait(struct recorder *recorder, struct recording_sample sample);
+
+/* As recorder_add_sample(), within the regions `outer` of the thread that opened its team. */
+void recorder_add_worker_sample(struct recorder *recorder, struct recording_sample sample,
+                                struct region_path outer);
 
 /*
  * Records weight that has no stack, under the marker for `cause`. The marker is called from the

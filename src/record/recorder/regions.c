@@ -261,6 +261,14 @@ bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer
     return regions->only_region == NULL || known->region.is_in_only_region;
 }
 
+struct region_path regions_resolve_within(struct regions *regions, struct region_path outer,
+                                          uint32_t current)
+{
+    uint32_t own;
+    const bool is_kept = regions_resolve(regions, current, &own) || outer.is_kept;
+    return (struct region_path){writer_join_regions(regions->writer, outer.id, own), is_kept};
+}
+
 /* The time up to which a thread's open regions count: a killed one could not close them. */
 static uint64_t open_until(struct regions *regions, uint32_t index, uint64_t flush)
 {

@@ -30,6 +30,16 @@ void regions_end_thread(struct regions *regions, uint32_t thread_number);
  */
 bool regions_resolve(struct regions *regions, uint32_t current, uint32_t *writer_region);
 
+/* A path of regions in the recording. Zeroed, it is none. */
+struct region_path {
+    uint32_t id;
+    bool is_kept; /* As the result of regions_resolve(). */
+};
+
+/* The same for a thread whose own regions lie within `outer`, as an OpenMP worker's do. */
+struct region_path regions_resolve_within(struct regions *regions, struct region_path outer,
+                                          uint32_t current);
+
 /* Writes the times and metadata that changed. Call it once a second, and as the target ends. */
 void regions_flush(struct regions *regions, uint64_t now_monotonic_ns);
 

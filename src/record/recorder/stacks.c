@@ -77,13 +77,10 @@ static uint32_t intern_frame(struct stacks *stacks, uint32_t pid, uint32_t paren
     return writer_intern_frame(stacks->writer, parent, module, unwind_frame_address(frame));
 }
 
-uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
-                       const struct unwind_walk *walk, enum unwind_end end)
+/* Adds the walk's frames below `node`. */
+static uint32_t intern_below(struct stacks *stacks, struct stack_history *history,
+                             const struct unwind_walk *walk, uint32_t node)
 {
-    uint32_t node = WRITER_ROOT;
-    if (end != UNWIND_WHOLE || walk->depth == 0)
-        node = stacks_intern_marker(stacks, 0,
-                                    end == UNWIND_TOO_DEEP ? MARKER_TOO_DEEP : MARKER_BROKEN_STACK);
     GArray *previous = history->previous;
     if (node != history->previous_root)
         g_array_set_size(previous, 0);
@@ -109,6 +106,29 @@ uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
     return history->is_in_sampler
                ? writer_intern_frame(stacks->writer, node, MODULE_MARKER, MARKER_PROFILER)
                : node;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
+                       const struct unwind_walk *walk, enum unwind_end end)
+{
+    return intern_below(
+        stacks, history, walk,
+        end == UNWIND_WHOLE && walk->depth != 0
+            ? WRITER_ROOT
+            : stacks_intern_marker(stacks, 0,
+                                   end == UNWIND_TOO_DEEP ? MARKER_TOO_DEEP : MARKER_BROKEN_STACK));
+}
+
+/* Drops the frames by which a worker's thread was started. False if the runtime has none. */
+static bool cut_at_runtime(struct unwind_walk *walk, uint32_t runtime_module)
+{
+    for (uint32_t depth = walk->depth; runtime_module != 0 && depth > 0; depth--) {
+        if (unwind_frame_module(walk->frames[depth - 1]) == runtime_module) {
+            walk->depth = depth;
+            return true;
+        }
+    }
+    return false;
 }
 
 static enum unwind_end finish_walk(struct stacks *stacks, struct unwind_walk *walk)
@@ -151,7 +171,9 @@ bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, 
         learner_mend(stacks->learner, &walk);
     if (sample->leaf != 0 && walk.depth != 0)
         walk.frames[0] = sample->leaf;
-    *node = stacks_intern(stacks, history, &walk, end);
+    *node = end == UNWIND_WHOLE && cut_at_runtime(&walk, sample->runtime_module)
+                ? intern_below(stacks, history, &walk, *node)
+                : stacks_intern(stacks, history, &walk, end);
     return true;
 }
 

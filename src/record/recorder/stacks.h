@@ -45,7 +45,8 @@ uint32_t stacks_intern(struct stacks *stacks, struct stack_history *history,
 
 /*
  * The same for a ring's record of `size` bytes, whose walk it finishes if the handler could not.
- * Sets *node, or returns false if the record is corrupt.
+ * Sets *node, or returns false if the record is corrupt. On entry *node is the opener's stack, for
+ * a record that goes on from one.
  */
 bool stacks_intern_sample(struct stacks *stacks, struct stack_history *history, GArray *space,
                           const struct sample_record *sample, size_t size, uint32_t *node);

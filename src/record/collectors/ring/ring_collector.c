@@ -5,7 +5,6 @@
 #include "base/proc.h"
 #include "src/record/recorder/address_space.h"
 #include "src/record/recorder/costs.h"
-#include "src/record/recorder/regions.h"
 #include "src/record/session/ring_reader.h"
 
 /* A weight or an increase beyond this means that the target has overwritten the ring. */
@@ -21,6 +20,11 @@ struct reader {
     struct event_stats stats[MAX_EVENTS];
     GArray *space;
     struct stack_history history;
+
+    /* From the RECORD_OPENERs since the last sample. */
+    struct stack_history opener_history;
+    uint32_t opener_stack;
+    struct region_path opener_regions;
 };
 
 struct ring_collector {
@@ -29,20 +33,35 @@ struct ring_collector {
     struct reader *readers[MAX_RINGS];
 };
 
+static bool take_opener(struct reader *reader, const struct sample_record *record, size_t size)
+{
+    struct recorder *recorder = reader->recorder;
+    if (size < sizeof *record)
+        return false;
+    reader->opener_regions = regions_resolve_within(
+        recorder->regions,
+        record->runtime_module != 0 ? reader->opener_regions : (struct region_path){0},
+        record->region);
+    return stacks_intern_sample(recorder->stacks, &reader->opener_history, reader->space, record,
+                                size, &reader->opener_stack);
+}
+
 static bool take_sample(struct reader *reader, const struct sample_record *record, size_t size)
 {
     struct recorder *recorder = reader->recorder;
     if (size < sizeof *record)
         return false;
     struct recording_sample sample = {record->time_ns, record->weight, .event = record->event,
-                                      .region = record->region};
+                                      .stack = reader->opener_stack, .region = record->region};
     if (sample.event >= recorder->plan->config.event_count ||
         sample.weight > LARGEST_PLAUSIBLE_WEIGHT ||
         !stacks_intern_sample(recorder->stacks, &reader->history, reader->space, record, size,
                               &sample.stack))
         return false;
     sample.thread = thread_names_sample_id(recorder->thread_names, &reader->thread);
-    recorder_add_sample(recorder, sample);
+    recorder_add_worker_sample(recorder, sample,
+                               record->runtime_module != 0 ? reader->opener_regions
+                                                           : (struct region_path){0});
     if (reader->history.is_in_sampler && sample.event == 0)
         recorder->sums[0].setup_ns +=
             event_period_ns(&recorder->plan->config.events[0], sample.weight);
@@ -54,6 +73,8 @@ static bool take_record(enum record_kind kind, const void *record, size_t size, 
     struct reader *reader = context;
     if (kind == RECORD_SAMPLE)
         return take_sample(reader, record, size);
+    if (kind == RECORD_OPENER)
+        return take_opener(reader, record, size);
     if (kind == RECORD_NAME && size == sizeof(struct record) + THREAD_NAME_SIZE) {
         thread_names_set(reader->recorder->thread_names, &reader->thread,
                          (const char *)record + sizeof(struct record));
@@ -160,12 +181,14 @@ static struct reader *reader_new(struct recorder *recorder, const struct ring *r
     reader->space = address_space_new();
     stack_history_init(&reader->history, (identity->pid & ~(uint32_t)PID_FLAGS) |
                                              (identity->has_own_pids ? PID_NESTED : PID_CLAIMED));
+    stack_history_init(&reader->opener_history, reader->history.pid);
     return reader;
 }
 
 static void reader_free(struct reader *reader)
 {
     stack_history_clear(&reader->history);
+    stack_history_clear(&reader->opener_history);
     g_array_unref(reader->space);
     g_free(reader);
 }

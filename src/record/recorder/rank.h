@@ -12,3 +12,6 @@ struct rank {
 
 /* Fills in *rank. False, with *rank zeroed, outside a job. */
 bool rank_detect(struct rank *rank);
+
+/* Sets *number to the rank of a process with that environment. False outside a job. */
+bool rank_number_in(char **environment, uint32_t *number);

@@ -1,4 +1,4 @@
-#include "src/record/launch/rank.h"
+#include "src/record/recorder/rank.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -31,9 +31,9 @@ static const struct job_launcher launchers[] = {
     {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}, true},
 };
 
-static bool get_number(const char *variable, uint32_t *number)
+static bool get_number(char **environment, const char *variable, uint32_t *number)
 {
-    const char *text = variable != NULL ? getenv(variable) : NULL;
+    const char *text = variable != NULL ? g_environ_getenv(environment, variable) : NULL;
     guint64 value;
     if (text == NULL || !g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &value, NULL))
         return false;
@@ -43,9 +43,10 @@ static bool get_number(const char *variable, uint32_t *number)
 
 /*
  * MPICH's launcher puts no job id in the environment. But its proxy on each node, our ancestor,
- * was told the one address at which this job's mpiexec listens.
+ * was told the one address at which this job's mpiexec listens. Intel's is not, and may run in a
+ * step of Slurm's on some nodes and outside any on others.
  */
-static char *hydra_job(void)
+static char *hydra_job(uint32_t count)
 {
     struct proc_stat stat;
     for (uint32_t pid = (uint32_t)getppid(); pid > 1 && proc_stat(pid, &stat); pid = stat.parent) {
@@ -55,7 +56,7 @@ static char *hydra_job(void)
         for (char **word = words + 1; *word != NULL; word++)
             if (strcmp(word[-1], "--control-port") == 0)
                 return g_strconcat("hydra:", *word, NULL);
-        return NULL;
+        return g_strdup_printf("hydra:%s.%u", g_getenv("SLURM_JOB_ID") ?: "", count);
     }
     return NULL;
 }
@@ -77,12 +78,22 @@ static char *job_of(const struct job_launcher *launcher)
                                             : "");
 }
 
-static bool has_started_us(const struct job_launcher *launcher, uint32_t *number, uint32_t *count)
+static bool has_started(const struct job_launcher *launcher, char **environment, uint32_t *number,
+                        uint32_t *count)
 {
     *count = 0;
-    get_number(launcher->count, count);
-    return get_number(launcher->rank, number) &&
-           (!launcher->is_scheduler || (*count > 1 && getenv("SLURM_PTY_PORT") == NULL));
+    get_number(environment, launcher->count, count);
+    return get_number(environment, launcher->rank, number) &&
+           (!launcher->is_scheduler ||
+            (*count > 1 && g_environ_getenv(environment, "SLURM_PTY_PORT") == NULL));
+}
+
+bool rank_number_in(char **environment, uint32_t *number)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++)
+        if (has_started(&launchers[i], environment, number, &(uint32_t){0}))
+            return true;
+    return false;
 }
 
 bool rank_detect(struct rank *rank)
@@ -92,15 +103,18 @@ bool rank_detect(struct rank *rank)
     for (const struct job_launcher *launcher = launchers;
          launcher < launchers + G_N_ELEMENTS(launchers); launcher++) {
         uint32_t number, count;
-        if (!has_started_us(launcher, &number, &count) || (first != NULL && number != rank->number))
+        if (!has_started(launcher, environ, &number, &count))
             continue;
         if (first == NULL) {
             first = launcher;
             rank->number = number;
-            rank->job = strcmp(launcher->name, "pmi") == 0 ? hydra_job() : NULL;
+            rank->job = strcmp(launcher->name, "pmi") == 0 ? hydra_job(count) : NULL;
         }
-        /* What a bare PMI or PMIx leaves out, the launcher that provides it may say. */
-        if (rank->count == 0 && count > number)
+        /*
+         * What a bare PMI or PMIx leaves out, the launcher that provides it may say. Its numbers
+         * may be those of one proxy on each node, but its job is the same for every rank.
+         */
+        if (rank->count == 0 && number == rank->number && count > number)
             rank->count = count;
         if (rank->job == NULL)
             rank->job = job_of(launcher);

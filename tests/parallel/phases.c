@@ -1,0 +1,151 @@
+/*
+ * main() runs one parallel kernel from heavy() and from light(), with work at 3:1. The argument
+ * names the construct. Its result goes to standard output.
+ */
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#ifdef WITH_REGIONS
+#include <prof-sample.h>
+#else
+#define PROF_BEGIN(name)
+#define PROF_END(name)
+#endif
+
+#define SEPARATE __attribute__((noinline))
+
+enum {
+    ROUNDS = 20,
+    PIECES = 4,
+    UNIT_US = 1500,
+};
+
+static long total;
+
+static long cpu_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+SEPARATE static void work(long us)
+{
+    PROF_BEGIN("work");
+    for (const long end = cpu_us() + us; cpu_us() < end;)
+        for (volatile int i = 0; i < 10000; i++)
+            continue;
+    __atomic_fetch_add(&total, us, __ATOMIC_RELAXED);
+    PROF_END("work");
+}
+
+SEPARATE static void loop(long us)
+{
+#pragma omp parallel for
+    for (int i = 0; i < PIECES; i++)
+        work(us);
+}
+
+SEPARATE static void dynamic(long us)
+{
+#pragma omp parallel for schedule(dynamic, 1)
+    for (int i = 0; i < PIECES; i++)
+        work(us);
+}
+
+SEPARATE static void sections(long us)
+{
+#pragma omp parallel sections
+    {
+        work(2 * us);
+#pragma omp section
+        work(2 * us);
+    }
+}
+
+SEPARATE static void tasks(long us)
+{
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < PIECES; i++) {
+#pragma omp task
+        work(us);
+    }
+}
+
+SEPARATE static void reduction(long us)
+{
+    long sum = 0;
+#pragma omp parallel reduction(task, + : sum)
+    {
+        work(2 * us);
+#pragma omp task in_reduction(+ : sum)
+        sum += us;
+    }
+    total += sum;
+}
+
+SEPARATE static void nested(long us)
+{
+#pragma omp parallel
+    {
+        loop(us / 2);
+        __asm__ volatile("");
+    }
+}
+
+/* clang passes each shared variable as an argument of its own. */
+SEPARATE static void arguments(long us)
+{
+    long a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8, i = 9, j = 10, k = 11, l = 12,
+         m = 13, n = 14;
+#pragma omp parallel
+    {
+        work(2 * us);
+#pragma omp master
+        a = ((((((b * 3 + c) * 3 + d) * 3 + e) * 3 + f) * 3 + g) * 3 + h) * 3 +
+            ((((i * 5 + j) * 5 + k) * 5 + l) * 5 + m) * 5 + n;
+    }
+    total += a;
+}
+
+static void (*kernel)(long);
+
+SEPARATE static void heavy(void)
+{
+    PROF_BEGIN("heavy");
+    kernel(3L * UNIT_US);
+    PROF_END("heavy");
+    total++;
+}
+
+SEPARATE static void light(void)
+{
+    kernel(UNIT_US);
+    total--;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*function)(long);
+    } kernels[] = {{"loop", loop},          {"dynamic", dynamic},     {"sections", sections},
+                   {"tasks", tasks},        {"reduction", reduction}, {"nested", nested},
+                   {"arguments", arguments}};
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
+        if (strcmp(argv[argc - 1], kernels[i].name) == 0)
+            kernel = kernels[i].function;
+    omp_set_num_threads(2);
+    omp_set_max_active_levels(2);
+    for (int round = 0; round < ROUNDS; round++) {
+        heavy();
+        light();
+    }
+    printf("%ld\n", total);
+    return 0;
+}
