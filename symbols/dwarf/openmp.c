@@ -28,6 +28,12 @@ static bool is_inner_body_name(const char *name)
     return is_body_name(name) && strstr(name, "_debug__");
 }
 
+/* clang declares its helpers for reductions and tasks at the directive too. */
+static bool is_users_name(const char *name)
+{
+    return name[0] != '\0' && name[0] != '.';
+}
+
 bool openmp_is_body(struct entries *entries, Dwarf_Die *origin)
 {
     return is_body_name(name_of(entries, origin));
@@ -63,7 +69,7 @@ static void consider(struct preceding_search *search, Dwarf_Die *function)
     if (is_body_name(name)) {
         if (!is_inner_body_name(name))
             search->directive_line = MAX(search->directive_line, line);
-    } else if (!entries_enclosing_function(entries, &declared)) {
+    } else if (is_users_name(name) && !entries_enclosing_function(entries, &declared)) {
         search->parent = *function;
         search->parent_line = line;
     }
