@@ -86,6 +86,13 @@ static void run_kmpc_body(uint64_t global_id, uint64_t team_id,
 {
     join_team(region);
     const size_t count = region->argument_count;
+    const uint64_t *shared = region->arguments;
+    /* The usual case, as a jump. A function ignores the registers that it has no use for. */
+    if (count <= 4) {
+        ((void (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))region->body)(
+            global_id, team_id, shared[0], shared[1], shared[2], shared[3]);
+        return;
+    }
     uint64_t *arguments = alloca((FEWEST_ARGUMENTS + count) * sizeof *arguments);
     arguments[0] = global_id;
     arguments[1] = team_id;
