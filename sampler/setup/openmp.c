@@ -145,7 +145,8 @@ uint64_t on_stub_call(uint32_t stub, const uint64_t registers[REGISTER_COUNT])
     struct binding *lazy_binding = target == binding->binder ? binding : NULL;
     struct parallel_region *region = parallel_region_open(this_thread, registers);
     if (region != NULL) {
-        region->lazy_binding = lazy_binding;
+        if (region->lazy_binding != lazy_binding)
+            region->lazy_binding = lazy_binding;
         count = substitute_body(region, convention, arguments, count);
     }
     const uint64_t result = arch_call(target, arguments, count, binding->lazy_slot);

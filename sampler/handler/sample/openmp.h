@@ -7,7 +7,7 @@
 #include "sampler/handler/state.h"
 
 enum {
-    SHARED_ARGUMENTS = 12,
+    SHARED_ARGUMENTS = 11,
     MOST_OPENED_BY_THREAD = 4,
     DEEPEST_NESTING = 8,
 };
@@ -16,16 +16,16 @@ struct parallel_region {
     /* What every worker reads as it starts, so it is written only when it changes. */
     alignas(128) uint64_t first_word; /* See GOMP_REDUCTIONS. */
     const struct sampled_thread *opener;
+    struct binding *lazy_binding;
     uint64_t body, argument_count, arguments[SHARED_ARGUMENTS];
 
-    /* What only a sample makes them read. */
+    /* What only a sample makes them read. Even a load on a mispredicted path would cost 10%. */
     alignas(128) _Atomic uint64_t sequence; /* Odd while it is open. */
     const uint64_t *registers;              /* The opener's at its call, on its stack. */
     struct stack_bounds stack;
     uint32_t region;          /* The region library's, as in struct sample_record. */
     uint32_t runtime_module;  /* Where the opener's own start routine lies. */
     struct openmp_team outer; /* The team in which the opener is itself a worker. */
-    struct binding *lazy_binding;
 };
 
 /* The module that a worker's own frames are taken to start in. */
