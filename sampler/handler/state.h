@@ -64,6 +64,7 @@ struct thread_counter {
     uint64_t window_interrupts, window_start_ns, window_start_cpu_ns, window_handler_ns;
     /* The thread's context switches when we last looked, and its accounted_ns then. */
     uint64_t switches_seen, switches_seen_at_ns;
+    uint32_t calm_windows, returns; /* Since it moved to the timer; and how often it came back. */
     bool has_moved_to_timer, has_papi_failed, uses_sigtrap;
     bool was_slow; /* The last sample took so long that it may have been preempted. */
 

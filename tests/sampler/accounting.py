@@ -132,9 +132,14 @@ def frequent_switches(setting):
         raise Skip("context switches cost little more with an event here")
     expect_equal("threads moved", chosen.event["threads_fell_back"], 2)
     # After 20 ms each they are on the timer and keep to the tick, where 1,000 Hz were asked for.
-    missed = (1 - 1 / tick_ms()) * (1 - 2 * 20 / chosen.cpu_ms)
+    missed = (1 - 1 / tick_ms()) * (1 - (2 * 20 + WORK_MS) / chosen.cpu_ms)
     expect_near("throttling", chosen.summary["throttle_percent"], 100 * missed, 15)
     assert chosen.cpu_ms < 0.8 * named.cpu_ms, (chosen.cpu_ms, named.cpu_ms)
+
+    # Two threads that then compute for 500 ms have their rate back after a few windows of 20 ms.
+    _, calmed = dataclasses.replace(setting, source="auto").record([*command, "then-work"], "-e", "cpu-time")
+    calmed.expect(";return_the_ball;burn", 1000)
+    expect_near("samples after the switches", calmed.event["samples"] - chosen.event["samples"], 900, 100)
     return f"{chosen.cpu_ms:.0f} ms of CPU against {named.cpu_ms:.0f}"
 
 

@@ -1,5 +1,7 @@
 #include "sampler/handler/sample/pacing.h"
 
+#include "sampler/handler/sample/arm.h"
+#include "sampler/handler/sample/kernel_time.h"
 #include "sampler/handler/sample/weights.h"
 
 enum {
@@ -10,6 +12,8 @@ enum {
     LARGEST_STEP = 64,
     SWITCH_WINDOW_NS = 20000000,
     SWITCH_SHARE = 10, /* Context switches may cost one part in this many of a thread's time. */
+    CALM_SWITCH_SHARE = 4 * SWITCH_SHARE,
+    MOST_RETURNS = 16,
     HANDLER_SHARE = 3, /* Back-off leaves the handler one part in this many. */
 };
 
@@ -106,25 +110,17 @@ uint64_t counter_charge_switches(struct thread_counter *counter)
         return 0;
     if (counter->event == 0 && counter->part == 0)
         counter->stats->switch_ns += switches * perf_switch_cost_ns(&process.config);
-    if (counter->source == &timer_source)
-        return 0;
     const uint64_t cost_ns =
         switches * event_switch_cost_ns(counter->config, counter->period, process.config.tick_ns);
+    if (counter->source == &timer_source)
+        return cost_ns;
     counter->stats->switch_ns += cost_ns;
     counter->stats->by_rate_ns += cost_ns;
     return cost_ns;
 }
 
-/* The kernel stops and restarts a perf event at each context switch, which is slow in a VM. */
-static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
-                                           struct thread_counter *counter)
+static void move_to_timer(struct sampled_thread *thread, struct thread_counter *counter)
 {
-    const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
-    const bool is_due = counter->config->is_time ? window_ns >= SWITCH_WINDOW_NS
-                                                 : counter->stats->interrupts % SHORT_WINDOW == 0;
-    if (!is_due || SWITCH_SHARE * counter_charge_switches(counter) <= window_ns ||
-        counter->config->fallback != SOURCE_TIMER)
-        return;
     counter->has_moved_to_timer = true;
     if (!timer_arm(thread, counter)) {
         counter->has_moved_to_timer = false;
@@ -133,12 +129,48 @@ static void move_to_timer_if_switches_cost(struct sampled_thread *thread,
     counter->source->disarm(thread, counter);
     counter->source = &timer_source;
     counter->stats->fell_back = 1;
+    counter->calm_windows = 0;
+}
+
+static void return_from_timer(struct sampled_thread *thread, struct thread_counter *counter)
+{
+    counter->source->disarm(thread, counter);
+    counter->source = NULL;
+    counter->has_moved_to_timer = false;
+    counter->returns++;
+    tick_timer_stop(thread);
+    arm_counters(thread, false);
+}
+
+/*
+ * The kernel stops and restarts a perf event at each context switch, which is slow in a VM. That is
+ * often only a phase, such as MPI_Init. Each return takes twice as long a calm as the last.
+ */
+static void choose_source_by_switches(struct sampled_thread *thread, struct thread_counter *counter)
+{
+    const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
+    const bool is_due = counter->config->is_time ? window_ns >= SWITCH_WINDOW_NS
+                                                 : counter->stats->interrupts % SHORT_WINDOW == 0;
+    if (!is_due)
+        return;
+    const uint64_t cost_ns = counter_charge_switches(counter);
+    if (!counter->has_moved_to_timer) {
+        if (SWITCH_SHARE * cost_ns > window_ns && counter->config->fallback == SOURCE_TIMER)
+            move_to_timer(thread, counter);
+        return;
+    }
+    counter->calm_windows =
+        CALM_SWITCH_SHARE * cost_ns <= window_ns ? counter->calm_windows + 1 : 0;
+    if (counter->returns < MOST_RETURNS && counter->calm_windows >= 2U << counter->returns)
+        return_from_timer(thread, counter);
 }
 
 void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
                           uint64_t now_ns)
 {
-    move_to_timer_if_switches_cost(thread, counter);
+    choose_source_by_switches(thread, counter);
+    if (counter->source == NULL)
+        return;
     if (launchers_period(counter) != counter->base_period) {
         counter_reset_period(counter, now_ns);
     } else {

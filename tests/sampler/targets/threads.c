@@ -118,6 +118,7 @@ PROGRAM(live_threads)
 }
 
 static int pipes[2][2];
+static bool works_after_the_game;
 
 FRAME static void *return_the_ball(void *index)
 {
@@ -125,6 +126,8 @@ FRAME static void *return_the_ball(void *index)
     char ball = 0;
     for (int round = 0; round < 50000; round++)
         CHECK(write(pipes[side][1], &ball, 1) == 1 && read(pipes[!side][0], &ball, 1) == 1);
+    if (works_after_the_game)
+        burn(500);
     return NULL;
 }
 
@@ -136,6 +139,7 @@ PROGRAM(switches_often)
     CPU_SET(sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0 && pipe(pipes[0]) == 0 &&
           pipe(pipes[1]) == 0);
+    works_after_the_game = argument != NULL && *argument != '\0';
     in_threads(2, return_the_ball);
     work();
 }
