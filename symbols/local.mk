@@ -14,6 +14,7 @@ symbols_libsymbols_a_SOURCES = \
 	symbols/naming.c symbols/naming.h \
 	symbols/object/debug_file.c symbols/object/debug_file.h \
 	symbols/object/debuginfod.c symbols/object/debuginfod.h \
+	symbols/object/openmp_entries.c symbols/object/openmp_entries.h \
 	symbols/object/plt.c symbols/object/plt.h \
 	symbols/object/symtab.c symbols/object/symtab.h \
 	symbols/renaming.c symbols/renaming.h \

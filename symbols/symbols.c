@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "elf/eh_frame.h"
@@ -9,6 +10,7 @@
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/names/demangle.h"
 #include "symbols/object/debug_file.h"
+#include "symbols/object/openmp_entries.h"
 #include "symbols/object/plt.h"
 
 struct symbols {
@@ -24,6 +26,7 @@ struct symbols {
     struct symtab *symtab;
     struct debug_info *debug_info; /* Or NULL. */
     struct image *image;           /* Of the binary, once the symbols have missed an address. */
+    GHashTable *openmp_entries;    /* NULL until it is needed. */
 };
 
 /* Takes over `module_name`. */
@@ -170,6 +173,20 @@ static struct nearest_function find_nearest(struct symbols *symbols, uint64_t ad
     return (struct nearest_function){start, holds, holds && *name ? name : NULL};
 }
 
+static struct symbol_frame frame_by_address(struct symbols *symbols, uint64_t address)
+{
+    struct symbol_frame frame =
+        frame_named(keep(symbols, g_strdup_printf("%s+0x%" PRIx64, symbols->module_name, address)));
+    if (!symbols->openmp_entries && symbols->image && strstr(symbols->module_name, "omp"))
+        symbols->openmp_entries = openmp_entries_find(symbols->image, symbols->symtab);
+    const char *entry = symbols->openmp_entries ? g_hash_table_lookup(symbols->openmp_entries,
+                                                                      GSIZE_TO_POINTER(address))
+                                                : NULL;
+    if (entry)
+        frame.full_name = keep(symbols, g_strconcat(frame.name, JUMPED_TO_FROM, entry, NULL));
+    return frame;
+}
+
 /* For an address that no sized symbol holds. The nearest symbol would be only a guess. */
 static struct symbol_frame frame_without_symbol(struct symbols *symbols, uint64_t address)
 {
@@ -187,9 +204,7 @@ static struct symbol_frame frame_without_symbol(struct symbols *symbols, uint64_
         in_one_section(file, start, address))
         return frame_of_symbol(symbols, label);
 
-    return frame_named(
-        keep(symbols, g_strdup_printf("%s+0x%" PRIx64, symbols->module_name,
-                                      nearest.holds_address ? nearest.start : address)));
+    return frame_by_address(symbols, nearest.holds_address ? nearest.start : address);
 }
 
 static struct symbol_frame frame_of_stub(struct symbols *symbols, const char *target)
@@ -227,6 +242,7 @@ void symbols_close(struct symbols *symbols)
     if (!symbols)
         return;
     debug_info_close(symbols->debug_info);
+    g_clear_pointer(&symbols->openmp_entries, g_hash_table_unref);
     symtab_free(symbols->symtab);
     g_clear_pointer(&symbols->image, image_free);
     elf_file_close(symbols->mini_debug);

@@ -8,6 +8,10 @@
 #include "symbols/listing.h"
 #include "symbols/names/frame.h"
 
+/* In the full name of an OpenMP runtime's unnamed function, before the entry point that it serves.
+ */
+#define JUMPED_TO_FROM " from "
+
 struct symbols;
 
 /*

@@ -27,6 +27,7 @@ include tests/symbols/local.mk
 include tests/sampler/local.mk
 include tests/region/local.mk
 include tests/report/local.mk
+include tests/parallel/local.mk
 include tests/bench/local.mk
 include tests/src/local.mk
 include tests/pmu/local.mk

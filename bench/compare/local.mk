@@ -44,3 +44,12 @@ compare-flame: all
 	$(srcdir)/bench/compare/flame.sh $(SEED)
 compare-recordings: all bench/compare/inflate$(EXEEXT)
 	$(srcdir)/bench/compare/recordings.sh $(SEED)
+
+.PHONY: compare-openmp
+compare-openmp: all
+	for compiler in '$(CC)' clang; do \
+		$$compiler -D_GNU_SOURCE -O2 -fopenmp -o bench/compare/openmp $(srcdir)/bench/compare/openmp.c -ldl && \
+		./prof-sample -q -o /dev/null bench/compare/openmp; \
+	done
+CLEANFILES += bench/compare/openmp
+EXTRA_DIST += bench/compare/openmp.c

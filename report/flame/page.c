@@ -140,7 +140,9 @@ static void add_choices(json_t *data, const struct profile *profile)
                                                  "parent", (json_int_t)profile->regions[i].parent));
     json_t *activities = json_array();
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-        json_array_append_new(activities, json_string(activity_name(activity)));
+        json_array_append_new(
+            activities, json_pack("{ss sb}", "name", activity_name(activity), "isWork",
+                                  activity_is_work(activity) || activity == ACTIVITY_UNKNOWN));
     row_set(data, "activities", activities);
     row_set(data, "events", events);
     row_set(data, "regions", regions);

@@ -27,6 +27,9 @@ char *activity_mpi_call(const char *function)
 {
     static const char *const prefixes[] = {"mpi_", "pmpi_", "tmpi_", "ompi_"};
     static const char *const endings[] = {"_f08ts", "_f08", "_f"};
+    /* Open MPI's leaves by a jump. */
+    if (strcmp(function, "ompi_mpi_finalize") == 0)
+        return g_strdup("MPI_Finalize");
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         /* Open MPI's Fortran bindings stand out from its other functions by their ending. */
         if (g_ascii_strncasecmp(function, prefixes[i], strlen(prefixes[i])) != 0 ||

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "symbols/symbols.h"
+
 struct rule {
     enum role_kind kind;
     enum activity activity;
@@ -177,8 +179,10 @@ static struct role role_of(const struct matchers *matchers, const struct profile
     const char *slash = strrchr(function->module, '/'),
                *file = slash != NULL ? slash + 1 : function->module;
     const bool is_anonymous = strstr(function->name, "+0x") != NULL;
-    const struct rule *rule =
-        match(&matchers->runtime_functions, function->name) ?: match(&matchers->modules, file);
+    const char *entry = is_anonymous ? strstr(function->full_name, JUMPED_TO_FROM) : NULL;
+    const struct rule *rule = match(&matchers->runtime_functions,
+                                    entry != NULL ? entry + strlen(JUMPED_TO_FROM) : function->name)
+                                  ?: match(&matchers->modules, file);
     const bool is_system = match(&matchers->system_modules, file) != NULL;
     /* Without debug information, a static program's own functions cannot be told from libc's. */
     if (rule == NULL && (is_system || *function->file == '\0'))

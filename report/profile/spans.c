@@ -7,6 +7,7 @@ enum phase {
     PHASE_NOT_LOOKED_UP,
     PHASE_RUNNING,
     PHASE_MPI_INIT,
+    PHASE_EXIT, /* It follows MPI_Finalize, which may have slept through without a sample. */
     PHASE_MPI_FINALIZE,
     PHASE_UNTIMED, /* A remainder has the time at which it was written down. */
 };
@@ -16,16 +17,25 @@ enum {
     LARGEST_TRUE_SKEW_NS = 100 * 1000 * 1000
 };
 
+/* A thread's samples from MPI_Finalize on. */
+struct ending {
+    bool has_begun;
+    uint64_t running_ns; /* The latest, unless that was in MPI_Finalize; else 0. */
+};
+
 struct span_reader {
     struct builder *builder;
-    uint8_t *phases;      /* By the file's stack. */
-    GArray *finalized_ns; /* By thread: its latest sample since it entered MPI_Finalize, or 0. */
+    uint8_t *phases; /* By the file's stack. */
+    GArray *endings; /* By thread. */
 };
 
 static enum phase phase_of_function(const struct profile_function *function)
 {
     if (function->kind == FUNCTION_REMAINDER)
         return PHASE_UNTIMED;
+    if (strcmp(function->name, "exit") == 0 || strcmp(function->name, "__run_exit_handlers") == 0 ||
+        strcmp(function->name, "__GI_exit") == 0)
+        return PHASE_EXIT;
     g_autofree char *call = activity_mpi_call(function->name);
     if (g_strcmp0(call, "MPI_Init") == 0 || g_strcmp0(call, "MPI_Init_thread") == 0)
         return PHASE_MPI_INIT;
@@ -52,7 +62,7 @@ struct span_reader *span_reader_new(struct builder *builder, const struct record
     const struct recorded_stack *stacks = (const void *)recording->stacks->data;
     struct span_reader *reader = g_new(struct span_reader, 1);
     *reader = (struct span_reader){builder, g_malloc(recording->stacks->len),
-                                   g_array_new(FALSE, TRUE, sizeof(uint64_t))};
+                                   g_array_new(FALSE, TRUE, sizeof(struct ending))};
     g_array_set_size(builder->location_phases, builder->catalog->locations->len);
     reader->phases[0] = PHASE_RUNNING;
     for (uint32_t i = 1; i < recording->stacks->len; i++) {
@@ -65,7 +75,7 @@ struct span_reader *span_reader_new(struct builder *builder, const struct record
 void span_reader_free(struct span_reader *reader)
 {
     g_free(reader->phases);
-    g_array_unref(reader->finalized_ns);
+    g_array_unref(reader->endings);
     g_free(reader);
 }
 
@@ -75,16 +85,19 @@ void span_reader_add(struct span_reader *reader, uint32_t thread,
     const enum phase phase = reader->phases[sample->stack];
     if (phase == PHASE_UNTIMED)
         return;
-    if (thread >= reader->finalized_ns->len)
-        g_array_set_size(reader->finalized_ns, reader->builder->threads->len);
-    uint64_t *finalized_ns = &g_array_index(reader->finalized_ns, uint64_t, thread);
+    if (thread >= reader->endings->len)
+        g_array_set_size(reader->endings, reader->builder->threads->len);
+    struct ending *ending = &g_array_index(reader->endings, struct ending, thread);
     struct thread_span *span =
         &g_array_index(reader->builder->threads, struct profile_thread, thread).span;
     const uint64_t now_ns = MAX(sample->time_ns, 1);
-    if (phase == PHASE_MPI_FINALIZE || *finalized_ns != 0) {
-        span->outside_ns +=
-            phase == PHASE_RUNNING && now_ns > *finalized_ns ? now_ns - *finalized_ns : 0;
-        *finalized_ns = now_ns;
+    ending->has_begun |=
+        phase == PHASE_MPI_FINALIZE || (phase == PHASE_EXIT && span->initialised_ns != 0);
+    if (ending->has_begun) {
+        const uint64_t running_ns = phase != PHASE_MPI_FINALIZE ? now_ns : 0;
+        if (ending->running_ns != 0 && running_ns > ending->running_ns)
+            span->outside_ns += running_ns - ending->running_ns;
+        ending->running_ns = running_ns;
     } else if (phase == PHASE_MPI_INIT) {
         span->outside_ns += span->last_ns - span->first_ns;
         span->first_ns = span->last_ns = 0;

@@ -64,7 +64,7 @@ static void join_team(const struct parallel_region *region)
     if (thread != NULL && thread != region->opener)
         thread->team = (struct openmp_team){region, region->opener};
     /* Not only after the region, since those nested in it come through the same slot. */
-    else if (thread != NULL && region->lazy_binding != NULL)
+    if (region->lazy_binding != NULL)
         take_slot_back(region->lazy_binding);
 }
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "tests/parallel/burn.h"
 
 #ifdef WITH_REGIONS
 #include <prof-sample.h>
@@ -16,29 +17,18 @@
 #define PROF_END(name)
 #endif
 
-#define SEPARATE __attribute__((noinline))
-
 enum {
-    ROUNDS = 20,
+    ROUNDS = 3,
     PIECES = 4,
-    UNIT_US = 1500,
+    UNIT_US = 10000,
 };
 
 static long total;
 
-static long cpu_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 SEPARATE static void work(long us)
 {
     PROF_BEGIN("work");
-    for (const long end = cpu_us() + us; cpu_us() < end;)
-        for (volatile int i = 0; i < 10000; i++)
-            continue;
+    BURN(us);
     __atomic_fetch_add(&total, us, __ATOMIC_RELAXED);
     PROF_END("work");
 }
@@ -93,7 +83,7 @@ SEPARATE static void nested(long us)
 {
 #pragma omp parallel
     {
-        loop(us / 2);
+        loop(2 * us);
         __asm__ volatile("");
     }
 }

@@ -137,12 +137,14 @@ function sumUnits(list) {
   const rows = selection.units.list.map(unit => ({
     ...unit,
     amount: 0,
+    work: 0,
     parts: busiest.map(() => 0),
   }));
   selection.forEachCell(list, cell => {
     const row = rows[selection.unitOf(cell)];
     const part = partOf[ownerOf(cells.node[cell])];
     row.amount += cells.amount[cell];
+    if (data.activities[nodes.activity[cells.node[cell]]].isWork) row.work += cells.amount[cell];
     if (part >= 0) row.parts[part] += cells.amount[cell];
   });
   return {busiest, rows};
@@ -179,6 +181,8 @@ function showBalance(list) {
   const bySize = [...rows].sort((a, b) => b.amount - a.amount);
   const most = bySize[0].amount;
   const mean = rows.reduce((sum, row) => sum + row.amount, 0) / rows.length;
+  const mostWork = rows.reduce((most, row) => Math.max(most, row.work), 0);
+  const saving = Math.max(mostWork - rows.reduce((sum, row) => sum + row.work, 0) / rows.length, 0);
   const paragraph = (...children) => element('p', {}, ...children);
   const toRows = some => some.map(row => unitRow(row, busiest, most));
   const content =
@@ -201,11 +205,7 @@ function showBalance(list) {
       paragraph(
         `min ${formatAmount(bySize.at(-1).amount)}, mean ${formatAmount(mean)}, max ${formatAmount(most)} ` +
           `in ${bySize[0].name}. Balance would save `,
-        element(
-          'b',
-          {},
-          `${formatAmount(Math.max(most - mean, 0))} (${formatPercent(Math.max(most - mean, 0), most)})`,
-        ),
+        element('b', {}, `${formatAmount(saving)} (${formatPercent(saving, most)})`),
         '.',
       ),
     );

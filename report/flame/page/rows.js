@@ -90,14 +90,14 @@ class Rows {
       this.amounts[this.place(row, bin) + colour] += cells.amount[cell] / this.rows[row].count;
       this.colours[colour].isUsed = true;
     });
-    this.most = 0;
-    for (let place = 0; place < this.amounts.length; place += this.colours.length) {
-      const bin = this.amounts.subarray(place, place + this.colours.length);
-      this.most = Math.max(
-        this.most,
-        bin.reduce((sum, amount) => sum + amount),
-      );
-    }
+    this.sums = Float64Array.from({length: count * data.binCount}, (_, place) =>
+      this.amounts
+        .subarray(place * this.colours.length, (place + 1) * this.colours.length)
+        .reduce((sum, amount) => sum + amount),
+    );
+    // A row's height stands for a usual busy bin, since one heavy sample can far outdo that.
+    const sorted = this.sums.filter(sum => sum > 0).sort();
+    this.full = sorted[Math.floor(sorted.length * 0.6)];
     byId('rowLegend').replaceChildren(
       ...this.colours
         .filter(colour => colour.isUsed)
@@ -108,7 +108,7 @@ class Rows {
   // Sets this.colours, and returns what gives a node its place among them.
   chooseColours(forEachCell) {
     if (state.colour === 'activity') {
-      this.colours = data.activities.map(name => ({name, css: ACTIVITY_COLOURS[name]}));
+      this.colours = data.activities.map(({name}) => ({name, css: ACTIVITY_COLOURS[name]}));
       return node => nodes.activity[node];
     }
     const self = new Float64Array(functions.length);
@@ -163,10 +163,11 @@ class Rows {
       const isChosen = state.scope === this.scope || state.scope === row.scope;
       context.globalAlpha = isChosen ? 1 : 0.3;
       for (let bin = 0; bin < data.binCount; bin++) {
+        const full = Math.max(this.full, this.sums[index * data.binCount + bin]);
         let y = index * rowHeight + inner;
         colours.forEach((colour, place) => {
-          const height = (this.amounts[this.place(index, bin) + place] / this.most) * inner;
-          if (height === 0) return;
+          const height = (this.amounts[this.place(index, bin) + place] / full) * inner;
+          if (!(height > 0)) return;
           context.fillStyle = colour.css;
           context.fillRect(left(bin), (y -= height), left(bin + 1) - left(bin), height);
         });

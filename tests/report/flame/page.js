@@ -39,7 +39,7 @@ const tests = {
   async 'opens on the whole run'() {
     await browser.open('known.html');
     equal(await text('h1'), 'app second');
-    match(await text('#figures'), /1\.00 s cpu-time1,000 samples0 lost0\.0% overhead/);
+    match(await text('#figures'), /1\.00 s cpu-time1,000 samples0 lost50\.1% efficiency0\.0% overhead/);
     equal(await row(3), WHOLE);
     equal(await table(), [
       '65.0%|65.0%|dot ',
@@ -282,6 +282,29 @@ const tests = {
         expected,
       );
     }
+  },
+
+  async 'has a row for each rank, which drives the graph'() {
+    await browser.open('job.html');
+    const strip = await browser.run(() => byId('rowStrip').getBoundingClientRect().toJSON());
+    const point = (rank, fraction) => ({
+      x: strip.left + strip.width * fraction,
+      y: strip.top + (strip.height * (rank + 0.5)) / 4,
+    });
+    // Rank r solves for 100 (r + 1) ms and then parses for 40, but for rank 2.
+    await browser.mouse('mouseMoved', point(1, 0.25));
+    match(await text('#tip'), /rank 1: compute 100\.0%/);
+    await browser.click('#colour button[value=function]');
+    equal(await text('#rowLegend'), 'solveparse');
+    await browser.mouse('mouseMoved', point(1, 0.5));
+    match(await text('#tip'), /rank 1: parse 100\.0%/);
+    await browser.mouse('mouseMoved', point(0, 0.5));
+    match(await text('#tip'), /rank 0: no samples/);
+    await browser.click(point(2, 0.25));
+    equal(await row(3), ['solve 100']);
+    await browser.click(point(2, 0.25));
+    await browser.drag(point(3, 0.94), point(3, 0.99));
+    equal(await row(3), ['parse 100']);
   },
 
   async 'reaches the end of a very deep stack'() {

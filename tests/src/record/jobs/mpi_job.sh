@@ -53,3 +53,25 @@ for rank in 0 1 2; do
     expect_between "rank $rank's samples after the abort" "$(folded_count one ';compute')" \
         $((180 * (rank + 1))) $((220 * (rank + 1)))
 done
+
+(($(nproc) > 1)) || skip "two spinning ranks need two processors"
+"$MPICC" -O2 -g -I"$SOURCE_DIR" -o uneven "$SOURCE_DIR/tests/parallel/uneven.c"
+"${MPIRUN[@]}" -n 2 prof-sample -q -e cpu-time -o job ./uneven sleeps >truth
+expect_efficiency job truth
+"${MPIRUN[@]}" -n 2 prof-sample -q -e cpu-time -o job ./uneven >truth
+expect_efficiency job truth
+in_main=(--ignore 'MPI_(Init|Finalize)' --focus main)
+expect_near "time in MPI" "$(activity job MPI "${in_main[@]}")" \
+    "$(prof-sample report --json "${in_main[@]}" job | jq '100 - 100 * 40 * 0.037 / .events[0].total')" 3
+expect_equal "the call that waits" "$(json job '.activities[] | select(.name == "MPI").calls[0].name')" MPI_Barrier
+expect_equal "addresses of the runtime" "$(json job '[.functions[] | select(.self > 0 and (.name | test("^(mca_|libmpi|libopen-|libuc)")))] | length')" 0
+
+# The other order, with both ranks on one core.
+core=$(taskset -pc $$ | sed -E 's/.*: ([0-9]+).*/\1/')
+prof-sample -e cpu-time -o above.prof "${MPIRUN[@]}" -n 2 taskset -c "$core" ./uneven sleeps >truth 2>summary
+expect_match summary 'put prof-sample after the launcher'
+expect_match summary "ranks 0-1 are pinned to the same core, $core "
+expect_equal "ranks below us" "$(json above.prof '[.balance.count, .efficiency.ranks] | join(" ")')" '2 2'
+prof-sample fold --rank 1 above.prof >one
+expect_near "rank 1's own work" "$(folded_count one ';afterwards')" 120 15
+expect_equal "rank 0's" "$(folded_count one ';serial')" 0

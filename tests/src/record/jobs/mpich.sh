@@ -1,6 +1,6 @@
 #!/bin/bash
-# shellcheck source=tests/support/lib.sh
-source "$SOURCE_DIR/tests/support/lib.sh"
+# shellcheck source=tests/parallel/lib.sh
+source "$SOURCE_DIR/tests/parallel/lib.sh"
 MPICC=mpicc.mpich
 MPIRUN=(timeout 90 mpirun.mpich -launcher fork -localhost 127.0.0.1)
 export UCX_TLS=self,posix
