@@ -137,10 +137,9 @@ bool blame_check(const struct profile *profile, GError **error)
                         profile->runs[i].path);
     g_autoptr(Workers) workers = workers_find(profile);
     return workers != NULL ||
-           fail(
-               error,
-               "no ranks or threads were sampled side by side, so none waited for another\n--blame "
-               "is for a job or a threaded program, recorded with a clock or cycles.");
+           fail(error, "no two of the selected ranks or threads ran side by side, so none waited "
+                       "for another\n--blame "
+                       "is for a job or a threaded program, recorded with a clock or cycles.");
 }
 
 void blame_apply(struct profile *profile)

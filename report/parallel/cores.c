@@ -75,8 +75,9 @@ static json_t *describe(const struct core_group *group, uint32_t others)
     g_autoptr(GString) ranks = g_string_new(NULL);
     g_array_sort(group->ranks, by_value);
     filter_format_ranks(ranks, group->ranks);
-    g_autofree char *more =
-        others > 0 ? g_strdup_printf(", and likewise in %u more places", others) : g_strdup("");
+    g_autofree char *more = others > 0 ? g_strdup_printf(", and likewise in %u more place%s",
+                                                         others, others == 1 ? "" : "s")
+                                       : g_strdup("");
     if (group->cpu_count == 1 && group->ranks->len > 1)
         return json_sprintf(
             "ranks %s are pinned to the same core, %s of %s%s: check the launcher's binding",

@@ -12,7 +12,8 @@ enum {
 
 /* One thread's weights, over all its names. */
 struct thread_sums {
-    uint64_t sampled, work, running, in_openmp;
+    uint64_t work, running;
+    bool runs_openmp;
     uint64_t remainder; /* That which its samples stand for too. */
     struct thread_span span;
     uint32_t unit, group; /* A group is a rank, or the main process. */
@@ -29,10 +30,8 @@ static void add_tally(struct thread_sums *sums, const struct profile *profile,
             sums->remainder += tally->weight;
         return;
     }
-    sums->sampled += tally->weight;
     sums->work += activity_is_work(activity) ? tally->weight : 0;
     sums->running += leaf->marker != MARKER_WAITING ? tally->weight : 0;
-    sums->in_openmp += activity == ACTIVITY_OPENMP_WAITING ? tally->weight : 0;
 }
 
 static struct thread_sums *sum_threads(const struct profile *profile, const struct units *threads)
@@ -46,8 +45,12 @@ static struct thread_sums *sum_threads(const struct profile *profile, const stru
         const struct thread_span more = profile->threads[i].span;
         struct thread_sums *each = &sums[threads->of_thread[i]];
         each->unit = threads->of_thread[i];
+        each->runs_openmp |= profile->threads[i].runs_openmp;
         if (more.initialised_ns != 0)
             each->span = more;
+        each->span.has_finalised |= more.has_finalised;
+        for (size_t word = 0; word < SPAN_WORDS; word++)
+            each->span.running[word] |= more.running[word];
         each->span.first_ns = each->span.first_ns ?: more.first_ns;
         each->span.last_ns = MAX(each->span.last_ns, more.last_ns);
     }
@@ -95,7 +98,8 @@ static void group_main_process(const struct profile *profile, const struct units
         sums[i].group = is_one_program && sums[i].group == main ? 0 : NO_WORKER;
 }
 
-/* Leaves out the helpers. A rank that only slept keeps its first thread. */
+/* Leaves out the helpers, which OpenMP's threads never are. A rank that only slept keeps its first
+ * thread. */
 static void choose_threads(struct thread_sums *sums, uint32_t count, uint32_t group_count)
 {
     g_autofree uint32_t *busiest = g_new0(uint32_t, group_count); /* An index + 1. */
@@ -106,8 +110,8 @@ static void choose_threads(struct thread_sums *sums, uint32_t count, uint32_t gr
             busiest[sums[i].group] = i + 1;
     for (uint32_t i = 0; i < count; i++)
         if (sums[i].group != NO_WORKER && busiest[sums[i].group] != i + 1 &&
-            sums[i].in_openmp == 0 &&
-            sums[i].running <= sums[busiest[sums[i].group] - 1].running / HELPER_RATIO)
+            sums[i].running <=
+                (sums[i].runs_openmp ? 0 : sums[busiest[sums[i].group] - 1].running / HELPER_RATIO))
             sums[i].group = NO_WORKER;
 }
 
@@ -119,11 +123,27 @@ static int by_group_and_start(const void *left, const void *right)
     return (a->span.first_ns > b->span.first_ns) - (a->span.first_ns < b->span.first_ns);
 }
 
+/*
+ * Whether the thread ran only after all of a worker's, or while those slept, as in a join. Where
+ * two take turns, they still share the parts of the run in which they change over.
+ */
+static bool fits_beside(const struct thread_span *worker, const struct thread_sums *thread)
+{
+    int shared = 0, own = 0, others = 0;
+    for (size_t word = 0; word < SPAN_WORDS; word++) {
+        shared += __builtin_popcountll(worker->running[word] & thread->span.running[word]);
+        own += __builtin_popcountll(thread->span.running[word]);
+        others += __builtin_popcountll(worker->running[word]);
+    }
+    return worker->last_ns < thread->span.first_ns ||
+           (!thread->runs_openmp && 4 * shared < MIN(own, others));
+}
+
 /* Gives each thread, in order of its start, to the first of its group's workers that is free. */
 static void assign(struct workers *workers, const struct thread_sums *sums,
                    const struct units *threads, uint32_t *of_unit)
 {
-    g_autofree uint64_t *busy_until = g_new0(uint64_t, threads->count);
+    g_autofree struct thread_span *busy = g_new0(struct thread_span, threads->count);
     g_autofree uint64_t *most_running = g_new0(uint64_t, threads->count);
     for (uint32_t i = 0, first_of_group = 0; i < threads->count && sums[i].group != NO_WORKER;
          i++) {
@@ -131,10 +151,12 @@ static void assign(struct workers *workers, const struct thread_sums *sums,
         if (i > 0 && each->group != sums[i - 1].group)
             first_of_group = workers->count;
         uint32_t id = first_of_group;
-        while (id < workers->count && busy_until[id] >= each->span.first_ns)
+        while (id < workers->count && !fits_beside(&busy[id], each))
             id++;
         workers->count = MAX(workers->count, id + 1);
-        busy_until[id] = each->span.last_ns;
+        busy[id].last_ns = MAX(busy[id].last_ns, each->span.last_ns);
+        for (size_t word = 0; word < SPAN_WORDS; word++)
+            busy[id].running[word] |= each->span.running[word];
         of_unit[each->unit] = id;
 
         struct worker *worker = &workers->all[id];
@@ -157,12 +179,17 @@ static uint64_t time_within_mpi(const struct profile *profile, const struct thre
     bool has_init = false;
     for (uint32_t i = 0; i < threads->count && sums[i].group != NO_WORKER; i++) {
         const struct thread_span *span = &sums[i].span;
-        const uint64_t offset_ns = profile->runs[threads->run[sums[i].unit]].offset_ns;
+        const struct profile_run *run = &profile->runs[threads->run[sums[i].unit]];
+        const uint64_t offset_ns = run->offset_ns,
+                       end_ns = MIN(run->totals.elapsed_ns, profile->until_ns);
+        /* It may have slept, and then passed through MPI_Finalize without a sample. */
+        const bool has_slept = span->initialised_ns != 0 && !span->has_finalised &&
+                               end_ns > span->last_ns + 2ULL * LONGEST_MPI_GAP_NS;
         has_init |= span->initialised_ns != 0;
         outside_ns = MAX(outside_ns, span->outside_ns);
         if (span->initialised_ns != 0 && span->first_ns != 0)
             from_ns = MIN(from_ns, offset_ns + span->first_ns);
-        until_ns = MAX(until_ns, offset_ns + span->last_ns);
+        until_ns = MAX(until_ns, offset_ns + (has_slept ? end_ns : span->last_ns));
     }
     return has_init && from_ns < until_ns ? until_ns - from_ns + outside_ns : 0;
 }
@@ -213,7 +240,10 @@ struct workers *workers_find(const struct profile *profile)
     for (uint32_t i = 0; i < profile->thread_count; i++)
         workers->of_thread[i] = of_unit[threads->of_thread[i]];
     find_elapsed(workers, profile, time_within_mpi(profile, sums, threads));
-    return workers->count > 1 ? g_steal_pointer(&workers) : NULL;
+    bool has_work = false;
+    for (uint32_t i = 0; i < workers->count; i++)
+        has_work |= workers->all[i].work_ns > 0;
+    return workers->count > 1 && has_work ? g_steal_pointer(&workers) : NULL;
 }
 
 void workers_free(struct workers *workers)

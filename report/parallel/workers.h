@@ -26,7 +26,7 @@ struct workers {
 };
 
 /*
- * NULL unless there are two or more, the first event goes with time, and the profile
+ * NULL unless there are two or more, some did work, the first event goes with time, and the profile
  * `has_whole_threads`. Free it with workers_free().
  */
 struct workers *workers_find(const struct profile *profile);

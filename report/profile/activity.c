@@ -53,6 +53,7 @@ struct stack_role {
     uint8_t activity;
     bool
         is_settled; /* ROLE_OPENMP: a function has told which. ROLE_LIBRARY: the call has a name. */
+    bool has_openmp; /* Anywhere. */
 };
 
 /*
@@ -65,14 +66,15 @@ static struct stack_role enter_openmp(struct stack_role caller, struct role role
     if (is_within && (role.activity == ACTIVITY_UNKNOWN || caller.activity == ACTIVITY_LOCK))
         return caller;
     if (role.activity != ACTIVITY_UNKNOWN)
-        return (struct stack_role){ROLE_OPENMP, role.activity, true};
+        return (struct stack_role){ROLE_OPENMP, role.activity, .is_settled = true};
     return (struct stack_role){
-        ROLE_OPENMP, role.is_anonymous ? ACTIVITY_OPENMP_WAITING : ACTIVITY_OPENMP_OVERHEAD, false};
+        ROLE_OPENMP, role.is_anonymous ? ACTIVITY_OPENMP_WAITING : ACTIVITY_OPENMP_OVERHEAD,
+        .is_settled = false};
 }
 
 static struct stack_role enter(struct stack_role caller, struct role role)
 {
-    const struct stack_role own = {role.kind, role.activity, !role.is_anonymous};
+    const struct stack_role own = {role.kind, role.activity, .is_settled = !role.is_anonymous};
     if (role.kind == ROLE_PROGRAM && role.activity != ACTIVITY_COMPUTE)
         return own;
     if (caller.kind == ROLE_LIBRARY)
@@ -173,9 +175,17 @@ uint32_t *builder_find_activities(struct builder *builder)
     for (uint32_t node = 1; node < count; node++) {
         uint32_t id;
         function_at(builder, node, &id);
-        stacks[node] = enter(stacks[builder->tree.nodes[node].parent], roles[id]);
+        const struct stack_role caller = stacks[builder->tree.nodes[node].parent];
+        stacks[node] = enter(caller, roles[id]);
+        stacks[node].has_openmp = caller.has_openmp || roles[id].kind == ROLE_OPENMP;
         if (folds)
             fold_node(&folding, node, &stacks[node]);
+    }
+    for (uint32_t i = 0; i < builder->tallies->len; i++) {
+        const struct profile_tally *tally =
+            &g_array_index(builder->tallies, struct profile_tally, i);
+        g_array_index(builder->threads, struct profile_thread, tally->thread).runs_openmp |=
+            stacks[tally->node].has_openmp;
     }
     builder->activities = g_malloc0(builder->tree.count);
     for (uint32_t node = 1; node < count; node++)

@@ -117,9 +117,9 @@ bool builder_add_recording(struct builder *builder, const char *path, GBytes *by
 bool builder_add_folded(struct builder *builder, const char *path, GBytes *bytes, GError **error);
 
 /*
- * Sets builder->activities. Unless the request keeps them, it also adds each stack again without
- * the frames of runtimes, and returns that node for each one that there was; else NULL. Free it
- * with g_free().
+ * Sets builder->activities, and each thread's `runs_openmp`. Unless the request keeps them, it also
+ * adds each stack again without the frames of runtimes, and returns that node for each one that
+ * there was; else NULL. Free it with g_free().
  */
 uint32_t *builder_find_activities(struct builder *builder);
 

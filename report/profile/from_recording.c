@@ -338,7 +338,7 @@ static void add_samples(const struct recorded_sample *samples, size_t count, voi
         prefetch_tally(import, &selected[i]->sample);
     for (size_t i = 0; import->spans != NULL && !import->run->is_untimed && i < count; i++)
         span_reader_add(import->spans, (uint32_t)import->threads[selected[i]->sample.thread].own,
-                        &selected[i]->sample);
+                        &selected[i]->sample, import->run->totals.elapsed_ns);
 
     uint32_t ids[RECORDING_BATCH_SIZE], tally_count = builder->tallies->len;
     struct profile_tally *tallies =

@@ -118,11 +118,19 @@ struct profile_run {
 
 static const uint32_t NO_RANK = UINT32_MAX;
 
+enum {
+    SPAN_WORDS = 4,
+    /* MPI_Init and MPI_Finalize poll, so a longer time without a sample is not theirs. */
+    LONGEST_MPI_GAP_NS = 100 * 1000 * 1000,
+};
+
 /* When a thread was sampled, since the start of its run. All 0 if that is unknown. */
 struct thread_span {
     uint64_t first_ns, last_ns; /* For a thread that calls MPI_Init, from there to MPI_Finalize. */
     uint64_t initialised_ns;    /* Its last sample in MPI_Init; or 0. */
     uint64_t outside_ns;        /* From its first sample to MPI_Init, and from MPI_Finalize on. */
+    bool has_finalised;
+    uint64_t running[SPAN_WORDS]; /* A bit for each equal part of the run in which it ran. */
 };
 
 struct profile_thread {
@@ -133,7 +141,8 @@ struct profile_thread {
     const char *program;
     const char *name;
     const char *cpus;        /* Those that it may use, as in "0-3,8"; NULL if unknown. */
-    struct thread_span span; /* Unless threads are merged. */
+    struct thread_span span; /* Unless threads are merged; likewise the next. */
+    bool runs_openmp;
 };
 
 /* A path of nested regions. Region 0 stands for none; a parent comes before its children. */

@@ -14,7 +14,8 @@ struct rule {
 /* Of a file, without its directory. */
 static const struct rule modules[] = {
     {ROLE_LIBRARY, ACTIVITY_MPI,
-     "libmpi.so* libmpi-* libmpi_* libmpich* libmpifort* libmpicxx* libopen-pal* libopen-rte* "
+     "libmpi.so* libmpi-* libmpi_mpifh* libmpi_usempi* libmpi_cxx* libmpi_cray* libmpi_gnu* "
+     "libmpi_intel* libmpi_ibm* libmpich* libmpifort* libmpicxx* libopen-pal* libopen-rte* "
      "mca_*.so libpmix*"},
     {ROLE_OPENMP, ACTIVITY_UNKNOWN, "libgomp* libomp.* libomp-* libomp5* libiomp5* libnvomp*"},
     {ROLE_LIBRARY, ACTIVITY_GPU,
@@ -61,14 +62,17 @@ static const struct rule system_functions[] = {
      "semtimedop lll_lock_wait* futex_* mtx_*lock cnd_*wait thrd_join sched_yield thrd_yield "
      "std::condition_variable::wait std::thread::join"},
     {ROLE_SYSTEM, ACTIVITY_ALLOCATION,
-     "malloc* calloc realloc* free cfree memalign posix_memalign aligned_alloc int_malloc "
+     "malloc malloc_consolidate malloc_trim calloc realloc reallocarray free cfree memalign "
+     "posix_memalign aligned_alloc int_malloc "
      "int_free int_realloc mmap mmap64 munmap mremap madvise brk sbrk operator?new* "
      "operator?delete*"},
     {ROLE_SYSTEM, ACTIVITY_IO,
-     "read readv pread* write writev pwrite* open open64 openat* close creat* lseek* fsync "
-     "fdatasync stat stat64 fstat* lstat* sendfile* splice copy_file_range unlink* rename* "
-     "mkdir* readdir* getdents* ftruncate* fallocate* send sendto sendmsg sendmmsg recv "
-     "recvfrom recvmsg recvmmsg connect accept* aio_* fread* fwrite* fgets* fputs* fputc fgetc "
+     "read readv pread* write writev pwrite* open open64 openat* close creat creat64 lseek* fsync "
+     "fdatasync stat stat64 fstat* lstat* sendfile* splice copy_file_range unlink unlinkat rename "
+     "renameat* "
+     "mkdir mkdirat readdir* getdents* ftruncate* fallocate* send sendto sendmsg sendmmsg recv "
+     "recvfrom recvmsg recvmmsg connect accept accept4 aio_* fread* fwrite* fgets* fputs* fputc "
+     "fgetc "
      "getc putc puts putchar getline getdelim fflush* fopen* fclose fseek* printf* fprintf* "
      "vprintf* vfprintf vfprintf_chk isoc*_fscanf fscanf file_read file_write file_xsputn "
      "file_overflow file_underflow gfortran_st_* gfortran_transfer_* for_write_* for_read_* "
@@ -158,7 +162,16 @@ static const char *without_alias_prefixes(const char *name)
 
 struct matchers {
     struct matcher modules, system_modules, runtime_functions, system_functions;
+    /* If not, as in a static program or folded stacks, only their names tell the system's
+     * functions. */
+    bool has_system_module;
 };
+
+static const char *file_of(const struct profile_function *function)
+{
+    const char *slash = strrchr(function->module, '/');
+    return slash != NULL ? slash + 1 : function->module;
+}
 
 static struct role role_of(const struct matchers *matchers, const struct profile_function *function)
 {
@@ -176,16 +189,14 @@ static struct role role_of(const struct matchers *matchers, const struct profile
                                                                         : ROLE_OPENMP,
                                  (uint8_t)i, true};
 
-    const char *slash = strrchr(function->module, '/'),
-               *file = slash != NULL ? slash + 1 : function->module;
+    const char *file = file_of(function);
     const bool is_anonymous = strstr(function->name, "+0x") != NULL;
     const char *entry = is_anonymous ? strstr(function->full_name, JUMPED_TO_FROM) : NULL;
     const struct rule *rule = match(&matchers->runtime_functions,
                                     entry != NULL ? entry + strlen(JUMPED_TO_FROM) : function->name)
                                   ?: match(&matchers->modules, file);
     const bool is_system = match(&matchers->system_modules, file) != NULL;
-    /* Without debug information, a static program's own functions cannot be told from libc's. */
-    if (rule == NULL && (is_system || *function->file == '\0'))
+    if (rule == NULL && (is_system || (!matchers->has_system_module && *function->file == '\0')))
         rule = match(&matchers->system_functions, without_alias_prefixes(function->name));
     if (rule == NULL)
         return (struct role){ROLE_PROGRAM, ACTIVITY_COMPUTE, is_anonymous};
@@ -199,6 +210,10 @@ struct role *roles_find(const struct profile_function *functions, uint32_t count
     matcher_init(&matchers.system_modules, system_modules, G_N_ELEMENTS(system_modules));
     matcher_init(&matchers.runtime_functions, runtime_functions, G_N_ELEMENTS(runtime_functions));
     matcher_init(&matchers.system_functions, system_functions, G_N_ELEMENTS(system_functions));
+    matchers.has_system_module = false;
+    for (uint32_t i = 0; i < count && !matchers.has_system_module; i++)
+        matchers.has_system_module =
+            match(&matchers.system_modules, file_of(&functions[i])) != NULL;
     struct role *roles = g_new(struct role, count);
     for (uint32_t i = 0; i < count; i++)
         roles[i] = role_of(&matchers, &functions[i]);

@@ -6,6 +6,7 @@
 enum phase {
     PHASE_NOT_LOOKED_UP,
     PHASE_RUNNING,
+    PHASE_WAITING,
     PHASE_MPI_INIT,
     PHASE_EXIT, /* It follows MPI_Finalize, which may have slept through without a sample. */
     PHASE_MPI_FINALIZE,
@@ -17,22 +18,19 @@ enum {
     LARGEST_TRUE_SKEW_NS = 100 * 1000 * 1000
 };
 
-/* A thread's samples from MPI_Finalize on. */
-struct ending {
-    bool has_begun;
-    uint64_t running_ns; /* The latest, unless that was in MPI_Finalize; else 0. */
-};
-
 struct span_reader {
     struct builder *builder;
     uint8_t *phases; /* By the file's stack. */
-    GArray *endings; /* By thread. */
+    GArray
+        *since_finalize_ns; /* By thread: its latest sample since then, or 0 if that was inside. */
 };
 
 static enum phase phase_of_function(const struct profile_function *function)
 {
     if (function->kind == FUNCTION_REMAINDER)
         return PHASE_UNTIMED;
+    if (function->marker == MARKER_WAITING)
+        return PHASE_WAITING;
     if (strcmp(function->name, "exit") == 0 || strcmp(function->name, "__run_exit_handlers") == 0 ||
         strcmp(function->name, "__GI_exit") == 0)
         return PHASE_EXIT;
@@ -62,7 +60,7 @@ struct span_reader *span_reader_new(struct builder *builder, const struct record
     const struct recorded_stack *stacks = (const void *)recording->stacks->data;
     struct span_reader *reader = g_new(struct span_reader, 1);
     *reader = (struct span_reader){builder, g_malloc(recording->stacks->len),
-                                   g_array_new(FALSE, TRUE, sizeof(struct ending))};
+                                   g_array_new(FALSE, TRUE, sizeof(uint64_t))};
     g_array_set_size(builder->location_phases, builder->catalog->locations->len);
     reader->phases[0] = PHASE_RUNNING;
     for (uint32_t i = 1; i < recording->stacks->len; i++) {
@@ -75,36 +73,59 @@ struct span_reader *span_reader_new(struct builder *builder, const struct record
 void span_reader_free(struct span_reader *reader)
 {
     g_free(reader->phases);
-    g_array_unref(reader->endings);
+    g_array_unref(reader->since_finalize_ns);
     g_free(reader);
 }
 
+static void add_running(struct thread_span *span, uint64_t now_ns)
+{
+    if (span->first_ns == 0)
+        span->first_ns =
+            span->initialised_ns != 0 && now_ns > span->initialised_ns + LONGEST_MPI_GAP_NS
+                ? span->initialised_ns
+                : now_ns;
+    span->last_ns = MAX(span->last_ns, now_ns);
+}
+
+/* `running_ns` is 0 for a sample in MPI_Finalize itself. */
+static void add_after_finalize(struct span_reader *reader, uint32_t thread,
+                               struct thread_span *span, uint64_t running_ns)
+{
+    g_array_set_size(reader->since_finalize_ns, reader->builder->threads->len);
+    uint64_t *latest_ns = &g_array_index(reader->since_finalize_ns, uint64_t, thread);
+    if (*latest_ns != 0 && running_ns > *latest_ns)
+        span->outside_ns += running_ns - *latest_ns;
+    *latest_ns = running_ns;
+}
+
 void span_reader_add(struct span_reader *reader, uint32_t thread,
-                     const struct recording_sample *sample)
+                     const struct recording_sample *sample, uint64_t elapsed_ns)
 {
     const enum phase phase = reader->phases[sample->stack];
-    if (phase == PHASE_UNTIMED)
-        return;
-    if (thread >= reader->endings->len)
-        g_array_set_size(reader->endings, reader->builder->threads->len);
-    struct ending *ending = &g_array_index(reader->endings, struct ending, thread);
     struct thread_span *span =
         &g_array_index(reader->builder->threads, struct profile_thread, thread).span;
     const uint64_t now_ns = MAX(sample->time_ns, 1);
-    ending->has_begun |=
-        phase == PHASE_MPI_FINALIZE || (phase == PHASE_EXIT && span->initialised_ns != 0);
-    if (ending->has_begun) {
-        const uint64_t running_ns = phase != PHASE_MPI_FINALIZE ? now_ns : 0;
-        if (ending->running_ns != 0 && running_ns > ending->running_ns)
-            span->outside_ns += running_ns - ending->running_ns;
-        ending->running_ns = running_ns;
+    if (phase == PHASE_UNTIMED)
+        return;
+    if (phase != PHASE_WAITING) {
+        const uint64_t part =
+            MIN(now_ns / (elapsed_ns / (SPAN_WORDS * 64) + 1), SPAN_WORDS * 64 - 1);
+        span->running[part / 64] |= UINT64_C(1) << part % 64;
+    }
+    if (!span->has_finalised &&
+        (phase == PHASE_MPI_FINALIZE || (phase == PHASE_EXIT && span->initialised_ns != 0))) {
+        span->has_finalised = true;
+        if (now_ns > MAX(span->last_ns, span->initialised_ns) + LONGEST_MPI_GAP_NS)
+            add_running(span, now_ns);
+    }
+    if (span->has_finalised) {
+        add_after_finalize(reader, thread, span, phase != PHASE_MPI_FINALIZE ? now_ns : 0);
     } else if (phase == PHASE_MPI_INIT) {
         span->outside_ns += span->last_ns - span->first_ns;
         span->first_ns = span->last_ns = 0;
         span->initialised_ns = now_ns;
     } else {
-        span->first_ns = MIN(span->first_ns ?: now_ns, now_ns);
-        span->last_ns = MAX(span->last_ns, now_ns);
+        add_running(span, now_ns);
     }
 }
 

@@ -11,9 +11,10 @@ void span_reader_free(struct span_reader *reader);
 typedef struct span_reader SpanReader; /* For g_autoptr(). */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpanReader, span_reader_free)
 
-/* Widens the span of the builder's thread with that index. Its samples must come in order. */
+/* Widens the span of the builder's thread with that index, in a run of that length. Its samples
+ * must come in order. */
 void span_reader_add(struct span_reader *reader, uint32_t thread,
-                     const struct recording_sample *sample);
+                     const struct recording_sample *sample, uint64_t elapsed_ns);
 
 /* Sets each run's `offset_ns`. */
 void spans_align_runs(struct profile *profile);

@@ -110,7 +110,8 @@ struct stack_bounds {
 /* The OpenMP region that a thread last served as a worker. See sample/openmp.h. */
 struct openmp_team {
     const struct parallel_region *region; /* NULL if there is none. */
-    const struct sampled_thread *opener;  /* The record may since have gone to another. */
+    const struct sampled_thread *opener;  /* The record may since have gone to another thread, */
+    uint64_t body;                        /* or to a region that this one has no part in. */
 };
 
 struct sampled_thread {

@@ -62,7 +62,7 @@ static void join_team(const struct parallel_region *region)
 {
     struct sampled_thread *thread = this_thread;
     if (thread != NULL && thread != region->opener)
-        thread->team = (struct openmp_team){region, region->opener};
+        thread->team = (struct openmp_team){region, region->opener, region->body};
     /* Not only after the region, since those nested in it come through the same slot. */
     if (region->lazy_binding != NULL)
         take_slot_back(region->lazy_binding);

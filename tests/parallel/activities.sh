@@ -12,7 +12,7 @@ while IFS='|' read -r stack expected shown; do
     expect_equal "$stack, read again" "$(activity again.folded "$expected")" 100
 done <<'END'
 solve;memcpy|compute
-mpi_exchange_;kmp_search|compute
+mpi_exchange_;kmp_search;create_mesh;accept_move|compute
 solve;PMPI_Allreduce;ompi_coll_base_allreduce;opal_progress;sched_yield|MPI|solve;PMPI_Allreduce
 pmpi_waitall_;PMPI_Waitall;malloc|MPI|pmpi_waitall_
 GOMP_parallel;body;dot|compute|body;dot
@@ -54,8 +54,8 @@ int main(int argc, char **argv)
     const int zeros = open("/dev/zero", O_RDONLY);
     for (int i = 0; argv[1][0] == 'I' && i < 10000; i++)
         read(zeros, bytes, sizeof bytes);
-    for (int i = 0; argv[1][0] == 'a' && i < 5000000; i++)
-        free(calloc(1, 2000));
+    for (int i = 0; argv[1][0] == 'a' && i < 10000000; i++)
+        free(malloc(2000));
     if (argv[1][0] == 's')
         usleep(300000);
     soon.tv_sec++;
@@ -69,3 +69,13 @@ for name in I/O allocation sleep lock; do
     expect_equal "the first activity" "$(prof-sample report --json --by activity run.prof |
         jq -r '[.activities[].name | select(. != "kernel" and . != "not sampled")][0]')" $name
 done
+
+# A program's own names, without debug information.
+echo 'int poll(void) { for (volatile int i = 0; i < 200000000; i++); return 0; }' >own.c
+# shellcheck disable=SC2086
+{
+    $CC -w -shared -fPIC -o libmpi_utils.so -Dpoll=step own.c
+    $CC -w -o own own.c -x c - -x none ./libmpi_utils.so <<<'int poll(void), step(void); int main(void) { return poll() + step(); }' -Dpoll=wait3
+}
+prof-sample -q -e cpu-time -o run.prof ./own
+expect_between "its own functions" "$(activity run.prof compute --focus main)" 99 100

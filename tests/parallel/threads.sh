@@ -55,6 +55,42 @@ expect_between "a fine schedule" "$(activity run.prof 'OpenMP overhead')" 70 100
 OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./runtime contended
 expect_between "a critical section" "$(activity run.prof lock)" 30 55
 
+cat >shapes.c <<'END'
+#include <pthread.h>
+
+#include "tests/parallel/burn.h"
+
+static void *work(void *us)
+{
+    return (void *)BURN((long)us);
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t threads[2];
+    const int count = argv[1][0] - '0';
+#pragma omp parallel num_threads(2) if (count == 0)
+    BURN(4000);
+    BURN(50000);
+    for (int i = 0; i < count; i++)
+        pthread_create(&threads[i], NULL, work, (void *)200000);
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+#pragma omp parallel if (0)
+    BURN(count == 0 ? 400000 : 50000);
+    return 0;
+}
+END
+# shellcheck disable=SC2086
+$CC -O2 -fopenmp -pthread -I"$SOURCE_DIR" -o shapes shapes.c
+for count in 0:2 1:null 2:2; do
+    OMP_WAIT_POLICY=passive prof-sample -q -e cpu-time -o run.prof ./shapes "${count%:*}"
+    expect_equal "threads at once, with ${count%:*} started and joined" "$(json run.prof .efficiency.threads)" "${count#*:}"
+done
+OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./shapes 0
+prof-sample fold run.prof >folded
+expect_between "an idle worker, under no region" "$(folded_percent folded ';main;.*waiting' 'waiting')" 0 5
+
 # Different programs, even side by side.
 compile split examples/split.c
 cp split other

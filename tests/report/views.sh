@@ -83,7 +83,7 @@ expect_json '[["solve",3,0.9,0.5,0.2,0.3,0.4,3,"dot",75],["solve/step",10,0.4,0.
         .mean_seconds, .max_seconds, .samples, .hottest[0].name, .hottest[0].percent])'
 expect_json '["solve"]' '.regions | map(.name)' --regions -n 1
 expect_json '[["step",0]]' '.regions | map([.name, .depth])' --region step
-expect_json '["dot",0,0.4,100,167]' '.balance.functions[0] | [.name, .self.min, .self.max,
+expect_json '["dot",0.3,0.4,100,50]' '.balance.functions[0] | [.name, .self.min, .self.max,
     .self.max_at.tid, (.self.saving * 1000 | round)]' --balance thread
 
 # Wilson's interval for 20 of 100 is 13.3% to 28.9%.

@@ -53,7 +53,7 @@ def jvm(setting):
 
 def openmp(setting):
     program = setting.compile("openmp", "-fopenmp", HERE / "parallel.c")
-    unchanged(setting, [program], "^openmp;(?!_start;)[^[]*;crunch")
+    unchanged(setting, [program], "^openmp;_start;[^[]*;main;[^[]*crunch")
 
 
 def address_sanitizer(setting):

@@ -204,7 +204,7 @@ function showBalance(list) {
     content.unshift(
       paragraph(
         `min ${formatAmount(bySize.at(-1).amount)}, mean ${formatAmount(mean)}, max ${formatAmount(most)} ` +
-          `in ${bySize[0].name}. Balance would save `,
+          `in ${bySize[0].name}. Balancing the work, without waits, would save `,
         element('b', {}, `${formatAmount(saving)} (${formatPercent(saving, most)})`),
         '.',
       ),

@@ -19,7 +19,7 @@ static bool read_opener(struct openmp_team *team, struct opener *opener)
     /* Acquire: the fields were written before it opened. */
     opener->sequence = atomic_load_explicit(&region->sequence, memory_order_acquire);
     const uint64_t *registers = region->registers;
-    if (opener->sequence % 2 == 0 || region->opener != team->opener ||
+    if (opener->sequence % 2 == 0 || region->opener != team->opener || region->body != team->body ||
         !is_readable((uint64_t)registers) || !is_readable((uint64_t)&registers[REGISTER_COUNT - 1]))
         return false;
     raw_copy(opener->registers.value, registers, sizeof opener->registers.value);

@@ -61,10 +61,12 @@ static char *hydra_job(uint32_t count)
     return NULL;
 }
 
-static char *job_of(const struct job_launcher *launcher)
+/* Proxies may each be in a step of their own, so that is then left out. */
+static char *job_of(const struct job_launcher *launcher, bool counts_proxies)
 {
     const char *first = getenv(launcher->job[0]);
-    const char *second = launcher->job[1] != NULL ? getenv(launcher->job[1]) : NULL;
+    const char *second =
+        launcher->job[1] != NULL && !counts_proxies ? getenv(launcher->job[1]) : NULL;
     if (first == NULL && second == NULL)
         return NULL;
     /* Open MPI's namespace can recur. Its random key does not, but that is not ours to publish. */
@@ -112,12 +114,14 @@ bool rank_detect(struct rank *rank)
         }
         /*
          * What a bare PMI or PMIx leaves out, the launcher that provides it may say. Its numbers
-         * may be those of one proxy on each node, but its job is the same for every rank.
+         * may be those of one proxy on each node.
          */
         if (rank->count == 0 && number == rank->number && count > number)
             rank->count = count;
+        const bool counts_proxies = launcher->is_scheduler && rank->count != 0 &&
+                                    count != rank->count && getenv("PMI_SIZE") != NULL;
         if (rank->job == NULL)
-            rank->job = job_of(launcher);
+            rank->job = job_of(launcher, counts_proxies);
     }
     if (first != NULL && rank->job == NULL)
         rank->job = g_strdup_printf("%s:%u", first->name, rank->count);

@@ -22,7 +22,7 @@ static struct profile random_profile(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (uint32_t i = 0; i < THREADS; i++) {
-        threads[i] = (struct profile_thread){.run = i % RUNS, .tid = i};
+        threads[i] = (struct profile_thread){.run = i % RUNS, .tid = i, .rank = NO_RANK};
         runs[i % RUNS].has_times = true;
     }
     for (uint32_t i = 0; i < SAMPLES; i++) {

@@ -174,7 +174,7 @@ const tests = {
     await browser.open('job.html');
     match(
       await text('#balance p'),
-      /^min 140 ms, mean 280 ms, max 440 ms in rank 3\. Balance would save 160 ms/,
+      /^min 140 ms, mean 280 ms, max 440 ms in rank 3\. Balancing the work, without waits, would save 160 ms/,
     );
     await browser.click('#split');
     equal(await row(1), ['rank 0 12.5', 'rank 1 21.4', 'rank 2 26.8', 'rank 3 39.3']);

@@ -35,14 +35,19 @@ flux:f2x|FLUX_TASK_RANK=@ FLUX_JOB_SIZE=2 FLUX_JOB_ID=f2x
 EOF
 
 # Intel MPI starts one proxy on each node through Slurm, whose numbers then count the nodes.
-for size in PMI_SIZE=4 ''; do
+# under_proxies JOB VARIABLES: with @ standing for the node's number.
+under_proxies() {
     for rank in 3 2 1 0; do
-        env PMI_RANK=$rank ${size:+"$size"} SLURM_JOB_ID=7 SLURM_STEP_ID=1${#size} SLURM_STEP_NUM_TASKS=2 \
-            SLURM_PROCID=$((rank / 2)) prof-sample -q -o job true &
+        # shellcheck disable=SC2086 # There are several variables.
+        env PMI_RANK=$rank SLURM_JOB_ID=7 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=$((rank / 2)) \
+            ${2//@/$((rank / 2))} prof-sample -q -o "job$1" true &
     done
     wait
-    expect_equal "under a proxy" "$(ranks_in job)" "[\"slurm:7.1${#size}\",[0,1,2,3],[]]"
-done
+    expect_equal "$2" "$(ranks_in "job$1")" "[\"slurm:$1\",[0,1,2,3],[]]"
+}
+under_proxies 7 'PMI_SIZE=4 SLURM_STEP_ID=0'
+under_proxies 7 'PMI_SIZE=4 SLURM_STEP_ID=@'
+under_proxies 7.1 SLURM_STEP_ID=1
 
 # A batch script is no rank.
 SLURM_PROCID=0 SLURM_JOB_ID=12 SLURM_NTASKS=8 prof-sample -q true
