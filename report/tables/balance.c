@@ -423,8 +423,8 @@ void balance_print(const struct profile *profile, const json_t *balance,
     const char *measure = options->by_total ? "total" : "self";
     const char *over = row_text(balance, "over");
     const char *program = row_text(balance, "program");
-    fprintf(out, "Per %s%s%s, over %u. The saving is what an even split of the work would bring.\n",
-            over, *program != '\0' ? " of " : "", program, (unsigned)row_count(balance, "count"));
+    fprintf(out, "Per %s%s%s, over %u. Savings are of work alone.\n", over,
+            *program != '\0' ? " of " : "", program, (unsigned)row_count(balance, "count"));
     size_t i;
     const json_t *row;
     if (json_array_size(json_object_get(balance, "regions")) > 0) {

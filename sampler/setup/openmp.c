@@ -138,7 +138,7 @@ uint64_t on_stub_call(uint32_t stub, const uint64_t registers[REGISTER_COUNT])
     size_t count = convention == KMPC ? KMPC_FIXED_ARGUMENTS + (uint32_t)stub_argument(registers, 1)
                                       : binding->entry->argument_count;
     uint64_t *arguments = alloca((FEWEST_ARGUMENTS + count) * sizeof *arguments);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < KMPC_FIXED_ARGUMENTS || i < count; i++)
         arguments[i] = stub_argument(registers, i);
 
     const uint64_t target = binding->target;

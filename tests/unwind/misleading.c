@@ -3,7 +3,6 @@
  * pointer and calls middle(), which calls the function that the argument names.
  */
 
-#include <alloca.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -60,7 +59,7 @@ SEPARATE static void middle(const char *name)
 
 SEPARATE static void outer(const char *name)
 {
-    middle(strcpy(alloca(strlen(name) + 1), name));
+    middle(strdupa(name));
     sink++;
 }
 

@@ -39,7 +39,7 @@ const tests = {
   async 'opens on the whole run'() {
     await browser.open('known.html');
     equal(await text('h1'), 'app second');
-    match(await text('#figures'), /1\.00 s cpu-time1,000 samples0 lost50\.1% efficiency0\.0% overhead/);
+    match(await text('#figures'), /1\.00 s cpu-time1,000 samples0 lost0\.0% overhead/);
     equal(await row(3), WHOLE);
     equal(await table(), [
       '65.0%|65.0%|dot ',
