@@ -124,7 +124,7 @@ static size_t substitute_body(struct parallel_region *region, enum convention co
     share(&region->body, arguments[2]);
     share(&region->argument_count, count - KMPC_FIXED_ARGUMENTS);
     for (size_t i = 0; i < region->argument_count && i < SHARED_ARGUMENTS; i++)
-        share(&region->arguments[i], arguments[KMPC_FIXED_ARGUMENTS + i]);
+        share(&region->arguments[i], stub_argument(region->registers, KMPC_FIXED_ARGUMENTS + i));
     arguments[1] = 1;
     arguments[2] = (uint64_t)run_kmpc_body;
     arguments[3] = (uint64_t)region;
