@@ -58,7 +58,7 @@ static void take_slot_back(struct binding *binding)
 }
 
 /* Every member of the team does this first. */
-static void join_team(const struct parallel_region *region)
+static inline void join_team(const struct parallel_region *region)
 {
     struct sampled_thread *thread = this_thread;
     if (thread != NULL && thread != region->opener)
@@ -81,24 +81,29 @@ static void run_gomp_body(const struct parallel_region *region)
     ((void (*)(uint64_t))region->body)(region->arguments[0]);
 }
 
-static void run_kmpc_body(uint64_t global_id, uint64_t team_id,
-                          const struct parallel_region *region)
+static __attribute__((noinline)) void run_with_many_arguments(uint64_t global_id, uint64_t team_id,
+                                                              const struct parallel_region *region)
 {
-    join_team(region);
     const size_t count = region->argument_count;
-    const uint64_t *shared = region->arguments;
-    /* The usual case, as a jump. A function ignores the registers that it has no use for. */
-    if (count <= 4) {
-        ((void (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))region->body)(
-            global_id, team_id, shared[0], shared[1], shared[2], shared[3]);
-        return;
-    }
     uint64_t *arguments = alloca((FEWEST_ARGUMENTS + count) * sizeof *arguments);
     arguments[0] = global_id;
     arguments[1] = team_id;
     for (size_t i = 0; i < count; i++)
         arguments[KMPC_IDS + i] = body_argument(region, i);
     arch_call(region->body, arguments, KMPC_IDS + count, NULL);
+}
+
+static void run_kmpc_body(uint64_t global_id, uint64_t team_id,
+                          const struct parallel_region *region)
+{
+    join_team(region);
+    const uint64_t *shared = region->arguments;
+    /* A function ignores the registers that it has no use for. */
+    if (region->argument_count <= 4)
+        ((void (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))region->body)(
+            global_id, team_id, shared[0], shared[1], shared[2], shared[3]);
+    else
+        run_with_many_arguments(global_id, team_id, region);
 }
 
 /* A store would take the cache line from every worker, even if it changed nothing. */
@@ -108,52 +113,66 @@ static void share(uint64_t *word, uint64_t value)
         *word = value;
 }
 
-/* Moves the body and its arguments into the region, and puts ours in their place. */
-static size_t substitute_body(struct parallel_region *region, enum convention convention,
-                              uint64_t *arguments, size_t count)
+/* These two move the body and its arguments into the region, and run ours in their place. */
+
+static uint64_t run_gomp_region(const struct binding *binding, uint64_t target,
+                                struct parallel_region *region)
 {
-    if (convention != KMPC) {
-        share(&region->body, arguments[0]);
-        share(&region->arguments[0], arguments[1]);
-        if (convention == GOMP_REDUCTIONS)
-            share(&region->first_word, *(const uint64_t *)arguments[1]);
-        arguments[0] = (uint64_t)run_gomp_body;
-        arguments[1] = (uint64_t)region;
-        return count;
-    }
-    share(&region->body, arguments[2]);
-    share(&region->argument_count, count - KMPC_FIXED_ARGUMENTS);
-    for (size_t i = 0; i < region->argument_count && i < SHARED_ARGUMENTS; i++)
-        share(&region->arguments[i], stub_argument(region->registers, KMPC_FIXED_ARGUMENTS + i));
-    arguments[1] = 1;
-    arguments[2] = (uint64_t)run_kmpc_body;
-    arguments[3] = (uint64_t)region;
-    return KMPC_FIXED_ARGUMENTS + 1;
+    uint64_t arguments[FEWEST_ARGUMENTS] = {(uint64_t)run_gomp_body, (uint64_t)region};
+    for (size_t i = 2; i < binding->entry->argument_count; i++)
+        arguments[i] = stub_argument(region->registers, i);
+    share(&region->body, stub_argument(region->registers, 0));
+    share(&region->arguments[0], stub_argument(region->registers, 1));
+    if (binding->entry->convention == GOMP_REDUCTIONS)
+        share(&region->first_word, *(const uint64_t *)region->arguments[0]);
+    return arch_call(target, arguments, binding->entry->argument_count, binding->lazy_slot);
+}
+
+static uint64_t run_kmpc_region(const struct binding *binding, uint64_t target,
+                                struct parallel_region *region)
+{
+    const uint64_t *registers = region->registers, place = stub_argument(registers, 0),
+                   count = (uint32_t)stub_argument(registers, 1);
+    share(&region->body, stub_argument(registers, 2));
+    share(&region->argument_count, count);
+    for (size_t i = 0; i < count && i < SHARED_ARGUMENTS; i++)
+        share(&region->arguments[i], stub_argument(registers, KMPC_FIXED_ARGUMENTS + i));
+    if (region->lazy_binding == NULL)
+        return ((uint64_t(*)(uint64_t, int, void *, ...))target)(place, 1, run_kmpc_body, region);
+    const uint64_t arguments[FEWEST_ARGUMENTS] = {place, 1, (uint64_t)run_kmpc_body,
+                                                  (uint64_t)region};
+    return arch_call(target, arguments, KMPC_FIXED_ARGUMENTS + 1, binding->lazy_slot);
+}
+
+static __attribute__((cold, noinline)) uint64_t
+run_unchanged(struct binding *binding, uint64_t target, const uint64_t *registers)
+{
+    const size_t count = binding->entry->convention == KMPC
+                             ? KMPC_FIXED_ARGUMENTS + (uint32_t)stub_argument(registers, 1)
+                             : binding->entry->argument_count;
+    uint64_t *arguments = alloca((FEWEST_ARGUMENTS + count) * sizeof *arguments);
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = stub_argument(registers, i);
+    const uint64_t result = arch_call(target, arguments, count, binding->lazy_slot);
+    if (target == binding->binder)
+        take_slot_back(binding);
+    return result;
 }
 
 uint64_t on_stub_call(uint32_t stub, const uint64_t registers[REGISTER_COUNT])
 {
     struct binding *binding = &bindings[stub];
-    const enum convention convention = binding->entry->convention;
-    size_t count = convention == KMPC ? KMPC_FIXED_ARGUMENTS + (uint32_t)stub_argument(registers, 1)
-                                      : binding->entry->argument_count;
-    uint64_t *arguments = alloca((FEWEST_ARGUMENTS + count) * sizeof *arguments);
-    for (size_t i = 0; i < KMPC_FIXED_ARGUMENTS || i < count; i++)
-        arguments[i] = stub_argument(registers, i);
-
     const uint64_t target = binding->target;
-    struct binding *lazy_binding = target == binding->binder ? binding : NULL;
     struct parallel_region *region = parallel_region_open(this_thread, registers);
-    if (region != NULL) {
-        if (region->lazy_binding != lazy_binding)
-            region->lazy_binding = lazy_binding;
-        count = substitute_body(region, convention, arguments, count);
-    }
-    const uint64_t result = arch_call(target, arguments, count, binding->lazy_slot);
-    if (region != NULL)
-        parallel_region_close(region);
-    else if (lazy_binding != NULL)
-        take_slot_back(lazy_binding);
+    if (region == NULL)
+        return run_unchanged(binding, target, registers);
+    struct binding *lazy_binding = target == binding->binder ? binding : NULL;
+    if (region->lazy_binding != lazy_binding)
+        region->lazy_binding = lazy_binding;
+    const uint64_t result = binding->entry->convention == KMPC
+                                ? run_kmpc_region(binding, target, region)
+                                : run_gomp_region(binding, target, region);
+    parallel_region_close(region);
     return result;
 }
 
