@@ -41,6 +41,7 @@ compile split-signed split.c -mbranch-protection=standard
 compile split-sve split.c -march=armv8.2-a+sve -fomit-frame-pointer
 compile split-static split.c -static
 compile phases phases.c
+compile openmp ../parallel/phases.c -fopenmp -I"$here/../.."
 compile capture capture.c -static
 
 # workload NAME COMPILER...

@@ -92,6 +92,13 @@ def scalable_frames(results):
     Recording(results).expect_split()
 
 
+@check("record openmp nested", once=True)
+def openmp_workers(results):
+    recording = Recording(results)
+    expect_equal("share of work under a phase", recording.percent(";main;(heavy|light);nested;.*;work", ";work"), 100)
+    expect_near("share of heavy()", recording.percent(";heavy;.*;work", ";work"), 75, 2)
+
+
 def derived_rules(compiler):
     """As tests/unwind/differential.sh does on the host."""
     def judge(results):

@@ -7,8 +7,8 @@ set -euo pipefail
 # Those of configure.ac, then those that their pkg-config files ask for.
 headers=(libglib2.0-dev libzstd-dev libdw-dev libelf-dev libjansson-dev zlib1g-dev liblzma-dev
     libcapstone-dev libunwind-dev libpapi-dev libpfm4-dev libiberty-dev libpcre2-dev)
-# The guest's tools, the shell behind system(), and the allocators that awkward programs preload.
-for_guest=(busybox-static dash libjemalloc2 libtcmalloc-minimal4)
+# The guest's tools, the shell behind system(), allocators to preload, and OpenMP.
+for_guest=(busybox-static dash libjemalloc2 libtcmalloc-minimal4 libgomp1)
 
 wanted="${headers[*]} ${for_guest[*]}"
 [[ -e $1/packages && $(<"$1/packages") == "$wanted" ]] && exit
