@@ -3,7 +3,7 @@
 #include "base/pair_map.h"
 
 enum {
-    /* Threads that take turns by sleeping lose nothing, unless they use this much of the cores. */
+    /* Other threads may mostly sleep, and lose nothing unless they use this much of the cores. */
     SATURATED_PERCENT = 70
 };
 
@@ -12,7 +12,8 @@ struct core_group {
     const char *host, *cpus;
     uint32_t cpu_count, worker_count;
     double cpu_ns;
-    GArray *ranks; /* uint32_t, without repeats. */
+    bool is_one_team; /* They are ranks or OpenMP's, and so meant to run at once. */
+    GArray *ranks;    /* uint32_t, without repeats. */
 };
 
 static uint32_t count_cpus(const char *list)
@@ -53,6 +54,7 @@ static GArray *find_groups(const struct profile *profile, const struct workers *
         struct core_group *group = &g_array_index(groups, struct core_group, id - 1);
         group->worker_count++;
         group->cpu_ns += worker->cpu_ns;
+        group->is_one_team |= thread->runs_openmp || thread->rank != NO_RANK;
         /* A rank's workers come together. */
         if (thread->rank != NO_RANK &&
             (group->ranks->len == 0 ||
@@ -102,7 +104,7 @@ void cores_add_notes(const struct profile *profile, const struct workers *worker
             const bool is_saturated =
                 100 * group->cpu_ns >= SATURATED_PERCENT * workers->elapsed_ns * group->cpu_count;
             if (are_pinned == (group->cpu_count == 1 && group->ranks->len > 1) &&
-                group->worker_count > group->cpu_count && (are_pinned || is_saturated) &&
+                group->worker_count > group->cpu_count && (group->is_one_team || is_saturated) &&
                 count++ == 0)
                 first = group;
         }

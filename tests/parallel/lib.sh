@@ -22,5 +22,11 @@ expect_efficiency() {
     expect_near "communication" "$(json "$1" .efficiency.communication_percent)" "$communication" 3
     expect_near "their product" "$(json "$1" .efficiency.parallel_percent)" \
         "$(jq -n "$balance * $communication / 100")" 3
-    expect_equal "blamed most" "$(prof-sample report --json --blame "$1" | jq -r '.functions[0].name')" serial
+
+    # One always waits for serial(). The two wait for each other in together(), which takes more CPU
+    # time, only as far as the machine is busy and has made the run longer than its 1 s.
+    prof-sample report --json --blame "$1" | jq '[.functions[] | {(.name): .total}] | add' >blamed
+    expect_near "blame of the serial section" "$(jq .serial blamed)" 0.4 0.06
+    expect_between "blame of the even one" "$(jq '.together // 0' blamed)" 0 \
+        "$(jq -n "2 * (88.5 / $communication - 1) + 0.08")"
 }

@@ -8,7 +8,7 @@ check() {
     prof-sample -q -e cpu-time -o run.prof "${@:2}" >output
     prof-sample fold run.prof >folded
     expect_equal "$1: work under neither phase" "$(folded_percent folded '[;:](heavy|light);.*;work' ';work')" 100.00
-    expect_near "$1" "$(folded_percent folded '[;:]heavy;' '[;:](heavy|light);.*;work')" 75 2
+    expect_near "$1" "$(folded_percent folded '[;:]heavy;.*;work' '[;:](heavy|light);.*;work')" 75 2
     expect_equal "$1: the runtime's frames" "$(folded_count folded 'omp[^;]*\+0x|GOMP_|__kmp')" 0
 }
 
@@ -32,7 +32,7 @@ compile phases tests/parallel/phases.c -fopenmp -fno-plt -Wl,-z,now,-z,relro -DW
     -I"$SOURCE_DIR/region" -L"$BUILD_DIR/.libs" -lprof-sample -Wl,-rpath,"$BUILD_DIR/.libs"
 check "bound at start" ./phases nested
 prof-sample fold --regions run.prof >folded
-expect_between "under the opener's regions" "$(folded_percent folded '^phases;heavy;work;' ';heavy;nested;.*;work')" 99 100
+expect_between "under the opener's regions" "$(folded_percent folded '^phases;heavy;work;.*;heavy;nested;.*;work' ';heavy;nested;.*;work')" 99 100
 
 # As Python's wheels do: two copies of the runtime, of which the later one is global.
 compile first.so tests/parallel/phases.c -fopenmp -shared -fPIC

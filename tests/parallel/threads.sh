@@ -16,7 +16,7 @@ expect_equal "the summary's first lines" "$(awk 'NF { print $1 }' summary | head
 expect_match summary '^activity +compute [0-9.]+%, OpenMP waiting'
 expect_equal "notes" "$(json run.prof '.notes | length')" 0
 expect_near "waiting" "$(activity run.prof 'OpenMP waiting')" \
-    "$(json run.prof '100 - 100 * 40 * (0.024 + 0.010 + 0.003) / .cpu_seconds')" 3
+    "$(json run.prof '100 - 100 * 1.48 / .cpu_seconds')" 3
 expect_near "an even region" \
     "$(json run.prof '.efficiency.regions[] | select(.name == "even").load_balance_percent')" 100 3
 expect_near "an uneven one" \
@@ -41,7 +41,7 @@ cat >runtime.c <<'END'
 int main(int argc, char **argv)
 {
 #pragma omp parallel for schedule(dynamic, 1) num_threads(2)
-    for (int i = 0; i < (argc == 1 ? 10000000 : 100); i++)
+    for (int i = 0; i < (argc == 1 ? 30000000 : 100); i++)
         if (argc > 1)
 #pragma omp critical
             for (volatile int j = 0; j < 5000000; j++);
@@ -50,10 +50,13 @@ int main(int argc, char **argv)
 END
 # shellcheck disable=SC2086 # CC may hold a wrapper or flags.
 $CC -O2 -fopenmp -o runtime runtime.c
-OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./runtime
-expect_between "a fine schedule" "$(activity run.prof 'OpenMP overhead')" 70 100
-OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./runtime contended
-expect_between "a critical section" "$(activity run.prof lock)" 30 55
+# against_waiting ACTIVITY [ARGUMENT]: its share of itself and OpenMP's waiting.
+against_waiting() {
+    OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./runtime "${@:2}"
+    jq -n "$(activity run.prof "$1") | 100 * . / (. + $(activity run.prof 'OpenMP waiting'))"
+}
+expect_between "a fine schedule" "$(against_waiting 'OpenMP overhead')" 70 100
+expect_between "a critical section" "$(against_waiting lock contended)" 70 100
 
 cat >shapes.c <<'END'
 #include <pthread.h>
@@ -63,6 +66,12 @@ cat >shapes.c <<'END'
 static void *work(void *us)
 {
     return (void *)BURN((long)us);
+}
+
+SEPARATE void alone(long us)
+{
+#pragma omp parallel if (0)
+    BURN(us);
 }
 
 int main(int argc, char **argv)
@@ -76,8 +85,7 @@ int main(int argc, char **argv)
         pthread_create(&threads[i], NULL, work, (void *)200000);
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-#pragma omp parallel if (0)
-    BURN(count == 0 ? 400000 : 50000);
+    alone(count == 0 ? 400000 : 50000);
     return 0;
 }
 END
@@ -89,7 +97,8 @@ for count in 0:2 1:null 2:2; do
 done
 OMP_WAIT_POLICY=active prof-sample -q -e cpu-time -o run.prof ./shapes 0
 prof-sample fold run.prof >folded
-expect_between "an idle worker, under no region" "$(folded_percent folded ';main;.*waiting' 'waiting')" 0 5
+expect_between "an idle worker" "$(folded_count folded 'waiting')" 50 10000
+expect_equal "the same, under a region that it does not serve" "$(folded_count folded ';alone;.*waiting')" 0
 
 # Different programs, even side by side.
 compile split examples/split.c

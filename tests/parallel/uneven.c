@@ -1,6 +1,6 @@
 /*
- * Two ranks, or else two threads. In each round both work for 12 ms, then the first for 10 ms
- * alone, then the second for 3 ms. It prints the load balance and communication efficiency that it
+ * Two ranks, or else two threads. In each round both work for 48 ms, then the first for 40 ms
+ * alone, then the second for 12 ms. It prints the load balance and communication efficiency that it
  * has measured. With an argument, ranks sleep while they wait.
  */
 
@@ -20,24 +20,24 @@
 #endif
 
 enum {
-    ROUNDS = 40
+    ROUNDS = 10
 };
 
 static bool sleeps;
 
 SEPARATE static long together(void)
 {
-    return BURN(12000);
+    return BURN(48000);
 }
 
 SEPARATE static long serial(void)
 {
-    return BURN(10000);
+    return BURN(40000);
 }
 
 SEPARATE static long afterwards(void)
 {
-    return BURN(3000);
+    return BURN(12000);
 }
 
 static void wait_for_all(void)

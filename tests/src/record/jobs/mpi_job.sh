@@ -62,7 +62,7 @@ expect_efficiency job truth
 expect_efficiency job truth
 in_main=(--ignore 'MPI_(Init|Finalize)' --focus main)
 expect_near "time in MPI" "$(activity job MPI "${in_main[@]}")" \
-    "$(prof-sample report --json "${in_main[@]}" job | jq '100 - 100 * 40 * 0.037 / .events[0].total')" 3
+    "$(prof-sample report --json "${in_main[@]}" job | jq '100 - 100 * 1.48 / .events[0].total')" 3
 expect_equal "the call that waits" "$(json job '.activities[] | select(.name == "MPI").calls[0].name')" MPI_Barrier
 expect_equal "addresses of the runtime" "$(json job '[.functions[] | select(.self > 0 and (.name | test("^(mca_|libmpi|libopen-|libuc)")))] | length')" 0
 
