@@ -146,7 +146,7 @@ static void return_from_timer(struct sampled_thread *thread, struct thread_count
  * The kernel stops and restarts a perf event at each context switch, which is slow in a VM. That is
  * often only a phase, such as MPI_Init. Each return takes twice as long a calm as the last.
  */
-static void choose_source_by_switches(struct sampled_thread *thread, struct thread_counter *counter)
+void counter_choose_source(struct sampled_thread *thread, struct thread_counter *counter)
 {
     const uint64_t window_ns = counter->accounted_ns - counter->switches_seen_at_ns;
     const bool is_due = counter->config->is_time ? window_ns >= SWITCH_WINDOW_NS
@@ -168,7 +168,7 @@ static void choose_source_by_switches(struct sampled_thread *thread, struct thre
 void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
                           uint64_t now_ns)
 {
-    choose_source_by_switches(thread, counter);
+    counter_choose_source(thread, counter);
     if (counter->source == NULL)
         return;
     if (launchers_period(counter) != counter->base_period) {

@@ -14,11 +14,14 @@
 void counter_reset_period(struct thread_counter *counter, uint64_t now_ns);
 
 /*
- * After a sample: takes up a new period if one is due, or moves a clock to the timer source. If the
+ * After a sample: takes up a new period if one is due, and calls counter_choose_source(). If the
  * source refuses the period, the counter ends up disarmed, which its statistics show.
  */
 void counter_adapt_period(struct sampled_thread *thread, struct thread_counter *counter,
                           uint64_t now_ns);
+
+/* Moves a clock to the timer source, or back, by what context switches have lately cost. */
+void counter_choose_source(struct sampled_thread *thread, struct thread_counter *counter);
 
 /*
  * Counts as overhead what the event has added to the thread's context switches since the last call,

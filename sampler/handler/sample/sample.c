@@ -76,6 +76,9 @@ static bool sample_counter(struct sampled_thread *thread, struct thread_counter 
         const uint64_t weight = kernel_time_at_tick(counter, tick);
         if (weight != 0)
             record_sample(thread, counter, interrupt, weight, 0);
+        /* A thread that mostly switches is seldom in user mode, where alone the clock overflows. */
+        if (counter->config->is_time && counter->source != NULL)
+            counter_choose_source(thread, counter);
     }
     return has_overflowed;
 }
