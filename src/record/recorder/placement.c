@@ -1,6 +1,6 @@
 #include "src/record/recorder/placement.h"
 
-#include <string.h>
+#include <unistd.h>
 
 #include "base/proc.h"
 #include "src/record/recorder/rank.h"
