@@ -70,7 +70,7 @@ static void put_stack(struct speedscope_writer *writer, uint32_t leaf)
         writer->open_nodes[nodes[shared].depth] = shared;
     writer->open_depth = nodes[leaf].depth;
     g_string_truncate(writer->stack, writer->open_ends[nodes[shared].depth]);
-    for (uint32_t depth = nodes[shared].depth + 1; depth <= writer->open_depth; depth++) {
+    for (uint32_t depth = nodes[shared].depth + 1U; depth <= writer->open_depth; depth++) {
         const uint32_t frame = nodes[writer->open_nodes[depth]].frame;
         append_number(writer->stack, writer->profile->frames[frame].function);
         writer->open_ends[depth] = writer->stack->len;

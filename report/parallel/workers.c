@@ -83,19 +83,19 @@ static void group_main_process(const struct profile *profile, const struct units
     g_autoptr(Units) processes = units_new(profile, UNIT_PROCESS);
     g_autofree double *running = g_new0(double, processes->count + 1);
     double all = 0, all_sampled = 0;
-    uint32_t main = 0;
+    uint32_t busiest = 0;
     for (uint32_t i = 0; i < threads->count; i++) {
         const uint32_t process = sums[i].group = processes->of_thread[threads->last_thread[i]];
         running[process] += (double)sums[i].running;
         all_sampled += (double)sums[i].running;
         all += (double)sums[i].running + (double)sums[i].remainder;
-        main = running[process] > running[main] ? process : main;
+        busiest = running[process] > running[busiest] ? process : busiest;
     }
     /* Where most has no sample, the threads were too brief to tell when they ran. */
     const bool is_one_program =
-        100 * running[main] >= MAIN_PROCESS_PERCENT * all_sampled && 2 * all_sampled >= all;
+        100 * running[busiest] >= MAIN_PROCESS_PERCENT * all_sampled && 2 * all_sampled >= all;
     for (uint32_t i = 0; i < threads->count; i++)
-        sums[i].group = is_one_program && sums[i].group == main ? 0 : NO_WORKER;
+        sums[i].group = is_one_program && sums[i].group == busiest ? 0 : NO_WORKER;
 }
 
 /* Leaves out the helpers, which OpenMP's threads never are. A rank that only slept keeps its first
