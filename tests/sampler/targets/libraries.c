@@ -70,6 +70,10 @@ PROGRAM(reuses_address)
     void *libdl = dlopen(LIBDL_SO, RTLD_NOW), *first = load("sampler-first.so");
     const void *const address = dlsym(first, "enter");
     enter(first, work);
+    /* Only the handler can find the silent one, and it gets there once it has the rules of work().
+     */
+    if (argument != NULL)
+        usleep(200000);
     /* With the argument, nothing tells the sampler of either change. */
     (argument != NULL ? (__typeof__(dlclose) *)dlsym(libdl, "dlclose") : dlclose)(first);
     void *second = load(argument != NULL ? "sampler-silent.so" : "sampler-second.so");
