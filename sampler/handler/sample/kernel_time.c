@@ -79,6 +79,7 @@ struct tick tick_timer_read(struct sampled_thread *thread, const struct interrup
     const struct tick_times times = read_tick_times();
     const uint64_t user_ns = growth(times.user_ns, &thread->tick_user_ns);
     const uint64_t system_ns = growth(times.system_ns, &thread->tick_system_ns);
+    const bool follows_kernel = thread->user_only_ticks == 0 && times.system_ns != 0;
     if (system_ns != 0 && thread->user_only_ticks >= USER_TICKS_BEFORE_SLOWING)
         set_interval(thread, 1);
     if (system_ns != 0)
@@ -90,7 +91,8 @@ struct tick tick_timer_read(struct sampled_thread *thread, const struct interrup
     thread->tick_sleeps = usage.ru_nvcsw;
     /* With several ticks since the last signal, only a long call tells where the last one fell. */
     return (struct tick){times.system_ns, system_ns, system_ns > SLOWDOWN * user_ns,
-                         interrupt->is_at_call_return || faults >= FAULTS_THAT_MATTER};
+                         interrupt->is_at_call_return || faults >= FAULTS_THAT_MATTER,
+                         follows_kernel};
 }
 
 static uint64_t cycles_in(const struct thread_counter *counter, uint64_t ns)
@@ -164,7 +166,9 @@ static uint64_t clock_at_tick(struct thread_counter *counter, const struct tick 
 uint64_t kernel_time_at_tick(struct thread_counter *counter, const struct tick *tick)
 {
     if (counter->config->is_time) {
-        const uint64_t weight = tick->new_system_ns != 0 ? clock_at_tick(counter, tick) : 0;
+        /* Left unseen past the next tick too, the kernel's periods would pass for a stall. */
+        const uint64_t weight =
+            tick->new_system_ns != 0 || tick->follows_kernel ? clock_at_tick(counter, tick) : 0;
         counter->kernel.recent_unseen_ns = 0;
         return weight;
     }

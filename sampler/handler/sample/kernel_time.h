@@ -34,6 +34,7 @@ struct tick {
     uint64_t new_system_ns;
     bool fell_in_kernel;
     bool fell_in_own_work; /* If so: in a system call or among page faults, not in an interrupt. */
+    bool follows_kernel;   /* The signal before this one found new system time. */
 };
 
 struct tick tick_timer_read(struct sampled_thread *thread, const struct interrupt *interrupt);
