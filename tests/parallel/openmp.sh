@@ -5,10 +5,12 @@
 
 # check WHAT COMMAND...: leaves ./folded.
 check() {
-    prof-sample -q -e cpu-time -o run.prof "${@:2}" >output
+    prof-sample -q -e cpu-time -o run.prof "${@:2}" >output 2>taken
+    local truth
+    truth=$(awk '{ heavy += $1; all += $1 + $2 } END { print 100 * heavy / all }' taken)
     prof-sample fold run.prof >folded
     expect_equal "$1: work under neither phase" "$(folded_percent folded '[;:](heavy|light);.*;work' ';work')" 100.00
-    expect_near "$1" "$(folded_percent folded '[;:]heavy;.*;work' '[;:](heavy|light);.*;work')" 75 2
+    expect_near "$1" "$(folded_percent folded '[;:]heavy;.*;work' '[;:](heavy|light);.*;work')" "$truth" 2
     expect_equal "$1: the runtime's frames" "$(folded_count folded 'omp[^;]*\+0x|GOMP_|__kmp')" 0
 }
 
@@ -55,7 +57,23 @@ check "two runtimes" env LD_LIBRARY_PATH=. ./host loop
 expect_equal "their results" "$(cat output)" "$(LD_LIBRARY_PATH=. ./host loop)"
 
 need gfortran
-printf '#include "tests/parallel/burn.h"\nvoid work(long us) { BURN(us); }\n' >work.c
+cat >work.c <<'END'
+#include <stdio.h>
+
+#include "tests/parallel/burn.h"
+
+static _Atomic long taken_us[2];
+
+void work(long us)
+{
+    taken_us[us == 10000] += BURN(us);
+}
+
+__attribute__((destructor)) static void print_times(void)
+{
+    fprintf(stderr, "%ld %ld\n", taken_us[0], taken_us[1]);
+}
+END
 gfortran -O2 -g -fopenmp -fno-inline -fno-optimize-sibling-calls -fno-ipa-cp -I"$SOURCE_DIR" -o fortran \
     "$SOURCE_DIR/tests/parallel/phases.f90" work.c
 check gfortran ./fortran

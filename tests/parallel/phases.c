@@ -1,6 +1,6 @@
 /*
  * main() runs one parallel kernel from heavy() and from light(), with work at 3:1. The argument
- * names the construct. Its result goes to standard output.
+ * names the construct. Its result goes to standard output, and the phases' times to standard error.
  */
 
 #include <omp.h>
@@ -24,11 +24,12 @@ enum {
 };
 
 static long total;
+static long taken_us[2], *phase_us; /* A stall can make work longer than was asked. */
 
 SEPARATE static void work(long us)
 {
     PROF_BEGIN("work");
-    BURN(us);
+    __atomic_fetch_add(phase_us, BURN(us), __ATOMIC_RELAXED);
     __atomic_fetch_add(&total, us, __ATOMIC_RELAXED);
     PROF_END("work");
 }
@@ -133,9 +134,12 @@ int main(int argc, char **argv)
     omp_set_num_threads(2);
     omp_set_max_active_levels(2);
     for (int round = 0; round < ROUNDS; round++) {
+        phase_us = &taken_us[0];
         heavy();
+        phase_us = &taken_us[1];
         light();
     }
     printf("%ld\n", total);
+    fprintf(stderr, "%ld %ld\n", taken_us[0], taken_us[1]);
     return 0;
 }

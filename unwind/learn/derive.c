@@ -245,8 +245,8 @@ static uint64_t next_block(const struct flow_graph *graph, uint64_t address)
 
 /*
  * For an interpreter without a symbol, whose cases lead only to the next switch. The blocks that
- * follow are tried as its other cases. One counts only if its way to a return closes a frame, which
- * shows that it is not the start of the next function.
+ * follow are tried as its other cases. The first with a way to a return counts if that closes a
+ * frame. If not, it may start the next function, where the search has to end.
  */
 static void answer_from_other_cases(struct question *question, const struct flow_graph *graph)
 {
@@ -259,9 +259,10 @@ static void answer_from_other_cases(struct question *question, const struct flow
         if (start.switch_case == 0 || !derive_from_middle(&derivation, question->reader, start))
             continue;
         const struct frame_state *at_switch = flow_state(&derivation.graph, 0);
-        if (!values_equal(state_caller(&derivation.graph.symbols, at_switch).sp,
-                          derivation.caller.sp))
-            give_rows(&derivation, 0, UINT64_MAX, pass_on, question);
+        if (values_equal(state_caller(&derivation.graph.symbols, at_switch).sp,
+                         derivation.caller.sp))
+            return;
+        give_rows(&derivation, 0, UINT64_MAX, pass_on, question);
     }
 }
 

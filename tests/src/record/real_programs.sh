@@ -17,7 +17,10 @@ check_whole() {
 
 check_whole compiler '^cc1plus;_start;.*;main;' g++ -std=gnu++17 -O2 -c "$programs/templates.cpp"
 check_whole python ';_start;.*;_PyEval_EvalFrameDefault' /usr/bin/python3 "$programs/mixed.py" 20000
-check_whole sqlite ';sqlite3_step;' sqlite3 :memory: ".read $programs/queries.sql"
+# Some systems link it into its shell, which is stripped.
+step=';__libc_start_main;'
+[[ $(ldd "$(type -P sqlite3)") != *libsqlite3* ]] || step=';sqlite3_step;'
+check_whole sqlite "$step" sqlite3 :memory: ".read $programs/queries.sql"
 
 flamegraph=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 [[ -f $flamegraph ]] || flamegraph=$(command -v flamegraph.pl) || skip "flamegraph.pl is not installed"

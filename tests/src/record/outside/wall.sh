@@ -39,7 +39,7 @@ done
 
 compile framed tests/src/record/outside/programs/waits.c -fno-omit-frame-pointer -fstack-clash-protection
 wall remains framed prof-sample
-expect_between "over dead frames" "$(folded_count folded '__libc_start_main;[^;]*;main;wait_over_remains;poll_nothing;.*waiting')" 280 330
+expect_between "over dead frames" "$(folded_count folded '__libc_start_main;([^;]*;)?main;wait_over_remains;poll_nothing;.*waiting')" 280 330
 
 prof-sample -q -e wall --delay 1 --duration 0.2 -o wall.prof ./waits idle 100 2
 expect_between "100 threads for 0.2 s" "$(json wall.prof '.events[0].waiting')" 18 24
