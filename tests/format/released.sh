@@ -18,7 +18,7 @@ contents() {
         prof-sample fold --threads --regions -e "$event" "$1"
         echo "lines of $event"
         prof-sample report --json --by line -e "$event" "$1" |
-            jq -c '.lines[] | select(.self > 0) | [.name, .file, .line, .self]' | sort
+            jq -c '.lines[] | select(.self > 0) | [.name, .file, .line, .self * 1]' | sort
     done
     if [[ $1 == *trace.prof ]]; then
         prof-sample trace "$1"

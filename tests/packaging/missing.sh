@@ -6,7 +6,11 @@ need pkg-config
 unset CC PKG_CONFIG_PATH
 
 mkdir configured none
-(cd configured && PKG_CONFIG_LIBDIR=$SCRATCH/none expect_status 1 "$SOURCE_DIR/configure" FC=no CXX=no)
+# One that knows no package. conda's own would add its directory to any path.
+# shellcheck disable=SC2016 # For the mock.
+printf '#!/bin/sh\n[ "$1" = --atleast-pkgconfig-version ]\n' >pkg-config
+chmod +x pkg-config
+(cd configured && PKG_CONFIG=$SCRATCH/pkg-config expect_status 1 "$SOURCE_DIR/configure" FC=no CXX=no)
 expect_match configured/stderr 'GLib: glib-2.0 >= 2.56'
 expect_match configured/stderr 'apt-get install .*libunwind-dev libdw-dev libelf-dev .*libglib2.0-dev .* zlib1g-dev$'
 expect_match configured/stderr 'dnf install .*elfutils-devel .*glib2-devel jansson-devel'

@@ -28,7 +28,7 @@ echo 'int main(void) { return 0; }' >empty.c
 $CC -fopenmp empty.c || skip "the compiler has no OpenMP"
 check_constructs
 prof-sample fold --runtime-frames run.prof >folded
-expect_equal "with its frames" "$(folded_percent folded ';(heavy|light);arguments;(GOMP_parallel|[^;]*omp[^;]*);.*work' ';work')" 100.00
+expect_equal "with its frames" "$(folded_percent folded ';(heavy|light);arguments;(GOMP_parallel|[^;]*omp[^;]*);(.*;)?work' ';work')" 100.00
 
 compile phases tests/parallel/phases.c -fopenmp -fno-plt -Wl,-z,now,-z,relro -DWITH_REGIONS \
     -I"$SOURCE_DIR/region" -L"$BUILD_DIR/.libs" -lprof-sample -Wl,-rpath,"$BUILD_DIR/.libs"

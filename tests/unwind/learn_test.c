@@ -201,7 +201,7 @@ Suite *make_suite(void)
     Suite *suite = suite_create("learn");
     TCase *cases = tcase_create("libc");
     tcase_add_test(cases, rules_agree_with_libdw);
-    tcase_add_loop_test(cases, damaged_tables_are_survived, 0, 10);
+    tcase_add_loop_test(cases, damaged_tables_are_survived, 0, 120);
     tcase_add_loop_test(cases, imported_pages_keep_their_rules, 0, 7);
     suite_add_tcase(suite, cases);
     return suite;

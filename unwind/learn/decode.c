@@ -44,6 +44,7 @@ struct cfi_decoder {
     uint64_t index_base;
     const struct image_function *function;
     bool has_failed;
+    bool is_checked, is_sound; /* See entry_is_sound(). */
     uint64_t start, end;
     decoded_row_callback *callback;
     void *context;
@@ -186,13 +187,29 @@ void rule_set_saved(struct unwind_rule *rule, size_t index, struct unwind_value 
     }
 }
 
+/* libunwind reads outside its arrays for a register that it does not have. A copy has none. */
+static bool entry_is_sound(struct cfi_decoder *decoder)
+{
+    const struct image *image = decoder->image;
+    if (image == NULL || decoder->is_checked)
+        return image == NULL || decoder->is_sound;
+    struct cfi_entry entry;
+    struct buffer copy = {0};
+    decoder->is_checked = true;
+    decoder->is_sound =
+        eh_frame_entry(image, (size_t)(decoder->function - image->functions), &entry) &&
+        plain_entry_write(&entry, &copy) != 0;
+    buffer_free(&copy);
+    return decoder->is_sound;
+}
+
 /* Fills in the row's rule as it is at row->start. False if there is none that we can use. */
 static bool apply_state(struct cfi_decoder *decoder, void *state, struct decoded_row *row)
 {
     unw_cursor_t cursor;
     decoder->pc = row->start;
     decoder->load_count = 0;
-    if (unw_init_remote(&cursor, decoder->space, decoder) < 0)
+    if (!entry_is_sound(decoder) || unw_init_remote(&cursor, decoder->space, decoder) < 0)
         return false;
     decoder->pc_was_read = decoder->image_was_read = false;
     const int stepped = unw_apply_reg_state(&cursor, state);

@@ -11,8 +11,9 @@ enum {
 };
 
 /*
- * The operands of each instruction: r for the register that it gives a rule, n for any other LEB128
- * number, e for an expression, or a digit for that many bytes. NULL for one that we cannot copy.
+ * The operands of each instruction: r for the register that it gives a rule, s for one that holds a
+ * value, n for any other LEB128 number, e for an expression, or a digit for that many bytes. NULL
+ * for one that we cannot copy.
  */
 static const char *operands_of(uint8_t opcode)
 {
@@ -25,7 +26,7 @@ static const char *operands_of(uint8_t opcode)
         [DW_CFA_restore_extended] = "r",
         [DW_CFA_undefined] = "r",
         [DW_CFA_same_value] = "r",
-        [DW_CFA_register] = "rn",
+        [DW_CFA_register] = "rs",
         [DW_CFA_remember_state] = "",
         [DW_CFA_restore_state] = "",
         [DW_CFA_def_cfa] = "nn",
@@ -72,7 +73,11 @@ static bool copy_instructions(struct cursor in, struct buffer *out)
                 cursor_get_column(&in);
             else if (g_ascii_isdigit(*each))
                 cursor_take(&in, (uint64_t)(*each - '0'));
-            else if (cursor_get(&in) >= REGISTER_COUNT && *each == 'r')
+            else if (cursor_get(&in) < REGISTER_COUNT || *each == 'n')
+                continue;
+            else if (*each == 's' && is_wanted)
+                return false;
+            else
                 is_wanted = false;
         }
         const size_t size = is_wanted ? (size_t)(in.at - start) : 0;

@@ -53,7 +53,7 @@ static bool has_changed_since(const struct stat *status, uint64_t since_ns)
  */
 static bool try_file(struct module *module, const char *path, uint64_t mapped_ns)
 {
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 &&
         (has_changed_since(&status, mapped_ns) ||
          (module->modified_ns != 0 && module->modified_ns != timespec_ns(status.st_mtim)))) {
@@ -74,6 +74,8 @@ static bool try_file(struct module *module, const char *path, uint64_t mapped_ns
     /* A descriptor keeps the names of a file that is deleted, but a run may have more files. */
     if (proc_fd_is_beyond(file->fd, 4))
         elf_file_close_fd(file);
+    if (id.size == 0)
+        module->modified_ns = timespec_ns(status.st_mtim);
     module->file = file;
     return true;
 }
@@ -311,7 +313,12 @@ unwind_frame modules_find_in_file(struct modules *modules, uint32_t pid, unwind_
 
 static uint32_t add_to_recording(struct modules *modules, const struct module *module, uint32_t pid)
 {
-    if (module->file == NULL && module->is_replaced)
+    /* It may have been overwritten between its opening and its first sample. */
+    struct stat status;
+    const bool has_changed = module->file != NULL && module->modified_ns != 0 &&
+                             fstat(module->file->fd, &status) == 0 &&
+                             timespec_ns(status.st_mtim) != module->modified_ns;
+    if (has_changed || (module->file == NULL && module->is_replaced))
         return writer_add_replaced_module(modules->writer, module->path);
     /* The writer may close the descriptor that it is given, if it knows the module already. */
     const int fd = module->file != NULL ? fcntl(module->file->fd, F_DUPFD_CLOEXEC, 0) : -1;
