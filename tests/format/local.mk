@@ -36,3 +36,6 @@ fuzz-reader: prof-sample$(EXEEXT)
 		../../prof-sample fold -e cpu-time known >known.folded
 	cd fuzz-reader.d && G_SLICE=always-malloc \
 		./fuzz -max_total_time=$(FUZZ_READER_SECONDS) -timeout=20 -max_len=8192 corpus
+
+# Or make would build a file in that directory's place, whenever released.sh is newer.
+%: %.sh

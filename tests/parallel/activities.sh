@@ -54,8 +54,8 @@ int main(int argc, char **argv)
     const int zeros = open("/dev/zero", O_RDONLY);
     for (int i = 0; argv[1][0] == 'I' && i < 10000; i++)
         read(zeros, bytes, sizeof bytes);
-    for (int i = 0; argv[1][0] == 'a' && i < 10000000; i++)
-        free(malloc(2000));
+    for (int i = 0; argv[1][0] == 'a' && i < 5000000; i++)
+        malloc(16);
     if (argv[1][0] == 's')
         usleep(300000);
     soon.tv_sec++;
